@@ -1,0 +1,1 @@
+"""Types that every layer shares: poses, cameras, frames, meshes, configs and errors."""

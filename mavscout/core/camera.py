@@ -1,0 +1,51 @@
+"""The pinhole camera. A pixel's centre has whole coordinates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Camera:
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    near: float = 0.1
+    """The least planar depth that it measures (m)."""
+    far: float = 5.0
+    """The greatest (m)."""
+
+    @staticmethod
+    def from_fov(width: int, height: int, horizontal_fov: float, near: float = 0.1, far: float = 5.0) -> "Camera":
+        focal = float(width / 2 / np.tan(horizontal_fov / 2))
+        return Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, near, far)
+
+    @property
+    def horizontal_fov(self) -> float:
+        return float(2 * np.arctan(self.width / 2 / self.fx))
+
+    @property
+    def vertical_fov(self) -> float:
+        return float(2 * np.arctan(self.height / 2 / self.fy))
+
+    @cached_property
+    def rays(self) -> np.ndarray:
+        """(height, width, 3): the point that each pixel sees at depth 1."""
+        u, v = np.meshgrid(np.arange(self.width), np.arange(self.height))
+        return np.stack([(u - self.cx) / self.fx, (v - self.cy) / self.fy, np.ones(u.shape)], -1).astype(np.float32)
+
+    def strided(self, step: int) -> "Camera":
+        """The camera of `image[::step, ::step]`."""
+        width, height = -(-self.width // step), -(-self.height // step)
+        fx, fy, cx, cy = (value / step for value in (self.fx, self.fy, self.cx, self.cy))
+        return Camera(width, height, fx, fy, cx, cy, self.near, self.far)
+
+    def sees(self, points_camera: np.ndarray) -> np.ndarray:
+        """Which points lie inside the frustum."""
+        x, y, z = points_camera.T
+        u, v = x * self.fx + (self.cx + 0.5) * z, y * self.fy + (self.cy + 0.5) * z
+        return (z >= self.near) & (z <= self.far) & (u >= 0) & (u < self.width * z) & (v >= 0) & (v < self.height * z)

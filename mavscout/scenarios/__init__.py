@@ -1,0 +1,1 @@
+"""Scenes: loaded from files or generated from a seed."""
