@@ -1,0 +1,1 @@
+"""Choosing furniture for each room, and finding a place for it."""

@@ -1,0 +1,1 @@
+"""What everything is made of: shapes, textures and materials."""
