@@ -63,7 +63,7 @@ def kitchen_run(rng: Generator, units: int) -> Group:
             group += put(_sink(), x)
         else:
             unit.append(box(span(UNIT), (0, 0.61), (0.86, _WORKTOP), stone, "back bottom"))
-            group += put(pick(rng, [_microwave, _kettle, list])(), x, 0.08, _WORKTOP)
+            group += put(pick(rng, [_microwave(), _kettle(), []]), x, 0.08, _WORKTOP)
         cabinets += moved(unit, x)
     return item("cabinet", cabinets) + group
 
@@ -87,8 +87,8 @@ def refrigerator(rng: Generator) -> Group:
 def _cooker(rng: Generator) -> Group:
     body = pick(rng, [STEEL, CERAMIC])
     parts = [
-        box(span(0.59), (0, 0.59), (0, 0.89), body, "back top"),
-        box(span(0.59), (0, 0.6), (0.89, 0.905), GLASS, "back bottom"),
+        box(span(0.59), (0.005, 0.59), (0, 0.89), body, "back top"),
+        box(span(0.59), (0.005, 0.6), (0.89, 0.905), GLASS, "back bottom"),
         box(span(0.59), (0.005, 0.05), (0.905, 1.0), body, "back bottom"),
         box(span(0.55), (0.59, 0.605), (0.2, 0.74), BLACK, "back"),
         panel(span(0.4), 0.607, (0.3, 0.6), paint("4a4540", gloss=1.0)),

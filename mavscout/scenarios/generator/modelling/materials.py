@@ -13,7 +13,7 @@ Choice = TypeVar("Choice")
 
 
 def pick(rng: Generator, choices: Sequence[Choice]) -> Choice:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def paint(colour: str, texture: np.ndarray | None = None, gloss: float = 0.0, emissive: bool = False) -> Material:

@@ -57,7 +57,7 @@ def loft(rings: ArrayLike, material: Material, squareness: float = 2.0, sides: i
     z, x_radius, y_radius, y = np.asarray(rings, float).T[..., None]
     angles = np.linspace(0, 2 * np.pi, sides + 1)
     cos, sin = (np.sign(c) * np.abs(c) ** (2 / squareness) for c in np.round([np.cos(angles), np.sin(angles)], 9))
-    return surface(_xyz((x_radius + 1e-5) * cos, y + (y_radius + 1e-5) * sin, z), material)
+    return surface(_xyz((x_radius + 1e-10) * cos, y + (y_radius + 1e-10) * sin, z), material)
 
 
 def lathe(profile: Sequence[Span], material: Material, sides: int = 14) -> Part:

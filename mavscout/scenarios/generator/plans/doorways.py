@@ -53,7 +53,7 @@ def join_spaces(rng: Generator, spaces: list[Space], thickness: float) -> None:
                 if contact.other in spaces[:index]:
                     contact.open(0, contact.usable, framed=False)
         elif space.label == "stairwell":
-            _open_stairwell(next(contact for contact in corridors if contact.wall.length < 3), space.floor > 0)
+            _open_stairwell(min(corridors, key=lambda contact: contact.wall.length), upstairs=space.floor > 0)
         else:
             social = [contact for contact in wide if contact.other.label in _SOCIAL]
             entry = pick(rng, corridors or [c for c in social if _on_corridor(c.other, spaces, thickness)] or [None])

@@ -40,7 +40,7 @@ def draw_skeleton(rng: Generator, programme: Programme) -> Skeleton:
     left, right = 0.0, area / depth
     skeleton = Skeleton([], [], [], [])
 
-    ending = "cross" if wings > 1 else pick(rng, ["blind", "rooms", "rooms"] + ["cross"] * 2 * (area > 100))
+    ending = "cross" if wings > 1 else pick(rng, ["blind"] + ["rooms"] * 4 + ["cross"] * 3 * (area > 100))
     if ending != "blind":
         reach = rng.uniform(*programme.depth) + 0.4
         low, high = rng.uniform(-0.7, 0.9, 2) * (len(programme.storeys) == 1)

@@ -1,5 +1,7 @@
 """Doorways, in the frame of the wall that they pass through."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mavscout.scenarios.generator.modelling.assembly import Group, item, moved
@@ -15,16 +17,15 @@ FRAME = 0.07
 _LEAF = 0.04
 
 
-def doorway(opening: Opening, thickness: float, finish: Finish, with_leaf: bool, wall: Wall) -> Group:
+def doorway(wall: Wall, opening: Opening, thickness: float, finish: Finish, with_leaf: bool) -> Group:
     """The lining and threshold between the two faces of a wall. A door's leaf stands open on the corner's side."""
     left, right = opening.span
     through = (-thickness - 0.003, 0.003)
     threshold = item("floor", [box((left - 0.003, right + 0.003), through, (-0.003, 0.005), finish.floor, "bottom")])
-    inside = (left + 0.003, right - 0.003), through, (0, opening.height - 0.003)
-    lining = box(*inside, WHITE if opening.framed else finish.wall, "back front")
+    lining = box(opening.span, through, (0, opening.height), WHITE if opening.framed else finish.wall, "back front")
     if not opening.framed:
         return threshold + item("wall", [lining])
-    frames = _frame(inside[0]) + moved(_frame(inside[0]), left + right, -thickness, yaw=np.pi)
+    frames = _frame(opening.span) + moved(_frame(opening.span), left + right, -thickness, yaw=np.pi)
     group = threshold + item("door_frame", [lining, *frames])
     if with_leaf:
         hinge = left - _LEAF if left + right < wall.length else right + _LEAF
@@ -39,7 +40,7 @@ def front_door(material: Material) -> Group:
 
 
 def _frame(x: Span) -> list[Part]:
-    top = DOOR_HEIGHT - 0.003
+    top = DOOR_HEIGHT
     posts = [
         box(post, (0, 0.022), (0, top), WHITE, "back top") for post in ((x[0] - FRAME, x[0]), (x[1], x[1] + FRAME))
     ]
@@ -50,11 +51,13 @@ def _leaf(width: float, material: Material, sides: tuple[int, ...]) -> list[Part
     """A slab about the plane y = 0, with raised panels and a handle on the given sides of it."""
     face, grip = _LEAF / 2, width / 2 - 0.07
     parts = [box(span(width), (-face * (-1 in sides), face), (0.008, DOOR_HEIGHT - 0.01), material, "bottom")]
+    red, green, blue = (0.7 * channel for channel in material.colour)
+    darker = replace(material, colour=(red, green, blue))
     for side in sides:
         hidden = "back" if side > 0 else "front"
         for x in (-0.21 * width, 0.21 * width):
             for z in ((0.2, 0.85), (1.12, 1.88)):
-                parts.append(box(span(0.28 * width, x), (side * face, side * (face + 0.008)), z, material, hidden))
+                parts.append(box(span(0.28 * width, x), (side * face, side * (face + 0.008)), z, darker, hidden))
         out = side * (face + 0.035)
         parts.append(tube([(grip, side * face, 1.0), (grip, out, 1.0), (grip - 0.12, out, 1.0)], 0.01, CHROME))
     return parts

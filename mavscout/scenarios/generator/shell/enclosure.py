@@ -34,7 +34,7 @@ def enclose(rng: Generator, space: Space, finish: Finish, thickness: float) -> G
         group = item("wall", [_face(wall, space.height, finish), *skirting])
         for opening in wall.openings:
             if opening.inward:
-                group += doorway(opening, thickness, finish, with_leaf=space.area > 8 and rng.random() < 0.6, wall=wall)
+                group += doorway(wall, opening, thickness, finish, with_leaf=space.area > 8 and rng.random() < 0.6)
         built += put_at(group, wall.T_world_wall)
     return built
 
@@ -42,7 +42,7 @@ def enclose(rng: Generator, space: Space, finish: Finish, thickness: float) -> G
 def _face(wall: Wall, height: float, finish: Finish) -> Part:
     outline = shapely.box(-_LAP, -_LAP, wall.length + _LAP, height + _LAP)
     for opening in wall.openings:
-        outline -= shapely.box(opening.span[0], -1, opening.span[1], opening.height)
+        outline -= shapely.box(opening.span[0] + _LAP, -1, opening.span[1] - _LAP, opening.height - _LAP)
     return cutout(outline, finish.wall)
 
 
