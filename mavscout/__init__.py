@@ -1,1 +1,5 @@
 """A simulated drone that explores, maps, and goes for what you ask for in words."""
+
+import gymnasium
+
+gymnasium.register("mavscout/Explore-v0", "mavscout.env.explore:ExploreEnv")

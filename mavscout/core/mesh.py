@@ -58,9 +58,14 @@ class Mesh:
     def areas(self) -> np.ndarray:
         return np.linalg.norm(self.area_vectors, axis=1).astype(float)
 
-    def select(self, faces: np.ndarray) -> "Mesh":
+    def select(self, faces: np.ndarray | slice) -> "Mesh":
         """The faces with these indices, or in this mask, over the same vertices."""
         return Mesh(self.vertices, self.faces[faces], self.colours)
+
+    def touching(self, box: Box) -> np.ndarray:
+        """The indices of the faces whose own boxes meet `box`."""
+        sides = ((self.vertices < box.low) @ [1, 2, 4] + (self.vertices > box.high) @ [8, 16, 32])[self.faces]
+        return np.flatnonzero(sides[:, 0] & sides[:, 1] & sides[:, 2] == 0)
 
     def sample(self, density: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Points uniform by area, `density` to the square metre, and the face of each.

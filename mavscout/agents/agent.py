@@ -1,0 +1,40 @@
+"""What an agent is given, and what it answers."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+import numpy as np
+
+from mavscout.core.frame import Frame
+from mavscout.core.mesh import Box
+from mavscout.core.robot import Command, Robot
+from mavscout.mapping.map import Map
+from mavscout.mapping.search import Search
+from mavscout.planner.config import PlannerConfig
+
+
+@dataclass(frozen=True)
+class Briefing:
+    map: Map
+    """Each frame is in it before the agent is asked to act."""
+    search: Search | None
+    """The query's answers from that map, if there is a query."""
+    robot: Robot
+    bounds: Box | None
+    """The box to stay in."""
+    planner: PlannerConfig
+    rng: np.random.Generator
+
+
+class Stop(Enum):
+    COMPLETE = "complete"
+    """Nothing is left to see."""
+    STUCK = "stuck"
+    """The robot cannot move."""
+
+
+class Agent(Protocol):
+    def __init__(self, briefing: Briefing) -> None: ...
+
+    def act(self, frame: Frame) -> Command | Stop: ...

@@ -1,0 +1,55 @@
+"""`findanything`: the planner of FindAnything (Barbas Laina et al.), which prefers views at what matches the query."""
+
+import numpy as np
+
+from mavscout.agents.frontier import FrontierAgent
+from mavscout.planner.views import View, Viewer
+
+CUBE = 1.0
+"""The side of the cube around a matching segment's centroid (m)."""
+_SUPPRESSING_IOU = 0.25
+
+
+class FindAnythingAgent(FrontierAgent):
+    def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
+        """Sample in the cubes first. A view's utility is weighted by its cube's similarity, or by beta / 2."""
+        centres, similarities = self._cubes()
+        views, utilities = super().rank(viewer, views + self._views_in(centres, viewer, len(views)))
+        outside = self.briefing.planner.beta / 2
+        weights = [similarities[_contain(centres, view.position)].max(initial=outside) for view in views]
+        return views, utilities * weights
+
+    def _cubes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The centres and similarities of the cubes."""
+        search = self.briefing.search
+        if search is None:
+            return np.zeros((0, 3)), np.zeros(0)
+        similarities = search.similarities()
+        ids, centres = self.briefing.map.centroids(similarities >= self.briefing.planner.beta)
+        kept = suppress(centres, similarities[ids])
+        return centres[kept], similarities[ids[kept]]
+
+    def _views_in(self, centres: np.ndarray, viewer: Viewer, taken: int) -> list[View]:
+        config, rng = self.briefing.planner, self.briefing.rng
+        views: list[View] = []
+        for _ in range(3 * config.candidates if len(centres) else 0):
+            if taken + len(views) >= config.candidates:
+                break
+            view = viewer.view_near(rng.choice(centres) + rng.uniform(-CUBE / 2, CUBE / 2, 3))
+            if view is not None and view.gain >= config.least_gain:
+                views.append(view)
+        return views
+
+
+def suppress(centres: np.ndarray, scores: np.ndarray) -> list[int]:
+    """3D non-maximum suppression: the cubes that overlap no better one, best first."""
+    kept, rest = [], np.argsort(-scores, kind="stable")
+    while len(rest):
+        kept.append(int(rest[0]))
+        shared = np.clip(CUBE - np.abs(centres[rest] - centres[rest[0]]), 0, None).prod(1)
+        rest = rest[shared / (2 * CUBE**3 - shared) < _SUPPRESSING_IOU]
+    return kept
+
+
+def _contain(centres: np.ndarray, point: np.ndarray) -> np.ndarray:
+    return (np.abs(centres - point) <= CUBE / 2).all(1)

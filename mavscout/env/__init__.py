@@ -1,0 +1,1 @@
+"""The Gymnasium environment, the simulator behind it, and its sensors."""

@@ -1,0 +1,72 @@
+"""A quadrotor as a rigid body: four lagging rotors in an X, gravity and drag."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.kernel import kernel
+
+GRAVITY = 9.81
+MASS = 0.5
+"""kg."""
+DRAG = 0.1
+"""Deceleration for each m/s (1/s)."""
+ROTOR_LAG = 0.008
+"""s."""
+MAX_THRUST = 2.5 * MASS * GRAVITY / 4
+"""Of one rotor (N)."""
+
+
+class Airframe(NamedTuple):
+    inertia: np.ndarray
+    """About the body's axes (kg m^2)."""
+    wrench_of_thrusts: np.ndarray
+    """(4, 4): from the rotors' thrusts to the total thrust and the three torques."""
+    thrusts_of_wrench: np.ndarray
+
+    @staticmethod
+    def of_radius(radius: float) -> "Airframe":
+        arm, twist = 0.45 * radius, 0.1 * radius
+        mixer = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [1, -1, 1, -1]]) * np.c_[[1, arm, arm, twist]]
+        return Airframe(MASS * radius**2 * np.array([0.1, 0.1, 0.18]), mixer, np.linalg.inv(mixer))
+
+
+class BodyState(NamedTuple):
+    """Arrays that `advance` changes in place."""
+
+    position: np.ndarray
+    velocity: np.ndarray
+    rotation: np.ndarray
+    """World from body."""
+    rates: np.ndarray
+    """rad/s in the body frame."""
+    thrusts: np.ndarray
+    """N."""
+
+    @staticmethod
+    def hovering(position: np.ndarray, rotation: np.ndarray) -> "BodyState":
+        return BodyState(position.copy(), np.zeros(3), rotation.copy(), np.zeros(3), np.full(4, MASS * GRAVITY / 4))
+
+
+@kernel
+def advance(airframe: Airframe, state: BodyState, wanted_thrusts: np.ndarray, dt: float) -> np.ndarray:
+    """One semi-implicit Euler step of the Newton-Euler equations. Returns the specific force in the body frame."""
+    position, velocity, rotation, rates, thrusts = state
+    thrusts += (np.clip(wanted_thrusts, 0, MAX_THRUST) - thrusts) * (1 - np.exp(-dt / ROTOR_LAG))
+    wrench = airframe.wrench_of_thrusts @ thrusts
+    specific_force = rotation[:, 2] * (wrench[0] / MASS) - DRAG * velocity
+    velocity += dt * specific_force
+    velocity[2] -= dt * GRAVITY
+    position += dt * velocity
+    rates += dt * (wrench[1:] - np.cross(rates, airframe.inertia * rates)) / airframe.inertia
+    rotation[:] = rotation @ _exp(dt * rates)
+    return specific_force @ rotation
+
+
+@kernel
+def _exp(turn: np.ndarray) -> np.ndarray:
+    """Rodrigues' formula."""
+    angle = np.sqrt(turn @ turn) + 1e-12
+    x, y, z = turn / angle
+    cross = np.array(((0.0, -z, y), (z, 0.0, -x), (-y, x, 0.0)))
+    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)

@@ -1,0 +1,126 @@
+"""`mavscout/Explore-v0`: fly a quadrotor through a building by velocity commands. See docs/environment.md."""
+
+from functools import cached_property
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict
+
+from mavscout.core.cells import cell_keys
+from mavscout.core.errors import InputError
+from mavscout.core.frame import Frame
+from mavscout.core.pose import T_BODY_CAMERA
+from mavscout.core.robot import Command
+from mavscout.env.builtin import BuiltinSimulator
+from mavscout.env.config import EnvConfig
+from mavscout.env.sensors import measure_depth, true_labels
+from mavscout.env.simulator import Reading, Simulator, imu_samples
+from mavscout.scenarios.load import load_scene
+from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, find_start
+from mavscout.scenarios.scene import Scene, Start
+
+REWARD_CELL = 0.25
+"""m."""
+COLLISION_REWARD = -10.0
+Observation = dict[str, np.ndarray]
+
+
+class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
+    """Keyword arguments are the keys of `EnvConfig`; `scene` may also be a loaded `Scene`."""
+
+    frame: Frame
+    """The latest observation, as the mapper takes it."""
+
+    def __init__(
+        self, scene: str | Scene = "home", labels: bool = False, render_mode: str | None = None, **config: Any
+    ) -> None:
+        if render_mode is not None:
+            raise InputError(f"there is no render mode {render_mode!r}; the observation holds the camera's picture")
+        self.config = EnvConfig.parse({"scene": scene.name if isinstance(scene, Scene) else str(scene), **config})
+        self.scene = scene if isinstance(scene, Scene) else load_scene(scene)
+        robot, start = self.config.robot, self.config.start
+        self._home = start if isinstance(start, Start) else self.scene.start or find_start(self.scene, robot.radius)
+        check_start(self.scene, self._home, robot.radius)
+        self._labels = labels
+        self._simulator: Simulator = BuiltinSimulator(self.scene, robot)
+        self._steps: int | None = None
+        self.action_space = Box(-1, 1, (4,), np.float32)
+        self.observation_space = self._observation_space()
+
+    @cached_property
+    def reachable(self) -> Reachable:
+        """Ground truth: where the robot can get to from its start."""
+        return Reachable(self.scene, np.array(self._home.position), self.config.robot.radius + SPARE)
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        start = self._home
+        if self.config.start == "random":
+            start = draw_start(self.scene, self.reachable, self.config.robot.radius, self.np_random)
+        self._steps = 0
+        self._seen: set[int] = set()
+        reading = self._simulator.reset(start)
+        observation = self._observe(reading, 0.0)
+        self._newly_seen()
+        return observation, self._info(reading)
+
+    def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self._steps is None:
+            raise gymnasium.error.ResetNeeded("call reset() before the first step, and after a collision")
+        action = np.asarray(action, float)
+        if action.shape != (4,) or not np.isfinite(action).all():
+            raise InputError(f"an action is four finite numbers (forward, left, up, yaw rate); got {action.tolist()}")
+        robot = self.config.robot
+        reading = self._simulator.step(Command.from_action(action, robot))
+        self._steps += 1
+        time = self._steps / robot.camera.rate
+        observation, info = self._observe(reading, time), self._info(reading)
+        reward = COLLISION_REWARD if info["collision"] else self._newly_seen() * REWARD_CELL**2
+        if info["collision"]:
+            self._steps = None
+        return observation, reward, info["collision"], time >= self.config.duration - 1e-9, info
+
+    def close(self) -> None:
+        self._simulator.close()
+
+    def _observe(self, reading: Reading, time: float) -> Observation:
+        robot, body, view = self.config.robot, reading.T_world_body, reading.view
+        camera, T_world_camera = robot.camera.model, body @ T_BODY_CAMERA
+        depth = measure_depth(view.depth, camera, self.config.noise, self.np_random)
+        stamps = np.linspace(time - robot.step_time, time, len(reading.imu) + 1)[1:]
+        labels = true_labels(self.scene, view, camera, T_world_camera) if self._labels else None
+        imu = np.column_stack([stamps, reading.imu])
+        self.frame = Frame(time, view.colour, depth, camera, T_world_camera, imu, labels)
+        observation = {
+            "colour": view.colour,
+            "depth": np.fmin(np.fmax(depth, 0), np.float32(camera.far)),
+            "pose": np.concatenate([body.position, body.quaternion], dtype=np.float32),
+            "imu": reading.imu.astype(np.float32),
+        }
+        return observation | ({"instances": labels.instances, "rooms": labels.rooms} if labels else {})
+
+    def _info(self, reading: Reading) -> dict[str, Any]:
+        clearance = float(self.scene.proximity.distance(reading.path).min()) - self.config.robot.radius
+        return {"time": self.frame.time, "clearance": clearance, "collision": clearance <= 0}
+
+    def _newly_seen(self) -> int:
+        """How many cells hold a measured point for the first time."""
+        before = len(self._seen)
+        self._seen.update(cell_keys(self.frame.points(max(self.frame.camera.width // 64, 1)), REWARD_CELL).tolist())
+        return len(self._seen) - before
+
+    def _observation_space(self) -> Dict:
+        robot = self.config.robot
+        image = robot.camera.height, robot.camera.width
+        low, high = self.scene.bounds.grown(robot.max_speed * (self.config.duration + 1))
+        spaces = {
+            "colour": Box(0, 255, (*image, 3), np.uint8),
+            "depth": Box(0, robot.camera.far, image, np.float32),
+            "pose": Box(np.r_[low, [-1] * 4].astype(np.float32), np.r_[high, [1] * 4].astype(np.float32)),
+            "imu": Box(-100, 100, (imu_samples(robot.step_time), 6), np.float32),
+        }
+        if self._labels:
+            spaces["instances"] = Box(-1, len(self.scene.instances), image, np.int32)
+            spaces["rooms"] = Box(-1, len(self.scene.rooms), image, np.int32)
+        return Dict(dict(spaces))

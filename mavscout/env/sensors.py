@@ -1,0 +1,50 @@
+"""From the simulator's truth to what the sensors report."""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from mavscout.core.camera import Camera
+from mavscout.core.config import Config
+from mavscout.core.frame import Labels
+from mavscout.core.pose import Pose
+from mavscout.scenarios.render import View
+from mavscout.scenarios.scene import Scene
+
+_EDGE = 0.1
+"""A pixel is on an edge if the depths around it differ by this share of its own."""
+
+
+class DepthNoise(Config):
+    enabled: bool = False
+    """Whether depth has noise and dropouts."""
+    sigma: float = Field(0.0015, ge=0, le=0.1)
+    """Standard deviation at a depth of 1 m (m). It grows with the square of the depth."""
+    dropout: float = Field(0.01, ge=0, le=1)
+    """The share of pixels that measure nothing."""
+    edge_dropout: float = Field(0.3, ge=0, le=1)
+    """The share of the pixels on a depth edge that measure nothing."""
+
+
+def measure_depth(truth: np.ndarray, camera: Camera, noise: DepthNoise, rng: np.random.Generator) -> np.ndarray:
+    """NaN where too near or dropped, +inf where nothing is within range."""
+    depth = np.minimum(truth, np.float32(2 * camera.far))
+    if noise.enabled:
+        edges = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE * depth
+        spread = noise.sigma * np.minimum(depth, camera.far) ** 2
+        depth += spread * rng.standard_normal(depth.shape, np.float32)
+        draws = rng.random(depth.shape, np.float32)
+        depth[(draws < noise.dropout) | (edges & (draws < noise.edge_dropout))] = np.nan
+    depth[depth < camera.near] = np.nan
+    depth[depth >= camera.far] = np.inf
+    return depth
+
+
+def true_labels(scene: Scene, view: View, camera: Camera, T_world_camera: Pose) -> Labels:
+    """Rooms are looked up for every fourth row and column."""
+    instances = np.where(view.faces < 0, np.int32(-1), scene.face_instances[view.faces])
+    depth = np.minimum(view.depth[::4, ::4], 1e4) - 0.05  # just before a wall, which two rooms share
+    points = T_world_camera.apply((camera.rays[::4, ::4] * depth[..., None]).reshape(-1, 3))
+    rooms = scene.room_at(points).reshape(depth.shape).repeat(4, 0).repeat(4, 1)[: camera.height, : camera.width]
+    names = tuple(instance.label for instance in scene.instances)
+    return Labels(instances, names, np.ascontiguousarray(rooms), tuple(room.label for room in scene.rooms))

@@ -1,0 +1,76 @@
+"""Ground truth to score against: samples of the whole scene, or of a target's objects and rooms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mavscout.core.camera import Camera
+from mavscout.core.mesh import Box, Mesh
+from mavscout.core.words import label_of
+from mavscout.evaluation.config import EvaluationConfig
+from mavscout.evaluation.observable import observable
+from mavscout.scenarios.reachable import Reachable
+from mavscout.scenarios.scene import ROOM_SLACK, Room, Scene
+
+BESIDE = 0.05
+"""The mesh within this distance of an object's box counts toward its RMSE (m)."""
+FINDING_REACH = 0.5
+"""A finding within this distance of an object's box is true (m)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One thing to be mapped: an object, a room, or the whole scene."""
+
+    shape: Box | Room | None
+    points: np.ndarray
+    """Uniform by area."""
+    observable: np.ndarray
+    density: float
+    """Points to the square metre."""
+
+    @cached_property
+    def box(self) -> Box:
+        """All that `covers` can be true for."""
+        if isinstance(self.shape, Room):
+            return self.shape.box.grown(ROOM_SLACK)
+        return self.shape.grown(BESIDE) if self.shape else Box(np.full(3, -np.inf), np.full(3, np.inf))
+
+    def covers(self, points: np.ndarray) -> np.ndarray:
+        """Which points of a reconstruction are in it or next to it."""
+        return self.shape.contains(points) if isinstance(self.shape, Room) else self.box.contains(points)
+
+    def found_by(self, points: np.ndarray) -> np.ndarray:
+        """Which findings would be true for it."""
+        return self.shape.distance(points) <= FINDING_REACH if isinstance(self.shape, Box) else self.covers(points)
+
+
+class Truth:
+    def __init__(self, scene: Scene, reachable: Reachable, camera: Camera, config: EvaluationConfig) -> None:
+        self.scene, self.config = scene, config
+        self._reachable, self._camera = reachable, camera
+
+    @cached_property
+    def whole(self) -> Subject:
+        return self._subject(None, self.scene.mesh, self.config.scene_samples / self.scene.mesh.areas.sum())
+
+    def target(self, name: str) -> list[Subject]:
+        """Every object and room with this label."""
+        scene, label, count = self.scene, label_of(name), self.config.target_samples
+        subjects = []
+        for index, instance in enumerate(scene.instances):
+            if instance.label == label and (mesh := scene.mesh.select(scene.face_instances == index)).areas.any():
+                subjects.append(self._subject(instance.box, mesh, count / mesh.areas.sum()))
+        for room in scene.rooms:
+            if room.label == label:
+                x, y, z = room.box.size
+                mesh = scene.mesh.select(scene.mesh.touching(room.box.grown(ROOM_SLACK)))
+                subjects.append(self._subject(room, mesh, count / (2 * (x * y + y * z + z * x))))
+        return subjects
+
+    def _subject(self, shape: Box | Room | None, mesh: Mesh, density: float) -> Subject:
+        points, _ = mesh.sample(density, np.random.default_rng(0))
+        if isinstance(shape, Room):
+            points = points[shape.contains(points)]
+        return Subject(shape, points, observable(points, self.scene, self._reachable, self._camera), density)

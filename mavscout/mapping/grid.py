@@ -1,0 +1,119 @@
+"""The map as planners read it: a dense grid of free, occupied and unknown voxels, and its frontiers.
+
+It grows with the map, and each update touches only the blocks that changed. It is read from the fused volume, so a
+frontier is a free voxel beside one that *no* submap has seen.
+"""
+
+import numpy as np
+
+from mavscout.core.errors import InputError
+from mavscout.core.kernel import kernel
+from mavscout.mapping.volume import SIDE, Blocks, Volume
+
+UNKNOWN, FREE, OCCUPIED = 0, 1, 2
+MAX_VOXELS = 2_000_000_000
+_MARGIN = 3
+"""Blocks of unknown space that are kept around the map, so that kernels can look at neighbours unchecked."""
+_SLACK = np.array([6, 6, 1])
+"""Blocks added beyond the need, so that the grid seldom grows."""
+_SIDES = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)])
+
+
+class Grid:
+    def __init__(self, volume: Volume) -> None:
+        self.volume = volume
+        self.voxel = volume.voxel
+        self.first_block = np.zeros(3, np.int64)
+        self.states = np.zeros((0, 0, 0), np.uint8)
+        self.stamps = np.zeros((0, 0, 0), np.int64)
+        """For each block: the volume's clock when one of its states last changed."""
+        self.frontiers = np.zeros((0, 0, 0), np.int16)
+        """For each block: how many frontier voxels it has."""
+        self.clock = 0
+
+    @property
+    def origin(self) -> np.ndarray:
+        """The world position of the grid's low corner."""
+        return self.first_block * SIDE * self.voxel
+
+    def update(self) -> None:
+        if self.clock < self.volume.clock and len(rows := self.volume.changed_since(self.clock)):
+            self._cover(self.volume.coords[rows])
+            self.clock = self.volume.clock
+            changed = _copy_states(self.volume.blocks, rows, self.first_block, self.states)
+            self.stamps[tuple(changed.T)] = self.clock
+            around = np.concatenate([changed, *(changed + side for side in _SIDES)])
+            _count_frontiers(self.states, np.unique(np.ravel_multi_index(around.T, self.stamps.shape)), self.frontiers)
+
+    def frontier_points(self, block: np.ndarray) -> np.ndarray:
+        """(n, 3): the centres of a block's frontier voxels."""
+        mask = np.empty((SIDE,) * 3, np.uint8)
+        _frontier_mask(self.states, *block, mask)
+        return self.origin + (block * SIDE + np.argwhere(mask) + 0.5) * self.voxel
+
+    def state_at(self, points: np.ndarray) -> np.ndarray:
+        voxels = np.floor((points - self.origin) / self.voxel).astype(int)
+        return self.states[tuple(np.clip(voxels, 0, np.array(self.states.shape) - 1).T)]
+
+    def _cover(self, coords: np.ndarray) -> None:
+        low, high = coords.min(0) - _MARGIN, coords.max(0) + 1 + _MARGIN
+        first = self.first_block if self.states.size else low + 1
+        end = first + self.stamps.shape
+        before, after = (first - low + _SLACK) * (low < first), (high - end + _SLACK) * (high > end)
+        if before.any() or after.any():
+            if (end - first + before + after).prod() * SIDE**3 > MAX_VOXELS:
+                raise InputError(f"the map spans more than the limit of {MAX_VOXELS:,} voxels; use larger ones")
+            padding = np.column_stack([before, after])
+            self.first_block = first - before
+            self.states = np.pad(self.states, padding * SIDE)
+            self.stamps, self.frontiers = np.pad(self.stamps, padding), np.pad(self.frontiers, padding)
+
+
+@kernel
+def _copy_states(blocks: Blocks, rows: np.ndarray, first_block: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """Returns the grid's blocks in which a state changed. A block's column of eight states moves as one word."""
+    _, _, coords, _, odds, weights, skins, _, _, hits = blocks
+    changed, count = np.empty((len(rows), 3), np.int64), 0
+    fresh = np.empty(SIDE**3, np.uint8)
+    fresh_columns, columns = fresh.view(np.uint64), states.view(np.uint64)
+    for row in rows:
+        for n in range(SIDE**3):
+            fresh[n] = UNKNOWN if weights[row, n] == 0 else FREE if odds[row, n] < 0 else OCCUPIED
+        skin = skins[row]
+        if skin >= 0:
+            for n in range(SIDE**3):
+                fresh[n] = OCCUPIED if hits[skin, n] else fresh[n]
+        i, j, k = coords[row, 0] - first_block[0], coords[row, 1] - first_block[1], coords[row, 2] - first_block[2]
+        differs = False
+        for n in range(SIDE**2):
+            x, y = i * SIDE + (n >> 3), j * SIDE + (n & 7)
+            differs |= columns[x, y, k] != fresh_columns[n]
+            columns[x, y, k] = fresh_columns[n]
+        changed[count, 0], changed[count, 1], changed[count, 2] = i, j, k
+        count += differs
+    return changed[:count]
+
+
+@kernel
+def _count_frontiers(states: np.ndarray, blocks: np.ndarray, frontiers: np.ndarray) -> None:
+    mask = np.empty((SIDE, SIDE, SIDE), np.uint8)
+    _, across, up = frontiers.shape
+    for block in blocks:
+        i, j, k = block // (across * up), block // up % across, block % up
+        _frontier_mask(states, i, j, k, mask)
+        frontiers[i, j, k] = mask.sum()
+
+
+@kernel
+def _frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) -> None:
+    """Eight voxels at a time: FREE is a byte's bit 0 and OCCUPIED its bit 1, so `w | w >> 1` marks the known."""
+    columns, marks = states.view(np.uint64), mask.view(np.uint64)
+    one, byte, rest = np.uint64(1), np.uint64(8), np.uint64(56)
+    for x in range(i * SIDE, (i + 1) * SIDE):
+        for y in range(j * SIDE, (j + 1) * SIDE):
+            here = columns[x, y, k]
+            above, below = here >> byte | columns[x, y, k + 1] << rest, here << byte | columns[x, y, k - 1] >> rest
+            unknown = np.uint64(0)
+            for w in (above, below, columns[x - 1, y, k], columns[x + 1, y, k], columns[x, y - 1, k], columns[x, y + 1, k]):
+                unknown |= ~(w | w >> one)
+            marks[x & 7, y & 7, 0] = here & unknown & np.uint64(0x0101010101010101)

@@ -1,0 +1,263 @@
+"""Depth, colour and segment ids into volumes: supereight2's occupancy model, on distances to the local plane.
+
+A voxel at distance d behind the surface gets the sample clamp(d / 3 sigma, -1, 1) L if d < tau, and none beyond.
+Samples are averaged, with a capped weight. Averaging wipes out whatever is thinner than a voxel, so the voxels in
+which rays end are also marked as *hits*, and stay obstacles until a view from at least as near sees through them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.frame import Frame
+from mavscout.core.kernel import inline, kernel
+from mavscout.mapping.config import MapConfig, Thickness
+from mavscout.mapping.scan import GRAZING, Scan, prepare, to_camera, visible_blocks
+from mavscout.mapping.volume import FULL, PAINTED, SIDE, VOXELS, Blocks, Volume, claim, claim_skin, within
+
+_CLOSE = 1.5
+"""A view from within this depth (m) may clear any hit."""
+_NO_SAMPLE = 2.0
+_OFFSETS = np.indices((SIDE,) * 3).reshape(3, -1) + 0.5
+f32, u32, u64 = np.float32, np.uint32, np.uint64
+Law = tuple[np.float32, np.float32, np.float32]
+
+
+class _Model(NamedTuple):
+    ramp: Law
+    tau: Law
+    max_weight: np.float32
+
+
+class _Samples(NamedTuple):
+    """Scratch arrays for one block's voxels."""
+
+    z: np.ndarray
+    pixels: np.ndarray
+    """An index into the flattened image, or -1."""
+    patches: np.ndarray
+    """An index into the flattened slants."""
+    values: np.ndarray
+    """From -1 to 1, or `_NO_SAMPLE`."""
+    near: np.ndarray
+    """Whether the voxel is next to the surface."""
+    colours: np.ndarray
+
+
+def integrate(volumes: Sequence[Volume], frame: Frame, config: MapConfig, ids: np.ndarray | None = None) -> None:
+    """Fuse a frame into volumes that share the world's lattice, projecting each voxel once for all of them.
+
+    `ids` is an image of segment ids, which replace those of the surface in view wherever they are not 0.
+    """
+    scan = prepare(frame, config.voxel)
+    band = np.clip(config.tau.slope * scan.far, config.tau.least, config.tau.most) / GRAZING
+    coords = visible_blocks(scan, float(band))
+    for volume in volumes:
+        volume.reserve(len(coords))
+        volume.clock += 1
+    colour = np.zeros(0, np.uint8) if frame.colour is None else np.ascontiguousarray(frame.colour).ravel()
+    ids = np.zeros(0, np.int32) if ids is None else np.ascontiguousarray(ids, np.int32).ravel()
+    model = _Model(_law(config.sigma, 3), _law(config.tau, 1), f32(config.max_weight))
+    targets = tuple(volume.blocks for volume in volumes)
+    clocks = np.array([volume.clock for volume in volumes])
+    _integrate(targets, clocks, coords, scan, model, colour, ids)
+    ends = _ray_ends(scan)
+    for volume in volumes:
+        _mark_hits(volume.blocks, volume.clock, ends)
+
+
+def _law(thickness: Thickness, factor: float) -> Law:
+    return f32(factor * thickness.slope), f32(factor * thickness.least), f32(factor * thickness.most)
+
+
+@kernel
+def _integrate(
+    targets: tuple[Blocks, ...],
+    clocks: np.ndarray,
+    coords: np.ndarray,
+    scan: Scan,
+    model: _Model,
+    colour: np.ndarray,
+    ids: np.ndarray,
+) -> None:
+    """Each step is a loop of its own over a block, in float32 and without branches, so that it vectorises."""
+    offsets = (scan.rotation.T.copy() @ _OFFSETS).astype(f32)
+    depth, slants = scan.depth.ravel(), scan.slants.ravel()
+    samples = _Samples(
+        np.empty(VOXELS, f32),
+        np.empty(VOXELS, np.int32),
+        np.empty(VOXELS, u32),
+        np.empty(VOXELS, f32),
+        np.empty(VOXELS, np.uint8),
+        np.empty(VOXELS, u32),
+    )
+    for block in range(len(coords)):
+        i, j, k = coords[block, 0], coords[block, 1], coords[block, 2]
+        _project(scan, offsets, to_camera(scan.rotation, scan.position, i * SIDE, j * SIDE, k * SIDE), samples)
+        sampled, near = _sample(depth, slants, scan.per_metre, scan.far, model, samples)
+        if not sampled:
+            continue
+        if near and len(colour):
+            _gather_colours(colour, samples)
+        for target in range(len(targets)):
+            blocks = targets[target]
+            row = claim(blocks, i, j, k)
+            changed = _average(blocks.odds, blocks.weights, row, samples.values, model.max_weight)
+            skin = claim_skin(blocks, row) if near else blocks.skins[row]
+            if skin >= 0:
+                changed |= _clear_hits(blocks.hits, skin, samples, f32(_CLOSE) * scan.per_metre)
+            if near and len(colour):
+                _paint(blocks.colours, skin, samples.colours)
+            if near and len(ids):
+                _label(blocks.segments, skin, ids, samples)
+            if changed:
+                blocks.stamps[row] = clocks[target]
+
+
+@inline
+def _project(scan: Scan, offsets: np.ndarray, corner: tuple[float, float, float], samples: _Samples) -> None:
+    fx, fy, cx, cy = scan.lens
+    height, width = scan.depth.shape
+    x, y, z = f32(corner[0]), f32(corner[1]), f32(corner[2])
+    shift, patches_across = u32(scan.shift + 1), u32(scan.slants.shape[1])
+    depths, pixels, patches = samples.z, samples.pixels, samples.patches
+    for n in range(VOXELS):
+        depth = z + offsets[2, n]
+        inverse = f32(1) / depth
+        u, v = (x + offsets[0, n]) * inverse * fx + cx, (y + offsets[1, n]) * inverse * fy + cy
+        inside = (depth > f32(0)) & (u >= f32(0)) & (u < f32(width)) & (v >= f32(0)) & (v < f32(height))
+        column, row = u32(np.int32(u if inside else f32(0))), u32(np.int32(v if inside else f32(0)))
+        depths[n] = depth
+        pixels[n] = np.int32(row * u32(width) + column) if inside else np.int32(-1)
+        patches[n] = (row >> shift) * patches_across + (column >> shift)
+
+
+@inline
+def _sample(
+    depth: np.ndarray, slants: np.ndarray, per_metre: float, far: float, model: _Model, samples: _Samples
+) -> tuple[bool, bool]:
+    """Returns whether any voxel has a sample, and whether any is next to the surface."""
+    depths, pixels, patches, values, near, _ = samples
+    any_sample = any_near = np.int32(0)
+    for n in range(VOXELS):
+        measured = depth[u32(max(pixels[n], np.int32(0)))] * per_metre
+        behind = (depths[n] - measured) * slants[patches[n]]
+        in_range = measured <= far
+        valid = (pixels[n] >= 0) & (measured > f32(0)) & (behind < _at(model.tau, measured))
+        valid &= in_range | (depths[n] < far)
+        value = min(max(behind / _at(model.ramp, measured), f32(-1)), f32(1))
+        values[n] = value if valid else f32(_NO_SAMPLE)
+        touches = valid & (behind > f32(-1))
+        near[n] = touches
+        any_sample |= np.int32(valid)
+        any_near |= np.int32(touches)
+    return any_sample != 0, any_near != 0
+
+
+@inline
+def _at(law: Law, depth: float) -> float:
+    return min(max(law[0] * depth, law[1]), law[2])
+
+
+@inline
+def _average(odds: np.ndarray, weights: np.ndarray, row: int, values: np.ndarray, max_weight: float) -> bool:
+    """Returns whether the block says anything new."""
+    changed = np.int32(0)
+    for n in range(VOXELS):
+        old, weight = odds[u64(row), n], f32(weights[u64(row), n])
+        step = f32(1) if values[n] < f32(_NO_SAMPLE) else f32(0)
+        new = np.int16(np.rint(f32(old) + step * (values[n] * f32(FULL) - f32(old)) / (weight + f32(1))))
+        odds[u64(row), n] = new
+        weights[u64(row), n] = np.uint8(min(weight + step, max_weight))
+        changed |= np.int32(new != old)
+    return changed != 0
+
+
+@inline
+def _clear_hits(hits: np.ndarray, skin: int, samples: _Samples, close: float) -> bool:
+    depths, values = samples.z, samples.values
+    changed = np.int32(0)
+    for n in range(VOXELS):
+        hit = hits[u64(skin), n]
+        clear = (hit > 0) & (values[n] <= f32(-1)) & (depths[n] < max(f32(hit), close))
+        hits[u64(skin), n] = np.uint8(0) if clear else hit
+        changed |= np.int32(clear)
+    return changed != 0
+
+
+@inline
+def _gather_colours(colour: np.ndarray, samples: _Samples) -> None:
+    _, pixels, listed, _, near, colours = samples
+    count = u64(0)
+    for n in range(VOXELS):  # listing the few voxels first, without a branch, beats mispredicting one
+        listed[count] = n
+        count += u64(near[n])
+    colours[:] = 0
+    for index in range(count):
+        first = u64(pixels[listed[index]]) * u64(3)
+        colours[listed[index]] = PAINTED | colour[first] | colour[first + u64(1)] << 8 | colour[first + u64(2)] << 16
+
+
+@inline
+def _paint(colours: np.ndarray, skin: int, seen: np.ndarray) -> None:
+    """Move each colour a quarter of the way to the one seen: two means of three packed bytes."""
+    for n in range(VOXELS):
+        old, new = colours[u64(skin), n], seen[n]
+        mean = u32((old & new) + (((old ^ new) & u32(0xFEFEFE)) >> u32(1)))
+        mean = u32((old | mean) - (((old ^ mean) & u32(0xFEFEFE)) >> u32(1)))
+        colours[u64(skin), n] = mean if (old != 0) & (new != 0) else u32(old | new)
+
+
+@inline
+def _label(segments: np.ndarray, skin: int, ids: np.ndarray, samples: _Samples) -> None:
+    pixels, near = samples.pixels, samples.near
+    for n in range(VOXELS):
+        if near[n] and ids[pixels[n]]:
+            segments[skin, n] = ids[pixels[n]]
+
+
+@kernel
+def _ray_ends(scan: Scan) -> np.ndarray:
+    """(n, 4): the voxel and the depth of each cell's nearest point, without runs of the same voxel."""
+    fx, fy, cx, cy = scan.lens
+    rotation, position, nearest, cell = scan.rotation, scan.position, scan.nearest, 1 << scan.shift
+    columns = nearest.shape[1]
+    across = (((np.arange(columns) + 0.5) * cell - cx) / fx).astype(f32)
+    lines = np.zeros((2, 4, columns + 1), np.int32)
+    ends, count = np.empty((nearest.size + 1, 4), np.int32), u64(0)
+    for row in range(len(nearest)):
+        line, last, depths = lines[row & 1], lines[~row & 1], nearest[row]
+        for column in range(columns):
+            depth = depths[column] * scan.per_metre
+            line[3, column + 1] = np.int32(min(depth + f32(1), f32(255)) if depth <= scan.far else f32(0))
+        for axis in range(3):
+            middle = f32(rotation[axis, 1] * ((row + 0.5) * cell - cy) / fy + rotation[axis, 2])
+            right, base = f32(rotation[axis, 0]), np.floor(position[axis])
+            start, whole = f32(position[axis] - base), np.int32(base)
+            for column in range(columns):
+                depth = min(depths[column] * scan.per_metre, scan.far)
+                line[axis, column + 1] = whole + np.int32(np.floor(start + depth * (middle + right * across[column])))
+        for column in range(u64(1), u64(columns + 1)):
+            x, y, z, before = line[0, column], line[1, column], line[2, column], column - u64(1)
+            ends[count, 0], ends[count, 1], ends[count, 2], ends[count, 3] = x, y, z, line[3, column]
+            as_left = (x == line[0, before]) & (y == line[1, before]) & (z == line[2, before]) & (line[3, before] > 0)
+            as_above = (x == last[0, column]) & (y == last[1, column]) & (z == last[2, column]) & (last[3, column] > 0)
+            count += u64((line[3, column] > 0) & ~as_left & ~as_above)
+    return ends[:count]
+
+
+@kernel
+def _mark_hits(blocks: Blocks, clock: int, ends: np.ndarray) -> None:
+    hits, stamps = blocks.hits, blocks.stamps
+    block, row, skin = (1 << 40, 0, 0), 0, 0
+    for n in range(len(ends)):
+        x, y, z, depth = ends[n, 0], ends[n, 1], ends[n, 2], ends[n, 3]
+        if (x >> 3, y >> 3, z >> 3) != block:
+            block = x >> 3, y >> 3, z >> 3
+            row = claim(blocks, *block)
+            skin = claim_skin(blocks, row)
+        voxel = within(x, y, z)
+        if not hits[skin, voxel]:
+            stamps[row] = clock
+        hits[skin, voxel] = min(hits[skin, voxel], depth) if hits[skin, voxel] else depth

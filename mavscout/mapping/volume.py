@@ -1,0 +1,182 @@
+"""A sparse voxel volume without bounds: blocks of 8 x 8 x 8 voxels in a pool, found through a hash table.
+
+Voxel (i, j, k) has its centre at (i + 0.5, j + 0.5, k + 0.5) * voxel. Only the blocks that touch a surface have a
+*skin*, which holds what free space has no use for.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.cells import pack
+from mavscout.core.kernel import inline, kernel
+
+SIDE = 8
+VOXELS = SIDE**3
+FULL = 32000
+"""The stored value of the greatest log-odds sample, L."""
+PAINTED = 1 << 24
+"""Set in a colour that has been measured."""
+
+
+class Blocks(NamedTuple):
+    """A volume's arrays, as kernels take them."""
+
+    counts: np.ndarray
+    """How many blocks and how many skins are in use."""
+    table: np.ndarray
+    """(a power of two, 2): a block's key and its row, or -1."""
+    coords: np.ndarray
+    """(blocks, 3), in blocks."""
+    stamps: np.ndarray
+    """(blocks,): the volume's `clock` when the block last changed."""
+    odds: np.ndarray
+    """(blocks, 512) int16: the mean log-odds sample, from -FULL (free) to FULL (occupied)."""
+    weights: np.ndarray
+    """(blocks, 512) uint8: how many samples; 0 is unknown."""
+    skins: np.ndarray
+    """(blocks,): the block's row in the arrays below, or -1."""
+    colours: np.ndarray
+    """(skins, 512) uint32: red in the low byte, green, blue, and `PAINTED`."""
+    segments: np.ndarray
+    """(skins, 512) int32: a segment's id, or 0."""
+    hits: np.ndarray
+    """(skins, 512) uint8: the least depth, in voxels, at which a ray ended in the voxel, or 0."""
+
+
+BLOCK_ARRAYS = ("coords", "stamps", "odds", "weights", "skins")
+SKIN_ARRAYS = ("colours", "segments", "hits")
+
+
+class Volume:
+    def __init__(self, voxel: float) -> None:
+        self.voxel = voxel
+        self.clock = 0
+        """Counts the updates."""
+        self.blocks = Blocks(
+            counts=np.zeros(2, np.int64),
+            table=np.full((1, 2), -1),
+            coords=np.zeros((0, 3), np.int64),
+            stamps=np.zeros(0, np.int64),
+            odds=np.zeros((0, VOXELS), np.int16),
+            weights=np.zeros((0, VOXELS), np.uint8),
+            skins=np.zeros(0, np.int64),
+            colours=np.zeros((0, VOXELS), np.uint32),
+            segments=np.zeros((0, VOXELS), np.int32),
+            hits=np.zeros((0, VOXELS), np.uint8),
+        )
+
+    def __len__(self) -> int:
+        return int(self.blocks.counts[0])
+
+    @property
+    def coords(self) -> np.ndarray:
+        return self.blocks.coords[: len(self)]
+
+    def changed_since(self, clock: int) -> np.ndarray:
+        """The rows of the blocks that changed after `clock`."""
+        return np.flatnonzero(self.blocks.stamps[: len(self)] > clock)
+
+    def reserve(self, extra: int) -> None:
+        """Make room for `extra` more blocks and skins: kernels add them, but cannot grow the arrays."""
+        for names, used in zip((BLOCK_ARRAYS, SKIN_ARRAYS), self.blocks.counts, strict=True):
+            if used + extra > len(getattr(self.blocks, names[0])):
+                grown = {name: _grown(getattr(self.blocks, name), used, 2 * (used + extra)) for name in names}
+                self.blocks = self.blocks._replace(**grown)
+        if len(self.blocks.table) < 2 * len(self.blocks.coords):
+            self.blocks = self.blocks._replace(table=_hashed(self.coords, 2 << len(self.blocks.coords).bit_length()))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The rows in use, which `from_arrays` takes."""
+        groups = zip((BLOCK_ARRAYS, SKIN_ARRAYS), self.blocks.counts, strict=True)
+        return {name: getattr(self.blocks, name)[:used] for names, used in groups for name in names}
+
+    @staticmethod
+    def from_arrays(voxel: float, arrays: dict[str, np.ndarray]) -> "Volume":
+        volume = Volume(voxel)
+        volume.blocks = volume.blocks._replace(counts=np.array([len(arrays["odds"]), len(arrays["hits"])]), **arrays)
+        volume.clock = int(arrays["stamps"].max(initial=0))
+        volume.reserve(0)
+        return volume
+
+    def rows(self, coords: np.ndarray) -> np.ndarray:
+        """The row of each of (n, 3) blocks, or -1."""
+        return _rows(self.blocks.table, np.ascontiguousarray(coords, np.int64))
+
+    def read(self, name: str, points: np.ndarray) -> np.ndarray:
+        """The value in the array `name` of the voxel that holds each point; 0 where nothing is stored."""
+        x, y, z = (voxels := np.floor(points / self.voxel).astype(np.int64)).T
+        rows = self.rows(voxels >> 3)
+        if name in SKIN_ARRAYS:
+            rows[rows >= 0] = self.blocks.skins[rows[rows >= 0]]
+        array, stored = getattr(self.blocks, name), rows >= 0
+        values = np.zeros(len(points), array.dtype)
+        values[stored] = array[rows[stored], within(x, y, z)[stored]]
+        return values
+
+
+def _grown(array: np.ndarray, used: int, size: int) -> np.ndarray:
+    grown = np.zeros((size, *array.shape[1:]), array.dtype)  # the system maps its pages only once they are written
+    grown[:used] = array[:used]
+    return grown
+
+
+@inline
+def within(x: int, y: int, z: int) -> int:
+    """A voxel's index in its block."""
+    return (x & 7) << 6 | (y & 7) << 3 | z & 7
+
+
+@inline
+def _slot(table: np.ndarray, key: int) -> int:
+    """Where `key` is, or else where it belongs (open addressing)."""
+    mask = len(table) - 1
+    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(36)) & mask
+    while table[slot, 0] != key and table[slot, 0] >= 0:
+        slot = (slot + 1) & mask
+    return int(slot)
+
+
+@inline
+def find(table: np.ndarray, x: int, y: int, z: int) -> int:
+    """A block's row, or -1."""
+    return table[_slot(table, pack(x, y, z)), 1]
+
+
+@inline
+def claim(blocks: Blocks, x: int, y: int, z: int) -> int:
+    """A block's row, added if need be."""
+    key = pack(x, y, z)
+    slot = _slot(blocks.table, key)
+    if blocks.table[slot, 1] < 0:
+        row = blocks.counts[0]
+        blocks.counts[0] += 1
+        blocks.table[slot, 0], blocks.table[slot, 1] = key, row
+        blocks.coords[row, 0], blocks.coords[row, 1], blocks.coords[row, 2], blocks.skins[row] = x, y, z, -1
+    return blocks.table[slot, 1]
+
+
+@inline
+def claim_skin(blocks: Blocks, row: int) -> int:
+    if blocks.skins[row] < 0:
+        blocks.skins[row] = blocks.counts[1]
+        blocks.counts[1] += 1
+    return blocks.skins[row]
+
+
+@kernel
+def _hashed(coords: np.ndarray, size: int) -> np.ndarray:
+    table = np.full((size, 2), -1)
+    for row in range(len(coords)):
+        key = pack(coords[row, 0], coords[row, 1], coords[row, 2])
+        slot = _slot(table, key)
+        table[slot, 0], table[slot, 1] = key, row
+    return table
+
+
+@kernel
+def _rows(table: np.ndarray, coords: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(coords), np.int64)
+    for i in range(len(coords)):
+        rows[i] = find(table, coords[i, 0], coords[i, 1], coords[i, 2])
+    return rows

@@ -1,0 +1,112 @@
+"""CLIP and SigLIP through open_clip."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import open_clip
+import torch
+from huggingface_hub import cached_assets_path, hf_hub_download
+from open_clip.tokenizer import get_clean_fn
+from tokenizers import Tokenizer
+
+from mavscout.core.errors import InputError, ModelError
+from mavscout.core.files import replacing
+from mavscout.core.frame import Frame
+from mavscout.perception.dense import dense_tower
+from mavscout.perception.encoder import Features, shares, unit
+
+_PROMPTS = ("a photo of a {}.", "{}")
+_CACHED_FROM = 16
+"""Lists of at least this many texts, which are vocabularies, keep their embeddings on disk."""
+
+
+class ClipEncoder:
+    """`name` is open_clip's: `hf-hub:ORG/REPO`, `local-dir:FOLDER` or `ARCHITECTURE/TAG`."""
+
+    def __init__(self, name: str, patches: tuple[int, int]) -> None:
+        self.name = name
+        # One thread a pass, with passes side by side: results then do not depend on the number of cores.
+        torch.set_num_threads(1)
+        self._device, self._dtype = _fastest()
+        architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
+        try:
+            config = open_clip.get_model_config(architecture)
+            model = _load(architecture, tag, config, patches)
+            self._tokenize = _tokenizer(architecture, config["text_cfg"])
+        except Exception as error:  # open_clip and the hub raise many kinds
+            cause = " ".join(str(error).split())
+            raise ModelError(f"cannot load the model {name!r}, which is downloaded on first use: {cause}") from error
+        self.dimensions: int = config["embed_dim"]
+        self.sharpness = float(model.logit_scale.detach().exp())
+        self._model = model.eval().requires_grad_(False).to(self._device, self._dtype)
+        self._tower = dense_tower(model.visual, name)
+        self._patches = patches
+        preprocess = open_clip.get_model_preprocess_cfg(model)
+        self._size = tuple(preprocess["size"])[::-1]
+        self._mean, self._deviation = (255 * np.array(preprocess[key], np.float32) for key in ("mean", "std"))
+
+    def encode_image(self, frame: Frame, regions: np.ndarray) -> Features:
+        if frame.colour is None:
+            raise InputError("the model needs frames with colour")
+        image = (cv2.resize(frame.colour, self._size, interpolation=cv2.INTER_AREA) - self._mean) / self._deviation
+        with torch.inference_mode():
+            dense, whole = self._tower(torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype))
+            rows, columns = self._patches
+            grid = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
+            patch_of_pixel = cv2.resize(grid, regions.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            weights = torch.from_numpy(shares(regions, patch_of_pixel, grid.size))
+            pooled = weights @ torch.nn.functional.normalize(dense[0].float().cpu(), dim=1)
+            return Features(pooled.numpy(), unit(whole[0].float().cpu().numpy()))
+
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        if len(texts) < _CACHED_FROM:
+            return np.array([self._encode_text(text) for text in texts])
+        # The first text's embedding stands for the weights, which may change under the same name.
+        key = hashlib.sha256(repr(list(texts)).encode() + self._encode_text(texts[0]).tobytes()).hexdigest()
+        path = cached_assets_path("mavscout", "texts") / f"{key}.npy"
+        if not path.is_file():
+            embeddings = [self._encode_text(text) for text in texts]
+            with replacing(path) as file:
+                np.save(file, embeddings)
+        return np.load(path)
+
+    def _encode_text(self, text: str) -> np.ndarray:
+        tokens = self._tokenize([prompt.format(text.replace("_", " ")) for prompt in _PROMPTS])
+        with torch.inference_mode():
+            return unit(unit(self._model.encode_text(tokens.to(self._device)).float().cpu().numpy()).mean(0))
+
+
+def _fastest() -> tuple[str, torch.dtype]:
+    """Half precision where the hardware has it; emulated, it is slower than full precision."""
+    if torch.cuda.is_available():
+        return "cuda", torch.float16
+    return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def _load(architecture: str, tag: str, config: dict | None, patches: tuple[int, int]) -> Any:
+    if config is None:
+        raise ValueError("open_clip knows no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG")
+    vision = config["vision_cfg"]
+    found = re.search(r"patch(\d+)", vision.get("timm_model_name") or "")
+    side = int(found[1]) if found else vision.get("patch_size") or 16
+    size = patches[0] * side, patches[1] * side
+    # Without `require_pretrained`, open_clip answers a failed download with random weights.
+    return open_clip.create_model(architecture, tag or None, force_image_size=size, require_pretrained=True)
+
+
+def _tokenizer(architecture: str, text: dict) -> Callable[[list[str]], torch.Tensor]:
+    """open_clip reads a hub tokenizer through `transformers`, which fails on repositories without a config.json."""
+    if not (source := text.get("hf_tokenizer_name")):
+        return open_clip.get_tokenizer(architecture)
+    folder = architecture.removeprefix("local-dir:")
+    path = Path(folder, "tokenizer.json") if folder != architecture else hf_hub_download(source, "tokenizer.json")
+    tokenizer, length = Tokenizer.from_file(str(path)), text["context_length"]
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=(tokenizer.padding or {"pad_id": 1})["pad_id"])
+    clean = get_clean_fn(text.get("tokenizer_kwargs", {}).get("clean", "whitespace"))
+    return lambda texts: torch.tensor([tokenizer.encode(clean(text)).ids for text in texts])

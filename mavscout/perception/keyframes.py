@@ -1,0 +1,53 @@
+"""Which frames are worth the encoder's time: those after some motion that also show something new."""
+
+import numpy as np
+from pydantic import Field
+
+from mavscout.core.cells import cell_keys
+from mavscout.core.config import Config
+from mavscout.core.frame import Frame
+from mavscout.core.pose import Pose
+
+_CELL = 0.5
+"""m."""
+
+
+class KeyframeConfig(Config):
+    distance: float = Field(0.6, ge=0)
+    """The camera must have moved this far (m) since the last keyframe..."""
+    angle: float = Field(0.5, ge=0)
+    """...or turned this far (rad)..."""
+    novelty: float = Field(0.35, ge=0, le=1)
+    """...and this share of its view must be new: not seen by a keyframe from about that side and distance."""
+    memory: float = Field(180.0, gt=0)
+    """After this long (s) a view is new again, so that the map notices what has changed."""
+
+
+class KeyframeSelector:
+    def __init__(self, config: KeyframeConfig) -> None:
+        self._config = config
+        self._last: Pose | None = None
+        self._seen: dict[tuple[int, int], float] = {}
+
+    def accepts(self, frame: Frame) -> bool:
+        config = self._config
+        if self._last is not None:
+            distance, angle = self._last.separation(frame.T_world_camera)
+            if distance < config.distance and angle < config.angle:
+                return False
+        sightings = _sightings(frame)
+        new = sum(self._seen.get(sighting, -np.inf) < frame.time - config.memory for sighting in sightings)
+        if not sightings or new < config.novelty * len(sightings):
+            return False
+        self._seen.update(dict.fromkeys(sightings, frame.time))
+        self._last = frame.T_world_camera
+        return True
+
+
+def _sightings(frame: Frame) -> set[tuple[int, int]]:
+    """The cells in view, each with a code for the quarter that it is seen from and whether from near or far."""
+    points = frame.points(max(frame.camera.width // 20, 1))
+    offsets = points - frame.T_world_camera.position
+    sides = np.round(np.arctan2(offsets[:, 1], offsets[:, 0]) / (np.pi / 2)).astype(int) % 4
+    far = np.linalg.norm(offsets, axis=1) > frame.camera.far / 2
+    return set(zip(cell_keys(points, _CELL).tolist(), (2 * sides + far).tolist(), strict=True))

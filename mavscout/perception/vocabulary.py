@@ -1,0 +1,29 @@
+"""General words that a query competes with. They describe no scene in particular."""
+
+_THINGS = """
+object, things, stuff, texture, wall, floor, ceiling, wooden floor, tiled floor, tiled wall, brick wall, carpet, rug,
+door, door frame, window, curtain, blinds, stairs, railing, column, beam, pipe, radiator, air vent, light switch,
+bed, pillow, crib, sofa, armchair, chair, office chair, stool, bench, table, coffee table, desk, bedside table,
+wardrobe, chest of drawers, cabinet, kitchen cabinet, countertop, shelf, bookcase, locker, fireplace, piano,
+toilet, sink, bathtub, shower, faucet, towel, mirror, refrigerator, stove, oven, microwave, dishwasher, range hood,
+washing machine, coffee machine, kettle, water cooler, vending machine, fan, lamp, ceiling light, television, monitor,
+laptop, keyboard, computer mouse, printer, telephone, speaker, whiteboard, picture, poster, clock, sign, exit sign,
+fire extinguisher, plant, flowers, vase, book, paper, box, basket, trash can, bag, clothes, shoes, toy, ball, bottle,
+cup, plate, pot, food, tool, ladder, cable, bicycle, person, tree, grass, road, sky, building, fence
+"""
+_PLACES = """
+bathroom, bedroom, kitchen, living room, dining room, office, meeting room, classroom, laboratory, library, lobby,
+corridor, stairwell, closet, laundry room, storage room, garage, attic, basement, workshop, warehouse, gym, balcony,
+garden, street, empty room
+"""
+_BLANKS = "blank wall, ceiling, floor, door, window, texture, furniture"
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(","))
+
+
+THINGS = _words(_THINGS)
+PLACES = _words(_PLACES)
+BLANKS = _words(_BLANKS)
+"""What a frame shows when it shows no place at all."""

@@ -1,0 +1,1 @@
+"""What planners share: flyable space, routes, trajectories, the gain of a view and candidate views."""

@@ -1,0 +1,70 @@
+"""From a route along the lattice to a path that can be flown fast: straightened, rounded, and kept off the walls."""
+
+import numpy as np
+
+from mavscout.core.kernel import kernel
+from mavscout.planner.space import COMFORT, Clearances, FlightSpace, nearest_obstacle
+
+_SPACING = 2.0
+"""Between a path's points, in voxels."""
+_ROUNDS, _QUIET_ROUNDS = 40, 12
+
+
+def smooth(space: FlightSpace, route: np.ndarray) -> np.ndarray:
+    points = resample(_straighten(space.clearances, space.to_voxels(route)), _SPACING)
+    _relax(space.clearances, points)
+    return space.to_world(points)
+
+
+def arc_lengths(points: np.ndarray) -> np.ndarray:
+    return np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+
+
+def resample(points: np.ndarray, spacing: float) -> np.ndarray:
+    """At least three evenly spaced points along a polyline, no farther apart than `spacing`."""
+    along = arc_lengths(points)
+    stations = np.linspace(0, along[-1], max(int(along[-1] / spacing) + 2, 3))
+    return np.column_stack([np.interp(stations, along, axis) for axis in points.T])
+
+
+@kernel
+def _straighten(space: Clearances, route: np.ndarray) -> np.ndarray:
+    """Skip the points that a clear straight line passes by."""
+    kept = [0]
+    while kept[-1] < len(route) - 1:
+        reached, stride = kept[-1] + 1, 32
+        while stride:
+            ahead = min(reached + stride, len(route) - 1)
+            if ahead > reached and _is_clear(space, route[kept[-1]], route[ahead]):
+                reached = ahead
+            else:
+                stride //= 2
+        kept.append(reached)
+    return route[np.array(kept)]
+
+
+@kernel
+def _is_clear(space: Clearances, start: np.ndarray, end: np.ndarray) -> bool:
+    count = int(np.sqrt(((end - start) ** 2).sum()) / _SPACING) + 1
+    for n in range(1, count):
+        x, y, z = start + (end - start) * (n / count)
+        if nearest_obstacle(space, x, y, z, space.needed)[0] < space.needed:
+            return False
+    return True
+
+
+@kernel
+def _relax(space: Clearances, points: np.ndarray) -> None:
+    """An elastic band: each point is drawn between its neighbours and pushed by the nearest obstacle.
+
+    No move may cost clearance that is needed. The last rounds have no push, which irons out the voxels' grain.
+    """
+    comfort = COMFORT * space.needed
+    for round_ in range(_ROUNDS):
+        for n in range(1, len(points) - 1):
+            gap, dx, dy, dz = nearest_obstacle(space, points[n, 0], points[n, 1], points[n, 2], comfort)
+            push = 0.08 * (comfort - gap) / max(gap, 1.0) if round_ < _ROUNDS - _QUIET_ROUNDS else 0.0
+            x, y, z = (points[n - 1] + points[n] + points[n + 1]) / 3 + push * np.array((dx, dy, dz))
+            least = min(gap, space.needed)
+            if gap >= comfort or nearest_obstacle(space, x, y, z, least)[0] >= least:
+                points[n, 0], points[n, 1], points[n, 2] = x, y, z
