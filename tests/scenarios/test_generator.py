@@ -15,7 +15,7 @@ from mavscout.scenarios.reachable import Reachable
 
 building = cache(generate)
 each_building = pytest.mark.parametrize(
-    ("kind", "layout"), [("home", 0), ("home", 1), ("home", 2), ("home", 3), ("office", 0), ("office", 1)]
+    ("kind", "layout"), [("home", 0), ("home", 1), ("home", 3), ("home", 78), ("office", 0), ("office", 1)]
 )
 
 SHARED = {"toilet", "sink", "cabinet", "cooker", "refrigerator", "table", "chair", "plant", "fire_extinguisher"}

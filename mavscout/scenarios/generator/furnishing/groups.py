@@ -39,10 +39,9 @@ def television_set(rng: Generator) -> Group:
 
 def table_set(rng: Generator, per_side: int, swivel: bool = False) -> Group:
     """A table with chairs along both of its long sides."""
-    wood = materials.wood(rng)
-    pitch, width, out = (0.74, 1.0, 0.2) if swivel else (0.58, 0.8, 0.08)
-    chair = seating.swivel_chair(rng) if swivel else seating.chair(rng, wood)
-    group = tables.table(per_side * pitch + 0.26, width, wood)
+    pitch, width, out = (0.74, 1.0, 0.2) if swivel else (0.58, 0.8, 0.14)
+    chair = seating.swivel_chair(rng) if swivel else seating.chair(rng)
+    group = tables.table(per_side * pitch + 0.26, width, materials.wood(rng))
     group = group if swivel else _topped(group, decor.vase(rng))
     for x in (np.arange(per_side) - (per_side - 1) / 2) * pitch:
         row = put(chair, x, -width / 2 - out - rng.uniform(0, 0.08), yaw=rng.uniform(-0.12, 0.12))
@@ -52,9 +51,8 @@ def table_set(rng: Generator, per_side: int, swivel: bool = False) -> Group:
 
 def wall_table(rng: Generator) -> Group:
     """A small table against a wall, between two chairs."""
-    wood = materials.wood(rng)
-    chair = put(seating.chair(rng, wood), -0.47, yaw=-np.pi / 2)
-    return put(tables.table(0.75, 0.7, wood) + chair + put(chair, yaw=np.pi), y=0.35)
+    chair = put(seating.chair(rng), -0.52, yaw=-np.pi / 2)
+    return put(tables.table(0.75, 0.7, materials.wood(rng)) + chair + put(chair, yaw=np.pi), y=0.35)
 
 
 def workstation(rng: Generator) -> Group:

@@ -43,6 +43,7 @@ def kitchen_run(rng: Generator, units: int) -> Group:
     splashback = panel(span(units * UNIT), 0.002, (_WORKTOP, 1.48), paint("f0eee8", textures.tiles(8, 12), 0.5))
     group: Group = []
     cabinets = [splashback]
+    appliances = {0: _microwave(), 1: _kettle()}
     for index in range(units):
         x = (index - (units - 1) / 2) * UNIT
         if index == cooker:
@@ -63,7 +64,7 @@ def kitchen_run(rng: Generator, units: int) -> Group:
             group += put(_sink(), x)
         else:
             unit.append(box(span(UNIT), (0, 0.61), (0.86, _WORKTOP), stone, "back bottom"))
-            group += put(pick(rng, [_microwave(), _kettle(), []]), x, 0.08, _WORKTOP)
+            group += put(appliances.pop(int(rng.integers(3)), []), x, 0.08, _WORKTOP)
         cabinets += moved(unit, x)
     return item("cabinet", cabinets) + group
 

@@ -86,12 +86,13 @@ def washbasin(rng: Generator) -> Group:
         *moved([disc(0.025, (0.76, 0.77), CHROME)], y=0.26),
         *moved(tap(0.17, 0.14), 0, 0.06, 0.875),
     ]
+    glass = panel(span(0.5), 0.022, (1.2, 1.85), printed(pictures.sheen()))
+    fitted = item("mirror", [box(span(0.54), (0, 0.02), (1.18, 1.87), CHROME, "back"), glass])
     if rng.random() < 0.5:
         parts.append(loft([(0, 0.13, 0.11, 0.2), (0.08, 0.09, 0.08, 0.2), (0.71, 0.1, 0.09, 0.21)], CERAMIC))
     else:
-        parts += cupboard(span(0.66), 0.48, (0, 0.73), (2, 1), materials.wood(rng))
-    glass = panel(span(0.5), 0.022, (1.2, 1.85), printed(pictures.sheen()))
-    return item("sink", parts) + item("mirror", [box(span(0.54), (0, 0.02), (1.18, 1.87), CHROME, "back"), glass])
+        fitted += item("cabinet", cupboard(span(0.66), 0.48, (0, 0.7), (2, 1), materials.wood(rng)))
+    return item("sink", parts) + fitted
 
 
 def bathtub(rng: Generator) -> Group:

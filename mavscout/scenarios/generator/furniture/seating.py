@@ -10,7 +10,6 @@ from mavscout.scenarios.generator.modelling.materials import (
     BLACK,
     CHROME,
     any_of,
-    pick,
 )
 from mavscout.scenarios.generator.modelling.shapes import (
     box,
@@ -19,7 +18,6 @@ from mavscout.scenarios.generator.modelling.shapes import (
     span,
     tube,
 )
-from mavscout.scenarios.scene import Material
 
 
 def sofa(rng: Generator, seats: int) -> Group:
@@ -43,9 +41,9 @@ def sofa(rng: Generator, seats: int) -> Group:
     return item("sofa" if seats > 1 else "armchair", parts)
 
 
-def chair(rng: Generator, wood: Material) -> Group:
+def chair(rng: Generator) -> Group:
     """With slats or rails in its back."""
-    seat = pick(rng, [wood, materials.upholstery(rng)])
+    wood, seat = materials.lacquer(rng), materials.upholstery(rng)
     parts = [
         *legs(span(0.36), span(0.36), 0.43, 0.022, wood),
         rounded(span(0.43), span(0.43), (0.42, 0.47), 0.02, seat),

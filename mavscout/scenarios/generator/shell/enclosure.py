@@ -22,6 +22,8 @@ def enclose(rng: Generator, space: Space, finish: Finish, thickness: float) -> G
     """A stairwell has stairs in place of the ceiling and the floor between its storeys."""
     x0, y0, x1, y1 = space.rect.shrunk(-_LAP)
     stairwell, upstairs = space.label == "stairwell", space.floor > 0
+    # In a room with several ways in, one door's leaf could stand across another.
+    leaf_fits = space.area > 8 and sum(len(wall.openings) for wall in space.walls) == 1
     built: Group = []
     if not (stairwell and upstairs):
         built += item("floor", [sheet([[x0, x1]], [[y0], [y1]], space.floor, finish.floor)])
@@ -34,7 +36,7 @@ def enclose(rng: Generator, space: Space, finish: Finish, thickness: float) -> G
         group = item("wall", [_face(wall, space.height, finish), *skirting])
         for opening in wall.openings:
             if opening.inward:
-                group += doorway(wall, opening, thickness, finish, with_leaf=space.area > 8 and rng.random() < 0.6)
+                group += doorway(wall, opening, thickness, finish, with_leaf=leaf_fits and rng.random() < 0.6)
         built += put_at(group, wall.T_world_wall)
     return built
 
