@@ -41,5 +41,7 @@ class FrontierAgent:
 
     def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
         """`views`, filled up to the number of candidates with views of frontiers, and their utilities."""
-        views = views + list(islice(self._frontiers.views(viewer), max(self.briefing.planner.candidates - len(views), 0)))
+        views = views + list(
+            islice(self._frontiers.views(viewer), max(self.briefing.planner.candidates - len(views), 0))
+        )
         return views, np.array([view.utility for view in views])

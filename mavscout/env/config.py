@@ -24,5 +24,7 @@ class EnvConfig(Config):
     """`scene` for the scene's own, `random` to draw one from the seed, or `{position: [x, y, z], yaw: r}`."""
     duration: float = Field(600.0, gt=0, le=86400)
     """The longest flight (s)."""
+    sim: Literal["builtin"] = "builtin"
+    """The simulator."""
     robot: Robot = Robot()
     noise: DepthNoise = DepthNoise()

@@ -17,7 +17,7 @@ from mavscout.env.config import EnvConfig
 from mavscout.env.sensors import measure_depth, true_labels
 from mavscout.env.simulator import Reading, Simulator, imu_samples
 from mavscout.scenarios.load import load_scene
-from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, find_start
+from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, own_start
 from mavscout.scenarios.scene import Scene, Start
 
 REWARD_CELL = 0.25
@@ -40,8 +40,13 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         self.config = EnvConfig.parse({"scene": scene.name if isinstance(scene, Scene) else str(scene), **config})
         self.scene = scene if isinstance(scene, Scene) else load_scene(scene)
         robot, start = self.config.robot, self.config.start
-        self._home = start if isinstance(start, Start) else self.scene.start or find_start(self.scene, robot.radius)
-        check_start(self.scene, self._home, robot.radius)
+        home = start if isinstance(start, Start) else own_start(self.scene, robot.radius)
+        if home is None:
+            raise InputError(
+                f"{self.scene.name} has no free place over a floor to start from; is it in metres and upright?"
+            )
+        check_start(self.scene, home, robot.radius)
+        self._home = home
         self._labels = labels
         self._simulator: Simulator = BuiltinSimulator(self.scene, robot)
         self._steps: int | None = None

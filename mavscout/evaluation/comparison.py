@@ -38,7 +38,7 @@ class Score(NamedTuple):
 class Comparison:
     def __init__(self, truth: Truth, subjects: Sequence[Subject]) -> None:
         self._truth = truth
-        self._rng = np.random.default_rng(0)
+        self._rngs = {subject: np.random.default_rng(0) for subject in subjects}
         self._mapped = {subject: np.zeros(len(subject.points), bool) for subject in subjects}
         self._errors = {subject: np.zeros((0, 3)) for subject in subjects}
         """A row for each sample of the reconstruction: its piece, its area and its squared distance to the truth."""
@@ -68,14 +68,8 @@ class Comparison:
         faces = change.mesh.touching(subject.box) if subject.shape else slice(None)
         mesh = change.mesh.select(faces)
         density = min(subject.density, _MOST_SAMPLES / (mesh.areas.sum() + 1e-9))
-        points, sampled = mesh.sample(density, self._rng)
+        points, sampled = mesh.sample(density, self._rngs[subject])
         covered = subject.covers(points)
         squares = self._truth.scene.proximity.distance(points[covered]) ** 2
         pieces = change.face_pieces[faces][sampled[covered]]
         return np.column_stack([pieces, np.full(len(pieces), 1 / density), squares])
-
-
-def score_mesh(mesh: Mesh, truth: Truth, subjects: Sequence[Subject]) -> Score:
-    comparison = Comparison(truth, subjects)
-    comparison.update(Change.whole(mesh))
-    return comparison.score(subjects)

@@ -7,8 +7,12 @@ from mavscout.core.camera import Camera
 from mavscout.scenarios.reachable import Reachable
 from mavscout.scenarios.scene import Scene
 
-DIRECTIONS = 1024
-_BATCH = 400_000
+DIRECTIONS = 512
+_DIRECTIONS_IF_SHUT_IN = 64
+"""For a point whose rays all end at once or never: it is buried in something, or outside the building."""
+_AT_ONCE = 0.25
+"""m."""
+_BATCH = 100_000
 """Rays at a time."""
 
 
@@ -19,27 +23,21 @@ def observable(points: np.ndarray, scene: Scene, reachable: Reachable, camera: C
     shows only through a chink can be missed.
     """
     spread = qmc.Sobol(2, rng=0).random(DIRECTIONS)
-    shifts = np.random.default_rng(0).random((len(points), 2))
-    seen, done = np.zeros(len(points), bool), 0
-    while done < DIRECTIONS and len(hidden := np.flatnonzero(~seen)):
+    yaw, slope = 2 * np.pi * spread[:, 0], (2 * spread[:, 1] - 1) * np.tan(camera.vertical_fov / 2)
+    fan = np.column_stack([np.cos(yaw), np.sin(yaw), slope]) / np.hypot(1, slope)[:, None]
+    longest = camera.far * float(np.linalg.norm(camera.rays[0, 0]))
+    seen, in_the_open, done = np.zeros(len(points), bool), np.zeros(len(points), bool), 0
+    while done < DIRECTIONS and len(hidden := np.flatnonzero(~seen & (in_the_open | (done < _DIRECTIONS_IF_SHUT_IN)))):
         count = min(max(done, 4), max(_BATCH // len(hidden), 1), DIRECTIONS - done)
-        draws = ((spread[done : done + count] + shifts[hidden, None]) % 1).reshape(-1, 2)
-        owners = hidden.repeat(count)
-        seen[owners[_witnessed(points[owners], draws, scene, reachable, camera)]] = True
+        owners, directions = hidden.repeat(count), np.tile(fan[done : done + count], (len(hidden), 1))
+        origins = np.take(points, owners, axis=0)
+        free = scene.rays.cast(origins + 0.002 * directions, directions).distance
+        in_the_open[owners[np.isfinite(free) & (free > _AT_ONCE)]] = True
+        rays, eyes = reachable.first_along(origins, directions, np.minimum(free, longest))
+        witnessed = in_level_view(origins[rays] - eyes, camera) & scene.rays.visible(eyes, origins[rays])
+        seen[owners[rays[witnessed]]] = True
         done += count
     return seen
-
-
-def _witnessed(points: np.ndarray, draws: np.ndarray, scene: Scene, reachable: Reachable, camera: Camera) -> np.ndarray:
-    """The indices of the points that are seen from a reachable cell in the direction drawn for them."""
-    yaw, slope = 2 * np.pi * draws[:, 0], (2 * draws[:, 1] - 1) * np.tan(camera.vertical_fov / 2)
-    directions = np.column_stack([np.cos(yaw), np.sin(yaw), slope]) / np.hypot(1, slope)[:, None]
-    free = scene.rays.cast(points + 0.002 * directions, directions).distance
-    longest = camera.far * np.linalg.norm(camera.rays[0, 0])
-    eyes = reachable.first_along(points, directions, np.column_stack([np.full(len(free), 0.2), np.minimum(free, longest)]))
-    tried = np.flatnonzero(~np.isnan(eyes[:, 0]))
-    tried = tried[in_level_view(points[tried] - eyes[tried], camera)]
-    return tried[scene.rays.visible(eyes[tried], points[tried])]
 
 
 def in_level_view(offsets: np.ndarray, camera: Camera) -> np.ndarray:

@@ -47,7 +47,7 @@ class Subject:
 
 
 class Truth:
-    def __init__(self, scene: Scene, reachable: Reachable, camera: Camera, config: EvaluationConfig) -> None:
+    def __init__(self, scene: Scene, reachable: Reachable | None, camera: Camera, config: EvaluationConfig) -> None:
         self.scene, self.config = scene, config
         self._reachable, self._camera = reachable, camera
 
@@ -73,4 +73,6 @@ class Truth:
         points, _ = mesh.sample(density, np.random.default_rng(0))
         if isinstance(shape, Room):
             points = points[shape.contains(points)]
+        if self._reachable is None:
+            return Subject(shape, points, np.zeros(len(points), bool), density)
         return Subject(shape, points, observable(points, self.scene, self._reachable, self._camera), density)

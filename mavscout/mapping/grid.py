@@ -114,6 +114,13 @@ def _frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray)
             here = columns[x, y, k]
             above, below = here >> byte | columns[x, y, k + 1] << rest, here << byte | columns[x, y, k - 1] >> rest
             unknown = np.uint64(0)
-            for w in (above, below, columns[x - 1, y, k], columns[x + 1, y, k], columns[x, y - 1, k], columns[x, y + 1, k]):
+            for w in (
+                above,
+                below,
+                columns[x - 1, y, k],
+                columns[x + 1, y, k],
+                columns[x, y - 1, k],
+                columns[x, y + 1, k],
+            ):
                 unknown |= ~(w | w >> one)
             marks[x & 7, y & 7, 0] = here & unknown & np.uint64(0x0101010101010101)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mavscout.core.mesh import Mesh
@@ -32,6 +33,11 @@ class Keyframe:
     """...the share of the image that each covers..."""
     boxes: np.ndarray
     """...and (n, 4) left, top, right, bottom, as shares of the image's sides."""
+
+    @property
+    def image(self) -> np.ndarray:
+        """RGB."""
+        return np.asarray(cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
 class Map:

@@ -26,7 +26,7 @@ def merge(target: Volume, source: Volume, T_target_source: Pose, max_weight: int
 def _merge(
     target: Blocks, clock: int, coords: np.ndarray, source: Blocks, rotation: np.ndarray, offset: np.ndarray, cap: int
 ) -> None:
-    """Trilinear over the known corners. A hit passes to every voxel that it has an eighth's share in, so none is lost."""
+    """Trilinear over the known corners. A hit passes to each voxel that it has an eighth in, so none is lost."""
     at, base = np.empty(3), np.empty(3, np.int64)
     for block in coords:
         for voxel in range(VOXELS):
@@ -58,7 +58,9 @@ def _merge(
             target.stamps[row] = clock
             if known >= 0.5:
                 old, weight = target.weights[row, voxel], weight / known
-                target.odds[row, voxel] = round((old * float(target.odds[row, voxel]) + weight * odds / known) / (old + weight))
+                target.odds[row, voxel] = round(
+                    (old * float(target.odds[row, voxel]) + weight * odds / known) / (old + weight)
+                )
                 target.weights[row, voxel] = min(round(old + weight), cap)
             if hit or nearest or odds > 0:
                 skin = claim_skin(target, row)

@@ -70,7 +70,13 @@ def _surface(blocks: Blocks, rows: np.ndarray) -> tuple[np.ndarray, ...]:
                     faces[face_count, 0], owners[face_count] = quad[0], row
                     faces[face_count, 1], faces[face_count, 2] = quad[1 + half], quad[2 + half]
                     face_count += 1
-    return vertices[:vertex_count], colours[:vertex_count], cells[:vertex_count], faces[:face_count], owners[:face_count]
+    return (
+        vertices[:vertex_count],
+        colours[:vertex_count],
+        cells[:vertex_count],
+        faces[:face_count],
+        owners[:face_count],
+    )
 
 
 @inline

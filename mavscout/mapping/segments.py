@@ -33,3 +33,12 @@ class Segments:
         """f <- (N f + n f') / (N + n), N <- N + n, for distinct ids."""
         self._weights[ids] += weights
         self._means[ids] += (weights / np.maximum(self._weights[ids], 1e-12))[:, None] * (means - self._means[ids])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"means": self.means, "weights": self.weights}
+
+    @staticmethod
+    def from_arrays(arrays: dict[str, np.ndarray]) -> "Segments":
+        segments = Segments(0)
+        segments._means, segments._weights, segments._count = arrays["means"], arrays["weights"], len(arrays["means"])
+        return segments

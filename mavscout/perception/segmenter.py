@@ -87,7 +87,9 @@ def _merge(weights: np.ndarray, order: np.ndarray, scale: float, least: int) -> 
             if join and a != b:
                 parents[b], sizes[a], variation[a] = a, sizes[a] + sizes[b], weight
     numbers = np.cumsum(parents == np.arange(height * width))
-    return np.array([np.int32(numbers[_root(parents, pixel)]) for pixel in range(height * width)]).reshape(height, width)
+    return np.array([np.int32(numbers[_root(parents, pixel)]) for pixel in range(height * width)]).reshape(
+        height, width
+    )
 
 
 @inline

@@ -120,7 +120,10 @@ def _recount(
                     now = states[x, y, z] == FREE or (states[x, y, z] == UNKNOWN and _in_bubble(bubble, x, y, z))
                     if now != passable[x, y, z] and in_box(bounds, x + 0.5, y + 0.5, z + 0.5):
                         passable[x, y, z] = now
-                        parity, node = (x & 1) << 2 | (y & 1) << 1 | z & 1, ((x >> 1) * across + (y >> 1)) * up + (z >> 1)
+                        parity, node = (
+                            (x & 1) << 2 | (y & 1) << 1 | z & 1,
+                            ((x >> 1) * across + (y >> 1)) * up + (z >> 1),
+                        )
                         for n in range(ends[parity]):
                             if 0 <= node + steps[parity, n] < len(flat):
                                 flat[np.uint64(node + steps[parity, n])] += 1 if now else -1
@@ -129,7 +132,10 @@ def _recount(
 @inline
 def _in_bubble(bubble: Bubble, x: int, y: int, z: int) -> bool:
     up = abs(z + 0.5 - bubble.centre[2])
-    return up <= bubble.height and np.hypot(x + 0.5 - bubble.centre[0], y + 0.5 - bubble.centre[1]) * bubble.slope <= up + 1
+    return (
+        up <= bubble.height
+        and np.hypot(x + 0.5 - bubble.centre[0], y + 0.5 - bubble.centre[1]) * bubble.slope <= up + 1
+    )
 
 
 @inline
@@ -138,7 +144,9 @@ def in_box(box: np.ndarray, x: float, y: float, z: float) -> bool:
 
 
 @kernel
-def nearest_obstacle(space: Clearances, x: float, y: float, z: float, limit: float) -> tuple[float, float, float, float]:
+def nearest_obstacle(
+    space: Clearances, x: float, y: float, z: float, limit: float
+) -> tuple[float, float, float, float]:
     """The distance to the nearest voxel that is not passable, up to `limit`, and the vector from it to the point."""
     passable, offsets, _ = space
     best, away = limit, (0.0, 0.0, 0.0)

@@ -46,6 +46,10 @@ def read_mesh(path: Path) -> Mesh:
     return Scene(path.name, read_instances(path)).mesh
 
 
+def write_mesh(path: Path, mesh: Mesh) -> None:
+    trimesh.Trimesh(mesh.vertices, mesh.faces, vertex_colors=mesh.colours, process=False).export(path)
+
+
 def _load(path: Path) -> trimesh.Scene:
     if not path.is_file():
         raise InputError(f"{path}: no such file")

@@ -26,7 +26,9 @@ class Reachable:
         if shape.prod() > MAX_CELLS:
             raise InputError(f"{scene.name} is larger than the limit of {MAX_CELLS * CELL**3:,.0f} cubic metres")
         slab = self.origin + CELL * np.indices((1, *shape[1:])).reshape(3, -1).T
-        clear = [np.isinf(scene.proximity.distance(slab + np.array([CELL * x, 0, 0]), clearance)) for x in range(shape[0])]
+        clear = [
+            np.isinf(scene.proximity.distance(slab + np.array([CELL * x, 0, 0]), clearance)) for x in range(shape[0])
+        ]
         regions, _ = ndimage.label(np.reshape(clear, shape), np.ones((3, 3, 3)))
 
         # The start itself may be nearer to a wall than `clearance`: it joins the nearest clear cell in its sight.
@@ -36,29 +38,35 @@ class Reachable:
         near = near[scene.rays.visible(start, self.origin + CELL * near)]
         self.mask = np.zeros(shape, bool)
         if len(near):
-            self.mask = regions == regions[tuple(near[np.linalg.norm(self.origin + CELL * near - start, axis=1).argmin()])]
+            self.mask = (
+                regions == regions[tuple(near[np.linalg.norm(self.origin + CELL * near - start, axis=1).argmin()])]
+            )
 
     @property
     def points(self) -> np.ndarray:
         return self.origin + CELL * np.argwhere(self.mask)
 
-    def first_along(self, origins: np.ndarray, directions: np.ndarray, spans: np.ndarray) -> np.ndarray:
-        """The centre of the first reachable cell within each ray's (from, to) span, or NaN. Directions are unit."""
-        return self.origin + CELL * _first_cells(self.mask, (origins - self.origin) / CELL, directions, spans / CELL)
+    def first_along(
+        self, origins: np.ndarray, directions: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The indices of the rays that pass a reachable cell, and the first such cell's centre. Directions are unit."""
+        found = _first_cells(self.mask, (origins - self.origin) / CELL, directions, lengths / CELL)
+        return found[:, 0], self.origin + CELL * found[:, 1:]
 
 
 @kernel
-def _first_cells(mask: np.ndarray, origins: np.ndarray, directions: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    cells = np.full((len(origins), 3), np.nan)
+def _first_cells(mask: np.ndarray, origins: np.ndarray, directions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    found, count = np.empty((len(origins), 4), np.int64), 0
     for i in range(len(origins)):
-        for step in range(int(np.ceil(spans[i, 0])), int(spans[i, 1]) + 1):
-            x = round(origins[i, 0] + step * directions[i, 0])
-            y = round(origins[i, 1] + step * directions[i, 1])
-            z = round(origins[i, 2] + step * directions[i, 2])
+        for step in range(1, int(lengths[i]) + 1):
+            x = int(np.floor(origins[i, 0] + step * directions[i, 0] + 0.5))
+            y = int(np.floor(origins[i, 1] + step * directions[i, 1] + 0.5))
+            z = int(np.floor(origins[i, 2] + step * directions[i, 2] + 0.5))
             if 0 <= x < mask.shape[0] and 0 <= y < mask.shape[1] and 0 <= z < mask.shape[2] and mask[x, y, z]:
-                cells[i, 0], cells[i, 1], cells[i, 2] = x, y, z
+                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = i, x, y, z
+                count += 1
                 break
-    return cells
+    return found[:count]
 
 
 def check_start(scene: Scene, start: Start, radius: float) -> None:
@@ -71,14 +79,16 @@ def check_start(scene: Scene, start: Start, radius: float) -> None:
         raise InputError(f"{where} is inside a wall or an object: {gap:.2f} m from it, with a radius of {radius} m")
 
 
-def find_start(scene: Scene, radius: float) -> Start:
-    """The most open place that has a floor below it and, if any has, a ceiling above it."""
+def own_start(scene: Scene, radius: float) -> Start | None:
+    """The start that the scene names; or else its most open place, if any, over a floor and at best under a ceiling."""
+    if scene.start is not None:
+        return scene.start
     points = np.random.default_rng(0).uniform(*scene.bounds, (4000, 3))
     gaps = scene.proximity.distance(points)
     down, up = (scene.rays.cast(points, np.tile([0, 0, z], (len(points), 1))).distance for z in (-1, 1))
     usable = (gaps > radius + SPARE) & np.isfinite(down)
     if not usable.any():
-        raise InputError(f"{scene.name} has no free place above a floor to start from; is it in metres, and upright?")
+        return None
     merit = np.minimum(gaps, 1) - 0.3 * np.abs(np.nan_to_num(down, posinf=0) - 1.2) + 100 * np.isfinite(up)
     return Start(position=points[np.where(usable, merit, -np.inf).argmax()].round(3).tolist())
 

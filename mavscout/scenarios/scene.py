@@ -99,6 +99,8 @@ class Scene:
     instances: tuple[Instance, ...]
     rooms: tuple[Room, ...] = ()
     start: Start | None = None
+    warnings: tuple[str, ...] = ()
+    """What its loader had to leave out or replace."""
 
     @cached_property
     def parts(self) -> list[Part]:

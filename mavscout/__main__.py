@@ -1,0 +1,3 @@
+from mavscout.cli import main
+
+main()

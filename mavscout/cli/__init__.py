@@ -1,0 +1,28 @@
+"""The command line. Commands import the library only when they run, which keeps `--help` instant."""
+
+import sys
+
+import typer
+
+from mavscout.cli.evaluate import evaluate
+from mavscout.cli.run import run
+from mavscout.core.errors import InputError
+
+app = typer.Typer(
+    help="A simulated drone explores a building, maps it, and goes for what you ask for in words.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("run")(run)
+app.command("eval")(evaluate)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Bad input exits with 2 and one line."""
+    try:
+        app(arguments, prog_name="mavscout")
+    except (InputError, OSError) as error:
+        print("error:", " ".join(str(error).split()), file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,21 @@
+"""The options and the output that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+ConfigFile = Annotated[
+    Path | None, Option("--config", metavar="FILE.yaml", help="Parameters, as in docs/parameters.md.")
+]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Set one parameter. May be repeated.")
+]
+Target = Annotated[str | None, Option(metavar="LABEL", help="The objects or rooms to score.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for title, *cells in rows:
+        print(f"  {title:{widths[0]}}", *(cell.rjust(width + 2) for cell, width in zip(cells, widths[1:], strict=True)))

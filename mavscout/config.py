@@ -1,0 +1,110 @@
+"""All that defines an episode, and how it is read from a YAML file and from `key.path=value` settings."""
+
+import io
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from mavscout.agents import AGENTS
+from mavscout.core.errors import InputError, unknown
+from mavscout.env.config import EnvConfig
+from mavscout.evaluation.config import EvaluationConfig
+from mavscout.mapping.config import MapConfig
+from mavscout.perception.config import PerceptionConfig
+from mavscout.perception.query import check_query
+from mavscout.planner.config import PlannerConfig
+
+MAX_CONFIG_BYTES = 1 << 20
+MAX_VOXELS_IN_RANGE = 500
+MAX_VOXELS_IN_CLEARANCE = 14
+
+
+class RunConfig(EnvConfig):
+    query: str | None = None
+    """What to look for, in words."""
+    target: str | None = None
+    """The ground-truth label to score, if it is not the query itself."""
+    agent: str = "findanything"
+    """`findanything` or `frontier`."""
+    seed: int = Field(0, ge=0)
+    """Of the agent's draws, the sensor's noise and a random start."""
+    poses: Literal["truth"] = "truth"
+    """Where the mapper's poses come from."""
+    map: MapConfig = MapConfig()
+    perception: PerceptionConfig = PerceptionConfig()
+    planner: PlannerConfig = PlannerConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
+
+    @field_validator("query", "target")
+    @classmethod
+    def _has_words(cls, text: str | None) -> str | None:
+        return None if text is None else check_query(text)
+
+    @field_validator("agent")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in AGENTS:
+            raise ValueError(unknown("agent", name, AGENTS))
+        return name
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        voxel, clearance = self.map.voxel, self.robot.radius + self.planner.margin
+        if self.query is not None and self.perception.mode == "none":
+            raise ValueError("a query needs perception.mode `model` or `oracle`; use `target` to score without one")
+        if self.robot.camera.far > MAX_VOXELS_IN_RANGE * voxel:
+            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_RANGE} voxels in the camera's range")
+        if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
+            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
+        if self.planner.margin < voxel:
+            raise ValueError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")
+        return self
+
+    @property
+    def env(self) -> dict[str, Any]:
+        """The environment's keyword arguments."""
+        return {name: getattr(self, name) for name in EnvConfig.model_fields}
+
+    def to_yaml(self) -> str:
+        yaml, text = YAML(), io.StringIO()
+        yaml.dump(self.model_dump(mode="json"), text)
+        return text.getvalue()
+
+
+def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's keys, overridden by `key.path=value` settings, and those by the options that are not None."""
+    data = {} if file is None else _read(file)
+    for setting in settings:
+        path, equals, text = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set takes key.path=value; got {setting!r}")
+        *parents, key = (word.strip() for word in path.split("."))
+        branch = data
+        for parent in parents:
+            branch[parent] = dict(branch[parent]) if isinstance(branch.get(parent), dict) else {}
+            branch = branch[parent]
+        branch[key] = _parse(text, f"--set {path}") if text.strip() else ""
+    return data | {key: value for key, value in options.items() if value is not None}
+
+
+def _read(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"{file}: no such config file")
+    if file.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{file} is larger than a config's limit of {MAX_CONFIG_BYTES >> 20} MiB")
+    data = _parse(file.read_bytes(), str(file))
+    if not isinstance(data, dict | None):
+        raise InputError(f"{file} must hold `key: value` lines")
+    return data or {}
+
+
+def _parse(text: str | bytes, source: str) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else error
+        raise InputError(f"{source} is not valid YAML: {cause}") from None

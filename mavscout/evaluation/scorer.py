@@ -1,0 +1,98 @@
+"""Scoring a flight as it goes: curves from the map as it stands, and the metrics that follow from them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mavscout.core.mesh import Mesh
+from mavscout.core.words import label_of
+from mavscout.evaluation.changes import change_since
+from mavscout.evaluation.comparison import Change, Comparison
+from mavscout.evaluation.metrics import match_findings, mean_time_to_map, time_to
+from mavscout.evaluation.truth import Subject, Truth
+from mavscout.mapping.volume import Volume
+
+Metrics = dict[str, Any]
+
+
+class Scorer:
+    def __init__(self, truth: Truth, targets: Sequence[str]) -> None:
+        self.targets: dict[str, list[Subject]] = {}
+        self.unscored: dict[str, str] = {}
+        """Why a target cannot be scored."""
+        for label in map(label_of, targets):
+            subjects = truth.target(label)
+            if any(subject.observable.any() for subject in subjects):
+                self.targets[label] = subjects
+            else:
+                why = "none can be seen from where the robot can fly" if subjects else "the scene has no such label"
+                self.unscored[label] = why
+        self._truth = truth
+        self._subjects = [truth.whole, *(subject for subjects in self.targets.values() for subject in subjects)]
+        self._volume: Volume | None = None
+        self._rows: dict[float, dict[str, float | None]] = {}
+        self._shares: dict[Subject, dict[float, float | None]] = defaultdict(dict)
+        self._found_at: dict[str, float] = {}
+
+    @property
+    def curves(self) -> list[dict[str, float | None]]:
+        """Rows of `time`, the scene's three scores, and each target's as `<label>.<score>`."""
+        return [{"time": time, **row} for time, row in self._rows.items()]
+
+    @property
+    def latest(self) -> dict[str, float | None]:
+        return next(reversed(self._rows.values()))
+
+    def update(self, time: float, volume: Volume, findings: np.ndarray) -> None:
+        """Score what changed in the map, and the (n, 3) findings that stand now."""
+        if volume is not self._volume:
+            self._volume, self._clock, self._comparison = volume, 0, Comparison(self._truth, self._subjects)
+        self._comparison.update(change_since(volume, self._clock, self._truth.config.threshold))
+        self._clock = volume.clock
+        self._record(time, findings)
+
+    def finish(
+        self, time: float, duration: float, mesh: Mesh, findings: np.ndarray
+    ) -> tuple[Metrics, dict[str, Metrics]]:
+        """The scene's metrics and each target's. The last mesh is scored afresh, just as `mavscout eval` would."""
+        self._comparison = Comparison(self._truth, self._subjects)
+        self._comparison.update(Change.whole(mesh))
+        self._record(time, findings)
+        targets = {
+            label: self._metrics(f"{label}.", duration) | self._target_metrics(label, duration, findings)
+            for label in self.targets
+        }
+        return self._metrics("", duration), targets
+
+    def _record(self, time: float, findings: np.ndarray) -> None:
+        row = self._rows[time] = self._comparison.score([self._truth.whole])._asdict()
+        for label, subjects in self.targets.items():
+            row |= {f"{label}.{name}": value for name, value in self._comparison.score(subjects)._asdict().items()}
+            for subject in subjects:
+                self._shares[subject][time] = self._comparison.score([subject]).completeness_observable
+            if match_findings(findings, subjects).any():
+                self._found_at.setdefault(label, time)
+
+    def _metrics(self, prefix: str, duration: float) -> Metrics:
+        times = np.array(list(self._rows))
+        shares = np.array([row[f"{prefix}completeness_observable"] or 0 for row in self._rows.values()], float)
+        return {
+            **{name: self.latest[prefix + name] for name in ("completeness", "completeness_observable", "rmse")},
+            "mean_time_to_map": mean_time_to_map(times, shares, duration),
+            "time_to_90": time_to(0.9, times, shares),
+        }
+
+    def _target_metrics(self, label: str, duration: float, findings: np.ndarray) -> Metrics:
+        subjects, times = self.targets[label], np.array(list(self._rows))
+        observable = [subject for subject in subjects if subject.observable.any()]
+        halves = [time_to(0.5, times, np.array(list(self._shares[subject].values()))) for subject in observable]
+        true = match_findings(findings, subjects)
+        return {
+            "time_to_half": float(np.mean([duration if half is None else half for half in halves])),
+            "time_to_find": self._found_at.get(label),
+            "false_findings": int((~true).sum()),
+            "true_findings": int(true.sum()),
+            "instances": len(observable),
+        }

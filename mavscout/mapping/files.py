@@ -1,0 +1,114 @@
+"""The map's file: a NumPy archive, described in docs/files.md."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mavscout.core.archive import read_archive, write_archive
+from mavscout.core.errors import InputError
+from mavscout.core.files import replacing
+from mavscout.core.pose import Pose
+from mavscout.mapping.config import MapConfig
+from mavscout.mapping.map import Keyframe, Map
+from mavscout.mapping.segments import Segments
+from mavscout.mapping.submap import Footprint, Submap
+from mavscout.mapping.volume import Volume
+
+FORMAT = 1
+MAP_FILE = "map.npz"
+Arrays = dict[str, np.ndarray]
+
+
+def save_map(map: Map, path: Path) -> None:
+    header = {"format": FORMAT, "encoder": map.encoder, "config": map.config.model_dump()}
+    arrays = {
+        "header": np.array(json.dumps(header)),
+        **_named("volume", map.volume.arrays()),
+        **_named("segments", map.segments.arrays()),
+        **_table("submaps", [_submap_arrays(submap) for submap in map.submaps]),
+        **_table("keyframes", [_keyframe_arrays(keyframe) for keyframe in map.keyframes]),
+    }
+    with replacing(path) as file:
+        write_archive(file, arrays)
+
+
+def load_map(path: Path | str) -> Map:
+    """From a map's file, or from the folder that holds one."""
+    path = Path(path) / MAP_FILE if Path(path).is_dir() else Path(path)
+    if not path.is_file():
+        raise InputError(f"{path}: no such map")
+    try:
+        arrays = read_archive(path)
+        header = json.loads(str(arrays["header"]))
+        if header["format"] <= FORMAT:
+            return _map(header, arrays)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+        raise InputError(f"{path} is cut off, damaged or not a map: {error}") from error
+    raise InputError(f"{path} has format {header['format']}, and this version reads up to {FORMAT}; upgrade mavscout")
+
+
+def _map(header: dict, arrays: Arrays) -> Map:
+    map = Map(MapConfig.parse(header["config"]), header["encoder"])
+    map.volume = Volume.from_arrays(map.config.voxel, _group("volume", arrays))
+    map.segments = Segments.from_arrays(_group("segments", arrays))
+    map.submaps = [_submap(map.config.voxel, row) for row in _rows("submaps", arrays)]
+    map.keyframes = [_keyframe(row) for row in _rows("keyframes", arrays)]
+    return map
+
+
+def _submap_arrays(submap: Submap) -> Arrays:
+    packed, footprint = submap.contents()
+    return {
+        "time": np.array([submap.time]),
+        "T_submap_anchor": submap.T_submap_anchor.matrix,
+        "T_world_submap": submap.T_world_submap.matrix,
+        "volume": np.frombuffer(packed, np.uint8),
+        **footprint._asdict(),
+    }
+
+
+def _submap(voxel: float, row: Arrays) -> Submap:
+    submap = Submap(voxel, row["time"].item(), Pose.from_matrix(row["T_submap_anchor"]))
+    submap.T_world_submap = Pose.from_matrix(row["T_world_submap"])
+    submap.seal((row["volume"].tobytes(), Footprint(*(row[name] for name in Footprint._fields))))
+    return submap
+
+
+def _keyframe_arrays(keyframe: Keyframe) -> Arrays:
+    return vars(keyframe) | {
+        "time": np.array([keyframe.time]),
+        "submap": np.array([keyframe.submap]),
+        "T_submap_camera": keyframe.T_submap_camera.matrix,
+        "picture": np.frombuffer(keyframe.picture, np.uint8),
+    }
+
+
+def _keyframe(row: Arrays) -> Keyframe:
+    plain = {"time": row["time"].item(), "submap": row["submap"].item(), "picture": row["picture"].tobytes()}
+    return Keyframe(**row | plain | {"T_submap_camera": Pose.from_matrix(row["T_submap_camera"])})
+
+
+def _named(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def _group(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
+
+
+def _table(prefix: str, rows: Sequence[Arrays]) -> Arrays:
+    """Each field's arrays end to end, beside the length of each."""
+    fields = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+    lengths = {name: np.array([len(array) for array in column]) for name, column in fields.items()}
+    joined = {name: np.concatenate(column) for name, column in fields.items()}
+    return _named(prefix, joined) | _named(f"{prefix}_lengths", lengths)
+
+
+def _rows(prefix: str, arrays: Arrays) -> list[Arrays]:
+    lengths = _group(f"{prefix}_lengths", arrays)
+    fields = {name: np.split(array, lengths[name].cumsum()[:-1]) for name, array in _group(prefix, arrays).items()}
+    return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]

@@ -1,0 +1,26 @@
+"""The plot of completeness and RMSE over time."""
+
+import io
+
+import numpy as np
+from matplotlib.figure import Figure
+
+
+def curves_svg(curves: list[dict[str, float | None]], targets: list[str]) -> bytes:
+    columns = {name: np.array([row[name] for row in curves], float) for name in curves[0]}
+    figure = Figure(figsize=(10, 3.2), layout="constrained")
+    mapped, error = figure.subplots(1, 2)
+    for label, prefix in [("scene", ""), *((target, f"{target}.") for target in targets)]:
+        (line,) = mapped.plot(columns["time"], 100 * columns[f"{prefix}completeness_observable"], label=label)
+        mapped.plot(columns["time"], 100 * columns[f"{prefix}completeness"], ":", color=line.get_color())
+        error.plot(columns["time"], 100 * columns[f"{prefix}rmse"], color=line.get_color())
+    mapped.set(ylabel="mapped (%)", ylim=(0, 100), title="Completeness: observable (solid) and all (dotted)")
+    error.set(ylabel="RMSE (cm)", ylim=(0, None), title="Error of the mesh")
+    mapped.legend(frameon=False, loc="lower right")
+    for axes in (mapped, error):
+        axes.set(xlabel="flight time (s)", xlim=(0, None))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return svg.getvalue()

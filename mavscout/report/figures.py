@@ -1,0 +1,74 @@
+"""How figures read, in the report and in the terminal alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+ENDINGS = {
+    "complete": "nothing was left to see",
+    "timeout": "the time ran out",
+    "collision": "the drone hit something",
+    "stuck": "the drone had no room to move",
+    "interrupted": "it was stopped by the user",
+}
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def _length(value: float | None) -> str:
+    return "-" if value is None else f"{100 * value:.1f} cm"
+
+
+def _time(value: float | None) -> str:
+    return "never" if value is None else f"{value:.0f} s"
+
+
+_METRICS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "completeness_observable": ("observable surface mapped", _share),
+    "completeness": ("all surface mapped", _share),
+    "rmse": ("RMSE", _length),
+    "mean_time_to_map": ("mean time to map", _time),
+    "time_to_90": ("time to 90%", _time),
+    "time_to_half": ("time to half", _time),
+    "time_to_find": ("time to find", _time),
+    "instances": ("instances", str),
+    "true_findings": ("true findings", str),
+    "false_findings": ("false findings", str),
+}
+
+
+def metric_rows(columns: dict[str, dict[str, Any]]) -> list[list[str]]:
+    """A heading, then a row for each metric that any column has."""
+    rows = [
+        [title, *(show(metrics[name]) if name in metrics else "" for metrics in columns.values())]
+        for name, (title, show) in _METRICS.items()
+        if any(name in metrics for metrics in columns.values())
+    ]
+    return [["", *columns], *rows]
+
+
+def run_rows(result: dict[str, Any]) -> list[list[str]]:
+    return metric_rows({"whole scene": result["scene"], **result["targets"]})
+
+
+def flight_line(result: dict[str, Any]) -> str:
+    return (
+        f"{result['status'].capitalize()}: {ENDINGS[result['status']]} after {result['sim_seconds']:.0f} s and "
+        f"{result['path_length']:.0f} m of flight ({result['sim_seconds'] / result['wall_seconds']:.1f} times real "
+        f"time); closest approach {_length(result['min_clearance'])}."
+    )
+
+
+def setup_line(result: dict[str, Any]) -> str:
+    run = result["run"]
+    perception = {"model": run["encoder"], "oracle": "oracle (true labels)", "none": "none"}[run["perception"]]
+    noise = "on" if run["depth_noise"] else "off"
+    return f"{run['scene']}, agent {run['agent']}, seed {run['seed']}, depth noise {noise}, perception {perception}"
+
+
+def finding_line(finding: dict[str, Any]) -> str:
+    x, y, z = finding["position"]
+    line = f"({x:.1f}, {y:.1f}, {z:.1f}), score {finding['score']:.2f}"
+    when = f", at {finding['time']:.0f} s" if "time" in finding else ""
+    return line + when + {True: ", true", False: ", false", None: ""}[finding.get("true")]
