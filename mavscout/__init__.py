@@ -3,3 +3,4 @@
 import gymnasium
 
 gymnasium.register("mavscout/Explore-v0", "mavscout.env.explore:ExploreEnv")
+gymnasium.register("mavscout/NextBestView-v0", "mavscout.tasks.next_best_view:NextBestViewEnv")

@@ -33,6 +33,8 @@ class RunConfig(EnvConfig):
     """Of the agent's draws, the sensor's noise and a random start."""
     poses: Literal["truth"] = "truth"
     """Where the mapper's poses come from."""
+    initial_map: str | None = None
+    """A saved map, or the folder that holds one, to start from."""
     map: MapConfig = MapConfig()
     perception: PerceptionConfig = PerceptionConfig()
     planner: PlannerConfig = PlannerConfig()

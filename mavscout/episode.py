@@ -11,6 +11,7 @@ from mavscout.config import RunConfig
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.recorder import Outcome, Recorder, Status
 from mavscout.evaluation.scorer import Scorer
+from mavscout.mapping.files import load_map
 from mavscout.mapping.mapper import Mapper
 from mavscout.mapping.search import Search
 
@@ -19,7 +20,7 @@ def fly(
     config: RunConfig, env: ExploreEnv, scorer: Scorer, watch: Callable[[Recorder], None], interrupt: Event
 ) -> Outcome:
     """Fly one episode. `watch` is called at each frame; setting `interrupt` ends the flight after that frame."""
-    mapper = Mapper(config.map, config.perception)
+    mapper = Mapper(config.map, config.perception, load_map(config.initial_map) if config.initial_map else None)
     search = Search(mapper.map, mapper.encoder, config.query) if config.query and mapper.encoder else None
     rng = np.random.default_rng([config.seed, 1])  # a stream apart from the environment's
     agent = AGENTS[config.agent](Briefing(mapper.map, search, config.robot, env.scene.bounds, config.planner, rng))

@@ -12,6 +12,8 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Set one parameter. May be repeated.")
 ]
 Target = Annotated[str | None, Option(metavar="LABEL", help="The objects or rooms to score.")]
+Up = Annotated[str | None, Option(metavar="AXIS", help="The axis that points up in the scene's file: y or z.")]
+Scale = Annotated[float | None, Option(metavar="M", help="Metres to a unit of the scene's file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from mavscout.cli.options import ConfigFile, Settings, Target, print_table
+from mavscout.cli.options import ConfigFile, Scale, Settings, Target, Up, print_table
 
 
 def run(
@@ -17,6 +17,9 @@ def run(
     duration: Annotated[float | None, Option(metavar="S", help="The longest flight. [default: 600]")] = None,
     sim: Annotated[str | None, Option(metavar="NAME", help="The simulator: builtin.")] = None,
     poses: Annotated[str | None, Option(metavar="SOURCE", help="The mapper's poses: truth.")] = None,
+    up: Up = None,
+    scale: Scale = None,
+    record: Annotated[bool, Option("--record", help="Also save the frames, for `mavscout map`.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. [default: a new one in runs/]")] = None,
     force: Annotated[bool, Option("--force", help="Overwrite a result in --out.")] = False,
     config: ConfigFile = None,
@@ -30,10 +33,10 @@ def run(
         from mavscout.config import RunConfig, gather
 
         options = {"scene": scene, "query": query, "target": target, "agent": agent, "seed": seed}
-        options |= {"duration": duration, "sim": sim, "poses": poses}
+        options |= {"duration": duration, "sim": sim, "poses": poses, "up": up, "scale": scale}
         parsed = RunConfig.parse(gather(config, settings or [], options))
         with flight_progress() as watch:
-            folder, result = runs.run(parsed, out, force=force, watch=watch, interrupt=interrupt)
+            folder, result = runs.run(parsed, out, force=force, record=record, watch=watch, interrupt=interrupt)
     _summarise(result)
     print(f"Report: {folder / 'report.html'}")
     if result["status"] == "interrupted":

@@ -40,7 +40,7 @@ class Recorder:
         self._started = perf_counter()
 
     def record(self, frame: Frame, info: dict[str, Any]) -> None:
-        self.time, pose = frame.time, frame.T_world_camera
+        self.frame, self.time, pose = frame, frame.time, frame.T_world_camera
         self._poses.append(np.r_[frame.time, pose.position, pose.quaternion])
         self._min_clearance = min(self._min_clearance, info["clearance"])
         self._collisions += info["collision"]

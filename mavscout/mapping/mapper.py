@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.integration import integrate
@@ -25,10 +26,17 @@ _PICTURE_WIDTH = 320
 
 
 class Mapper:
-    def __init__(self, config: MapConfig, perception: PerceptionConfig) -> None:
+    def __init__(self, config: MapConfig, perception: PerceptionConfig, earlier: Map | None = None) -> None:
+        """With an `earlier` map, frames are added to that one."""
         self._models = load_models(perception)
         self.encoder = self._models.encoder if self._models else None
         self.map = Map(config, self.encoder.name, self.encoder.dimensions) if self.encoder else Map(config)
+        if earlier is not None:
+            if earlier.encoder != self.map.encoder:
+                raise InputError(f"the map's encoder is {earlier.encoder}, and this run's is {self.map.encoder}")
+            if earlier.config.voxel != config.voxel:
+                raise InputError(f"the map has voxels of {earlier.config.voxel} m; set map.voxel to that")
+            self.map, earlier.config = earlier, config
         self._latency = perception.latency
         self._selector = KeyframeSelector(perception.keyframes)
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))

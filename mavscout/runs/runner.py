@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
 from mavscout.config import RunConfig
+from mavscout.datasets import SequenceWriter
 from mavscout.env.explore import ExploreEnv
 from mavscout.episode import fly
 from mavscout.evaluation.recorder import Recorder
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.perception.config import load_models
-from mavscout.runs.folder import claim_folder, write_run
+from mavscout.runs.files import write_run
+from mavscout.runs.folder import result_folder
 from mavscout.scenarios.load import is_generated
 
 RESULT_FORMAT = 1
@@ -31,22 +34,39 @@ def run(
     out: Path | str | None = None,
     *,
     force: bool = False,
+    record: bool = False,
     watch: Callable[[Recorder], None] = lambda recorder: None,
     interrupt: Event | None = None,
 ) -> Run:
     """Fly an episode and write its folder: `out`, or a new one under `runs/`. Only `force` overwrites a result.
 
-    `watch` is called at each frame. Setting `interrupt` ends the flight, which is still scored and saved.
+    `record` also saves the frames. `watch` is called at each frame. Setting `interrupt` ends the flight, which is
+    still scored and saved.
     """
-    if not is_generated(config.scene):
-        config = config.model_copy(update={"scene": str(Path(config.scene).expanduser().absolute())})
-    with ExploreEnv(labels=config.perception.mode == "oracle", **config.env) as env:
+    config = _with_absolute_paths(config)
+    with ExitStack() as stack:
+        env = stack.enter_context(ExploreEnv(labels=config.perception.mode == "oracle", **config.env))
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
-        with claim_folder(out, name, force) as folder:
-            outcome = fly(config, env, _prepare(config, env), watch, interrupt or Event())
-            result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
-            write_run(folder, config, outcome, result)
+        folder, staging = stack.enter_context(result_folder(out, name, force))
+        writer = stack.enter_context(SequenceWriter(staging / "sequence")) if record else None
+
+        def at_each_frame(recorder: Recorder) -> None:
+            if writer is not None:
+                writer.write(recorder.frame)
+            watch(recorder)
+
+        outcome = fly(config, env, _prepare(config, env), at_each_frame, interrupt or Event())
+        result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
+        write_run(staging, config, outcome, result)
     return Run(folder, result)
+
+
+def _with_absolute_paths(config: RunConfig) -> RunConfig:
+    """So that the saved config reruns the episode from any folder."""
+    paths = {"scene": None if is_generated(config.scene) else config.scene, "initial_map": config.initial_map}
+    return config.model_copy(
+        update={key: str(Path(path).expanduser().absolute()) for key, path in paths.items() if path}
+    )
 
 
 def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:
