@@ -1,1 +1,9 @@
-"""Recorded sequences as frames."""
+"""Recorded sequences as frames, and frames as a recorded sequence."""
+
+from mavscout.datasets.config import SequenceConfig
+from mavscout.datasets.footage import Footage, Shot
+from mavscout.datasets.layouts import open_footage, open_sequence
+from mavscout.datasets.recording import Recording
+from mavscout.datasets.writer import SequenceWriter
+
+__all__ = ["Footage", "Recording", "SequenceConfig", "SequenceWriter", "Shot", "open_footage", "open_sequence"]

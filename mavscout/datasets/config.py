@@ -1,0 +1,76 @@
+"""What a recording may not say about itself, and which of its frames to take."""
+
+import math
+from typing import Any, Literal
+
+from pydantic import Field, PositiveFloat, field_validator
+
+from mavscout.core.config import Config
+
+Intrinsics = tuple[PositiveFloat, PositiveFloat, float, float]
+Up = Literal["x", "y", "z", "-x", "-y", "-z"]
+
+INTRINSICS_OPTION = "--intrinsics FX,FY,CX,CY"
+DEPTH_SCALE_OPTION = "--depth-scale UNITS_PER_METRE"
+_NUMBERS = {"intrinsics": "FX,FY,CX,CY", "colour_intrinsics": "FX,FY,CX,CY", "mount": "X,Y,Z,QX,QY,QZ,QW"}
+
+
+def setting(key: str, value: str = "...") -> str:
+    """How an error names a key of `SequenceConfig`."""
+    return f"--set sequence.{key}={_NUMBERS.get(key, value)}"
+
+
+class SequenceConfig(Config):
+    intrinsics: Intrinsics | None = None
+    """fx, fy, cx, cy of the depth images (pixels), in place of what the recording states."""
+    colour_intrinsics: Intrinsics | None = None
+    """The same for the colour images, if they are not registered to the depth images."""
+    depth_scale: PositiveFloat | None = None
+    """A depth image's units per metre, in place of what the recording states."""
+    far: float | None = Field(None, gt=0.1)
+    """A greater depth counts as "nothing within range" (m). By default 5, 10 for KITTI, or as an episode recorded."""
+    stride: int = Field(1, ge=1)
+    """Take one usable frame in this many."""
+    max_offset: float = Field(0.02, ge=0)
+    """The most that a frame's colour and depth images may lie apart in time (s)."""
+    max_gap: float = Field(0.25, ge=0)
+    """The longest interval between two poses that is bridged by interpolation (s)."""
+    up: Up | None = None
+    """The axis of the poses' world that points up; it is turned to Z. By default `z`, or `-y` for KITTI."""
+    depth_folder: str = "depth"
+    """KITTI: the folder of depth images for `image_2`, absolute or relative to the sequence."""
+    depth_topic: str | None = None
+    """Bags: the depth images. By default the only such topic."""
+    colour_topic: str | None = None
+    """Bags: the colour images. By default the only such topic."""
+    depth_info_topic: str | None = None
+    """Bags: the depth camera's `CameraInfo`. By default the one in the images' namespace."""
+    colour_info_topic: str | None = None
+    """Bags: the same for the colour camera."""
+    registered: bool = False
+    """Bags: take the depth and colour cameras to be in the same place, whatever their frames are called."""
+    pose_topic: str | None = None
+    """Bags: odometry or stamped poses. By default tf is used if it moves the camera, else the only such topic."""
+    world_frame: str | None = None
+    """Bags: the tf frame to map in. By default the root of the tf tree, or the frame of the pose topic."""
+    body_frame: str | None = None
+    """Bags: the tf frame whose pose is given, which carries the camera. By default the odometry's child frame."""
+    camera_frame: str | None = None
+    """Bags: the depth camera's optical frame in tf. By default the one in the images' headers."""
+    mount: tuple[float, float, float, float, float, float, float] | None = None
+    """Bags: the pose of the depth camera's optical frame in the body frame, in place of tf: x, y, z (m), quaternion."""
+
+    @field_validator(*_NUMBERS, mode="before")
+    @classmethod
+    def _split(cls, value: Any, info: Any) -> Any:
+        numbers, names = value.split(",") if isinstance(value, str) else value, _NUMBERS[info.field_name]
+        if numbers is not None and not (isinstance(numbers, list | tuple) and len(numbers) == len(names.split(","))):
+            raise ValueError(f"expected the numbers {names}; got {value!r}")
+        return numbers
+
+    @field_validator("mount")
+    @classmethod
+    def _is_rigid(cls, mount: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if mount is not None and abs(math.hypot(*mount[3:]) - 1) > 0.01:
+            raise ValueError(f"the quaternion {mount[3:]} must have length 1")
+        return mount

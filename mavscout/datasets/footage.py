@@ -1,0 +1,97 @@
+"""A recording's images without its poses: paired in time, registered and metric."""
+
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.camera import Camera
+from mavscout.core.errors import InputError
+from mavscout.datasets.config import SequenceConfig, setting
+from mavscout.datasets.images import Picture
+from mavscout.datasets.poses import SAME_TIME, nearest
+from mavscout.datasets.rig import Rig
+from mavscout.datasets.source import Source
+
+
+class Shot(NamedTuple):
+    """A `Frame` but for its pose."""
+
+    time: float
+    colour: np.ndarray | None
+    depth: np.ndarray
+    camera: Camera
+    imu: np.ndarray
+
+
+class Footage:
+    """Each depth image with the colour image nearest in time. Iterating decodes them, one ahead of the caller."""
+
+    def __init__(self, source: Source, config: SequenceConfig, posed: np.ndarray | None = None) -> None:
+        """`posed` says which of the depth images have a pose, if the others are to be left out."""
+        self._source = source
+        self.skipped: dict[str, int] = {}
+        """How many images are left out, by reason. Those that the stride passes over do not count."""
+        self.indices = np.unique(source.depth.times, return_index=True)[1]
+        """Of the depth images that are used, in time order."""
+        self._skip("repeated timestamp", len(source.depth.times) - len(self.indices))
+        self._partners = np.zeros(len(source.depth.times), int)
+        if source.colour is not None:
+            self._pair(source.colour.times, config.max_offset)
+        if posed is not None:
+            self._keep(
+                posed[self.indices], "no pose", f"poses must span the images, at most {setting('max_gap')} s apart"
+            )
+        self.indices = self.indices[:: config.stride]
+        with closing(self._pictures()) as pictures:
+            self.rig = Rig(source, config, *next(pictures))
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __iter__(self) -> Iterator[Shot]:
+        shots = self._shots()
+        with ThreadPoolExecutor(1, "decode") as thread:
+            try:
+                ahead = thread.submit(next, shots, None)
+                while (shot := ahead.result()) is not None:
+                    ahead = thread.submit(next, shots, None)
+                    yield shot
+            finally:
+                # In that thread, since SQLite lets no other close a ROS 2 bag. None can be used during shutdown.
+                with suppress(RuntimeError):
+                    thread.submit(shots.close)
+
+    def _pair(self, colour_times: np.ndarray, max_offset: float) -> None:
+        stamps, first = np.unique(colour_times, return_index=True)
+        self._partners = first[nearest(stamps, self._source.depth.times)]
+        offsets = np.abs(colour_times[self._partners] - self._source.depth.times)[self.indices]
+        hint = f"the closest pair is {offsets.min():.3f} s apart, and {setting('max_offset')} allows {max_offset:g} s"
+        self._keep(offsets <= max_offset + SAME_TIME, "no colour near in time", hint)
+        self._skip("no depth near in time", len(stamps) - len(np.unique(self._partners[self.indices])))
+
+    def _keep(self, usable: np.ndarray, reason: str, hint: str) -> None:
+        if not usable.any():
+            raise InputError(f"{self._source.path} has no usable frame: {len(usable)} with {reason}; {hint}")
+        self._skip(reason, int((~usable).sum()))
+        self.indices = self.indices[usable]
+
+    def _skip(self, reason: str, count: int) -> None:
+        if count:
+            self.skipped[reason] = count
+
+    def _pictures(self) -> Generator[tuple[Picture, Picture | None], None, None]:
+        colour = self._source.colour
+        colours = colour.read(self._partners[self.indices]) if colour else (None for _ in self.indices)
+        with closing(self._source.depth.read(self.indices)) as depths, closing(colours):
+            yield from zip(depths, colours, strict=True)
+
+    def _shots(self) -> Generator[Shot, None, None]:
+        times, imu = self._source.depth.times[self.indices], self._source.imu
+        ends = np.searchsorted(imu[:, 0], times + SAME_TIME)
+        with closing(self._pictures()) as pictures:
+            for time, start, end, pair in zip(times, [0, *ends[:-1]], ends, pictures, strict=True):
+                depth, colour = self.rig.register(*pair)
+                yield Shot(float(time), colour, depth, self.rig.camera, imu[start:end])

@@ -1,0 +1,91 @@
+"""Series of images, decoded one at a time."""
+
+import re
+from collections.abc import Callable, Generator, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mavscout.core.errors import InputError
+from mavscout.datasets.text import reading
+
+Decoder = Callable[[bytes, str], np.ndarray]
+"""From a file's bytes, and its name for errors."""
+
+FRAME_RATE = 30.0
+"""Of the layouts that number their frames and store no times (Hz)."""
+
+
+class Picture(NamedTuple):
+    pixels: np.ndarray
+    """(height, width, 3) uint8 RGB, or (height, width) depth in the recording's own units."""
+    name: str
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+
+class Stream(NamedTuple):
+    """One camera's images."""
+
+    times: np.ndarray
+    """In any order (s)."""
+    read: Callable[[Iterable[int]], Generator[Picture, None, None]]
+    """The images at these indices into `times`."""
+
+
+def decode_colour(data: bytes, name: str) -> np.ndarray:
+    return _decode(data, name, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+
+
+def decode_depth(data: bytes, name: str) -> np.ndarray:
+    return as_depth(_decode(data, name, cv2.IMREAD_UNCHANGED), name)
+
+
+def as_depth(pixels: np.ndarray, name: str) -> np.ndarray:
+    if pixels.ndim != 2 or pixels.itemsize == 1 or pixels.dtype.kind not in "uif":
+        found = f"{pixels.dtype} of shape {pixels.shape}"
+        raise InputError(f"{name}: depth must be one channel of 16-bit or float numbers; got {found}")
+    return pixels
+
+
+def _decode(data: bytes, name: str, flags: int) -> np.ndarray:
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if len(data) else None
+    if pixels is None:
+        raise InputError(f"{name} is cut off, or is not an image")
+    return pixels
+
+
+def file_stream(times: Iterable[float], paths: Iterable[Path], decode: Decoder) -> Stream:
+    files = list(paths)
+
+    def read(indices: Iterable[int]) -> Generator[Picture, None, None]:
+        for path in (files[index] for index in indices):
+            with reading(path):
+                data = path.read_bytes()
+            yield Picture(decode(data, str(path)), str(path))
+
+    return Stream(np.fromiter(times, float), read)
+
+
+def numbered_files(folder: Path, pattern: str) -> dict[int, Path]:
+    """The files whose names match `pattern`, in order of the number that its first group holds."""
+    files: dict[int, Path] = {}
+    with reading(folder):
+        for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+            match = re.fullmatch(pattern, path.name, re.IGNORECASE)
+            if match and (other := files.setdefault(int(match[1]), path)) != path:
+                raise InputError(f"{other} and {path.name} are the same frame; remove one")
+    return dict(sorted(files.items()))
+
+
+def frame_times(numbers: Iterable[int]) -> np.ndarray:
+    return np.fromiter(numbers, float) / FRAME_RATE
+
+
+def numbered_stream(files: Mapping[int, Path], decode: Decoder) -> Stream:
+    return file_stream(frame_times(files), files.values(), decode)

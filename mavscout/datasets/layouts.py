@@ -1,0 +1,52 @@
+"""Telling the layouts apart."""
+
+from pathlib import Path
+from typing import Protocol
+
+from mavscout.core.errors import InputError
+from mavscout.datasets import tum
+from mavscout.datasets.config import SequenceConfig
+from mavscout.datasets.footage import Footage
+from mavscout.datasets.recording import Recording
+from mavscout.datasets.source import Source
+from mavscout.datasets.text import reading
+
+
+class Layout(Protocol):
+    """A module that reads one layout."""
+
+    def matches(self, path: Path, /) -> bool: ...
+
+    def read(self, path: Path, config: SequenceConfig, /) -> Source: ...
+
+
+LAYOUTS: dict[str, Layout] = {"TUM RGB-D": tum}
+
+
+def open_sequence(path: Path | str, config: SequenceConfig | None = None) -> Recording:
+    """A recording's frames. All but its images are read and checked here."""
+    path, config = Path(path), config or SequenceConfig()
+    layout = _detect(path)
+    return Recording(LAYOUTS[layout].read(path, config), config, layout)
+
+
+def open_footage(path: Path | str, config: SequenceConfig | None = None) -> Footage:
+    """A recording's images, whether or not it has poses."""
+    path, config = Path(path), config or SequenceConfig()
+    return Footage(LAYOUTS[_detect(path)].read(path, config), config)
+
+
+def _detect(path: Path) -> str:
+    with reading(path):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        if layout := _layout_of(path):
+            return layout
+        inner = [child.name for child in sorted(path.iterdir()) if _layout_of(child)] if path.is_dir() else []
+    if inner:
+        raise InputError(f"{path} is not a sequence itself; name one inside it: {', '.join(inner[:8])}")
+    raise InputError(f"{path} is not a recording in a known layout: {', '.join(LAYOUTS)}")
+
+
+def _layout_of(path: Path) -> str | None:
+    return next((name for name, layout in LAYOUTS.items() if layout.matches(path)), None)

@@ -1,0 +1,135 @@
+"""From a recording's own images to metric depth and colour as one pinhole camera sees them."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from mavscout.core.camera import Camera
+from mavscout.core.errors import InputError
+from mavscout.core.kernel import kernel
+from mavscout.core.pose import Pose
+from mavscout.datasets.config import DEPTH_SCALE_OPTION, INTRINSICS_OPTION, Intrinsics, SequenceConfig, setting
+from mavscout.datasets.images import Picture
+from mavscout.datasets.source import Calibration, Lens, Source
+
+_OFF_CENTRE = 0.2
+"""A stated principal point farther from the centre than this share of the image belongs to another size of image."""
+
+
+class Rig:
+    """Where the two cameras are apart, depth is moved into the colour camera. Otherwise colour is resampled into the
+    depth camera, which needs no depth and loses none."""
+
+    def __init__(self, source: Source, config: SequenceConfig, depth: Picture, colour: Picture | None) -> None:
+        stated = source.calibration
+        depth_lens, self._scale = _essentials(source, config, depth)
+        self._no_depth, self._first = stated.no_depth, (depth, colour)
+        self._depth_camera = Camera(*depth.size, *depth_lens[:4], stated.near, config.far or stated.far)
+        self.camera = self._depth_camera
+        """Of the images that `register` returns."""
+        self.T_depth_camera = Pose()
+        self._depth_lookup = _lookup(depth_lens, depth.size, self.camera)
+        self._colour_lookup, self._apart = None, False
+        if colour is not None:
+            lens = _colour_lens(stated, config, depth_lens, depth, colour)
+            if stated.T_depth_colour is not None:
+                self._apart, self.T_depth_camera = True, stated.T_depth_colour
+                self.camera = _no_wider(lens, colour.size, self._depth_camera)
+            self._colour_lookup = _lookup(lens, colour.size, self.camera)
+
+    def register(self, depth: Picture, colour: Picture | None) -> tuple[np.ndarray, np.ndarray | None]:
+        for picture, first in zip((depth, colour), self._first, strict=True):
+            if picture and first and picture.size != first.size:
+                raise InputError(f"{picture.name} is {_text(picture.size)}, but {first.name} is {_text(first.size)}")
+        metres = depth.pixels.astype(np.float32) / np.float32(self._scale)
+        metres[(depth.pixels <= 0) | (depth.pixels == self._no_depth)] = np.nan
+        metres = _resample(metres, self._depth_lookup, cv2.INTER_NEAREST, np.nan)
+        if self._apart:
+            metres = reproject(metres, self._depth_camera, self.camera, self.T_depth_camera.inverse())
+        metres[metres > self.camera.far] = np.inf
+        return metres, None if colour is None else _resample(colour.pixels, self._colour_lookup, cv2.INTER_LINEAR, 0)
+
+
+def reproject(depth: np.ndarray, source: Camera, target: Camera, T_target_source: Pose) -> np.ndarray:
+    """The depth that `target` would measure. "Nothing within range" is moved as a surface far behind the range."""
+    distant = np.float32(1e4)
+    points = T_target_source.apply(source.rays * np.minimum(depth, distant)[..., None])
+    half_width, half_height = target.fx / source.fx / 2, target.fy / source.fy / 2
+    moved = np.full((target.height, target.width), np.nan, np.float32)
+    _splat(points, np.array([target.fx, target.fy, target.cx, target.cy]), half_width, half_height, moved)
+    moved[moved > distant / 10] = np.inf
+    return moved
+
+
+@kernel
+def _splat(points: np.ndarray, lens: np.ndarray, half_width: float, half_height: float, depth: np.ndarray) -> None:
+    """Each point covers its pixel's footprint and a quarter more, which closes the cracks on a slanted surface."""
+    (height, width), reach_u, reach_v = depth.shape, 1.25 * half_width, 1.25 * half_height
+    for x, y, z in points.reshape(-1, 3):
+        if z > 1e-3:
+            u, v = lens[0] * x / z + lens[2], lens[1] * y / z + lens[3]
+            for row in range(max(int(np.ceil(v - reach_v)), 0), min(int(np.floor(v + reach_v)) + 1, height)):
+                for column in range(max(int(np.ceil(u - reach_u)), 0), min(int(np.floor(u + reach_u)) + 1, width)):
+                    if not depth[row, column] <= z:
+                        depth[row, column] = z
+
+
+def _essentials(source: Source, config: SequenceConfig, depth: Picture) -> tuple[Lens, float]:
+    lens = _lens(config.intrinsics, source.calibration.depth_lens, depth, INTRINSICS_OPTION)
+    scale = config.depth_scale or source.calibration.depth_scale
+    if lens is None or scale is None:
+        needs = {"its intrinsics": (lens, INTRINSICS_OPTION), "its depth scale": (scale, DEPTH_SCALE_OPTION)}
+        missing = {what: option for what, (value, option) in needs.items() if value is None}
+        raise InputError(f"{source.path} does not state {' or '.join(missing)}; give {' and '.join(missing.values())}")
+    return lens, scale
+
+
+def _colour_lens(
+    stated: Calibration, config: SequenceConfig, depth_lens: Lens, depth: Picture, colour: Picture
+) -> Lens:
+    option = setting("colour_intrinsics")
+    lens = _lens(config.colour_intrinsics, stated.colour_lens, colour, option)
+    if lens is None and (colour.size != depth.size or stated.T_depth_colour is not None):
+        found = f"{colour.name} ({_text(colour.size)}) is not registered to the depth images ({_text(depth.size)})"
+        raise InputError(f"{found}; give {option}")
+    return lens or depth_lens
+
+
+def _lens(given: Intrinsics | None, stated: Lens | None, picture: Picture, option: str) -> Lens | None:
+    """The lens that the user gives, or else the one that the recording states, if it fits the image."""
+    lens = Lens(*given) if given else stated
+    if lens is None:
+        return None
+    found = f"{picture.name} is {_text(picture.size)}"
+    if lens.size and lens.size != picture.size:
+        raise InputError(f"{found}, but its stated intrinsics are for {_text(lens.size)}; give {option}")
+    off_centre = np.abs(np.divide((lens.cx, lens.cy), picture.size) - 0.5).max()
+    if off_centre > (0.5 if given or lens.size else _OFF_CENTRE):
+        raise InputError(f"{found}, which does not fit a principal point at {lens.cx:g}, {lens.cy:g}; give {option}")
+    return lens
+
+
+def _no_wider(lens: Lens, size: tuple[int, int], limit: Camera) -> Camera:
+    """The camera of `lens`, shrunk to `limit`'s width if it is wider, with `limit`'s range."""
+    scale = min(1.0, limit.width / size[0])
+    cx, cy = (lens.cx + 0.5) * scale - 0.5, (lens.cy + 0.5) * scale - 0.5
+    width, height = round(size[0] * scale), round(size[1] * scale)
+    return replace(limit, width=width, height=height, fx=lens.fx * scale, fy=lens.fy * scale, cx=cx, cy=cy)
+
+
+def _lookup(lens: Lens, size: tuple[int, int], camera: Camera) -> np.ndarray | None:
+    """Where each pixel of `camera` lies in an image taken through `lens`, or None if that is the same pixel."""
+    wanted = (camera.width, camera.height)
+    if (size, lens[:4]) == (wanted, (camera.fx, camera.fy, camera.cx, camera.cy)) and not lens.distortion:
+        return None
+    old, new = (np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]], float) for c in (lens, camera))
+    return cv2.initUndistortRectifyMap(old, np.array(lens.distortion), np.eye(3), new, wanted, cv2.CV_32FC2)[0]
+
+
+def _resample(image: np.ndarray, lookup: np.ndarray | None, method: int, outside: float) -> np.ndarray:
+    return image if lookup is None else cv2.remap(image, lookup, np.empty(0), method, borderValue=(outside,) * 3)
+
+
+def _text(size: tuple[int, int]) -> str:
+    return f"{size[0]}x{size[1]}"

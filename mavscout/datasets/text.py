@@ -1,0 +1,84 @@
+"""Tables of numbers and small JSON files, with errors that name the file and the line."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from mavscout.core.config import first_fault
+from mavscout.core.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns a failure to read `path` into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text") from None
+
+
+class Line(NamedTuple):
+    path: Path
+    number: int
+    text: str
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.number}: {cause}")
+
+    def split(self) -> tuple["Line", "Line"]:
+        """The first field, and the rest."""
+        first, rest = [*_SEPARATOR.split(self.text, maxsplit=1), ""][:2]
+        return self._replace(text=first), self._replace(text=rest)
+
+    def numbers(self, count: int, meaning: str, finite: bool = True) -> list[float]:
+        try:
+            values = [float(field.strip('"')) for field in _SEPARATOR.split(self.text)]
+        except ValueError:
+            raise self.fault(f"expected {meaning}, or a comment after #; got {self.text!r:.80}") from None
+        if len(values) != count:
+            raise self.fault(f"expected {meaning}; got {len(values)} numbers, not {count}, in {self.text!r:.80}")
+        if finite and not all(map(math.isfinite, values)):
+            raise self.fault(f"expected {meaning}; {self.text!r:.80} is not finite")
+        return values
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    """The lines that hold something, without comments. Spaces, tabs, commas or semicolons part their fields."""
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(file, 1):
+            if text := line.partition("#")[0].strip().rstrip(",; \t"):
+                yield Line(path, number, text)
+
+
+def read_table(path: Path, columns: int, meaning: str, finite: bool = True) -> np.ndarray:
+    """(n, columns)."""
+    rows = (line.numbers(columns, meaning, finite) for line in read_lines(path))
+    return np.fromiter(rows, np.dtype((float, (columns,))))
+
+
+def read_matrix(path: Path, size: int, finite: bool = True) -> np.ndarray:
+    matrix = read_table(path, size, f"a row of a {size}x{size} matrix", finite)
+    if len(matrix) != size:
+        raise InputError(f"{path}: expected a {size}x{size} matrix; got {len(matrix)} rows")
+    return matrix
+
+
+def read_json(path: Path, model: type[Model]) -> Model:
+    with reading(path):
+        text = path.read_text("utf-8-sig")
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_fault(error)}") from None

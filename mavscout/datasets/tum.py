@@ -1,0 +1,92 @@
+"""TUM RGB-D: lists of stamped images and a trajectory. A recorded episode adds its camera and its IMU samples."""
+
+import re
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from mavscout.core.config import Config
+from mavscout.core.errors import InputError
+from mavscout.datasets.config import SequenceConfig, setting
+from mavscout.datasets.images import Decoder, Stream, decode_colour, decode_depth, file_stream
+from mavscout.datasets.poses import interpolated, read_trajectory
+from mavscout.datasets.source import Calibration, Lens, Source
+from mavscout.datasets.text import read_json, read_lines, read_table, reading
+
+DEPTH_LIST, COLOUR_LIST, TRAJECTORY, IMU, SENSOR = "depth.txt", "rgb.txt", "groundtruth.txt", "imu.txt", "sensor.json"
+IMU_COLUMNS = "timestamp wx wy wz ax ay az"
+DEPTH_SCALE = 5000.0
+
+_FREIBURG = {
+    "1": Lens(517.3, 516.5, 318.6, 255.3, (640, 480)),
+    "2": Lens(520.9, 521.0, 325.1, 249.7, (640, 480)),
+    "3": Lens(535.4, 539.2, 320.1, 247.6, (640, 480)),
+}
+
+
+class Sensor(Config):
+    """The file `SENSOR`: a `Camera`'s fields, and the depth images' units per metre."""
+
+    format: Literal[1] = 1
+    width: PositiveInt
+    height: PositiveInt
+    fx: PositiveFloat
+    fy: PositiveFloat
+    cx: float
+    cy: float
+    near: PositiveFloat
+    far: PositiveFloat
+    depth_scale: PositiveFloat
+
+
+def matches(path: Path) -> bool:
+    return (path / DEPTH_LIST).is_file() or (path / COLOUR_LIST).is_file()
+
+
+def read(folder: Path, config: SequenceConfig) -> Source:
+    depth = _listed(folder / DEPTH_LIST, decode_depth)
+    has_colour = (folder / COLOUR_LIST).exists() or (folder / "rgb").exists()
+    colour = _listed(folder / COLOUR_LIST, decode_colour) if has_colour else None
+
+    def poses(times: np.ndarray) -> np.ndarray:
+        if not (folder / TRAJECTORY).exists():
+            raise InputError(f"{folder} has no poses: {TRAJECTORY} is missing")
+        return interpolated(read_trajectory(folder / TRAJECTORY), config.max_gap)(times)
+
+    if not (folder / SENSOR).exists():
+        return Source(folder, depth, colour, _published(folder), poses)
+    imu = read_table(folder / IMU, 7, f"`{IMU_COLUMNS}`") if (folder / IMU).exists() else np.zeros((0, 7))
+    return Source(folder, depth, colour, _recorded(folder, config), poses, imu=imu[imu[:, 0].argsort(kind="stable")])
+
+
+def _listed(path: Path, decode: Decoder) -> Stream:
+    times, files = [], []
+    for line in read_lines(path):
+        stamp, name = line.split()
+        times += stamp.numbers(1, "a timestamp in seconds")
+        files.append(path.parent / name.text.strip('"').replace("\\", "/"))
+        with reading(path):
+            if not files[-1].is_file():
+                raise line.fault(f"expected `timestamp filename`, but there is no file {name.text!r:.80}")
+    if not files:
+        raise InputError(f"{path} lists no images")
+    return file_stream(times, files, decode)
+
+
+def _published(folder: Path) -> Calibration:
+    """The benchmark's calibration, if the folder's name or the list's heading says which of its Kinects was used."""
+    with (folder / DEPTH_LIST).open(encoding="utf-8-sig") as file:
+        heading = " ".join(islice(file, 3))
+    kinect = re.search(r"freiburg([123])_", f"{heading} {folder.resolve().name}")
+    return Calibration(_FREIBURG[kinect[1]], DEPTH_SCALE) if kinect else Calibration(None, None)
+
+
+def _recorded(folder: Path, config: SequenceConfig) -> Calibration:
+    sensor = read_json(folder / SENSOR, Sensor)
+    if config.far is not None and config.far > sensor.far:
+        raise InputError(f"{folder} holds no depth beyond {sensor.far:g} m; {setting('far')} must not be greater")
+    lens = Lens(sensor.fx, sensor.fy, sensor.cx, sensor.cy, (sensor.width, sensor.height))
+    return Calibration(lens, sensor.depth_scale, near=sensor.near, far=sensor.far)
