@@ -11,10 +11,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST = {"nsz", "arcp", "contract", "reassoc", "afn"}
 
 
+def _compiled(function: Function, **options: bool) -> Function:
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST, **options)(function))
+
+
 def kernel(function: Function) -> Function:
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST)(function))
+    return _compiled(function, _nrt=True)
+
+
+def lean(function: Function) -> Function:
+    """A kernel that makes no arrays. It does not count references, which is dear when it handles tuples of arrays."""
+    return _compiled(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
-    """A helper for kernels, inlined by LLVM so that a call in an inner loop costs nothing."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST, forceinline=True)(function))
+    """A lean helper for kernels, inlined so that a call in an inner loop costs nothing."""
+    return _compiled(function, _nrt=False, forceinline=True)

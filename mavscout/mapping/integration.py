@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.frame import Frame
-from mavscout.core.kernel import inline, kernel
+from mavscout.core.kernel import inline, kernel, lean
 from mavscout.mapping.config import MapConfig, Thickness
-from mavscout.mapping.scan import GRAZING, Scan, prepare, to_camera, visible_blocks
+from mavscout.mapping.scan import Scan, prepare, to_camera, visible_blocks
 from mavscout.mapping.volume import FULL, PAINTED, SIDE, VOXELS, Blocks, Volume, claim, claim_skin, within
 
 _CLOSE = 1.5
 """A view from within this depth (m) may clear any hit."""
 _NO_SAMPLE = 2.0
-_OFFSETS = np.indices((SIDE,) * 3).reshape(3, -1) + 0.5
 f32, u32, u64 = np.float32, np.uint32, np.uint64
 Law = tuple[np.float32, np.float32, np.float32]
 
@@ -34,15 +33,22 @@ class _Samples(NamedTuple):
     """Scratch arrays for one block's voxels."""
 
     z: np.ndarray
+    """0 outside the image."""
     pixels: np.ndarray
-    """An index into the flattened image, or -1."""
+    """An index into the flattened image."""
     patches: np.ndarray
     """An index into the flattened slants."""
+    measured: np.ndarray
+    slants: np.ndarray
     values: np.ndarray
     """From -1 to 1, or `_NO_SAMPLE`."""
     near: np.ndarray
     """Whether the voxel is next to the surface."""
     colours: np.ndarray
+
+    @staticmethod
+    def empty() -> "_Samples":
+        return _Samples(*(np.empty(VOXELS, kind) for kind in (f32, u32, u32, f32, f32, f32, np.uint8, u32)))
 
 
 def integrate(volumes: Sequence[Volume], frame: Frame, config: MapConfig, ids: np.ndarray | None = None) -> None:
@@ -51,7 +57,7 @@ def integrate(volumes: Sequence[Volume], frame: Frame, config: MapConfig, ids: n
     `ids` is an image of segment ids, which replace those of the surface in view wherever they are not 0.
     """
     scan = prepare(frame, config.voxel)
-    band = np.clip(config.tau.slope * scan.far, config.tau.least, config.tau.most) / GRAZING
+    band = np.clip(config.tau.slope * scan.far, config.tau.least, config.tau.most)
     coords = visible_blocks(scan, float(band))
     for volume in volumes:
         volume.reserve(len(coords))
@@ -61,17 +67,15 @@ def integrate(volumes: Sequence[Volume], frame: Frame, config: MapConfig, ids: n
     model = _Model(_law(config.sigma, 3), _law(config.tau, 1), f32(config.max_weight))
     targets = tuple(volume.blocks for volume in volumes)
     clocks = np.array([volume.clock for volume in volumes])
-    _integrate(targets, clocks, coords, scan, model, colour, ids)
-    ends = _ray_ends(scan)
-    for volume in volumes:
-        _mark_hits(volume.blocks, volume.clock, ends)
+    _integrate(targets, clocks, coords, scan, model, colour, ids, _Samples.empty())
+    _mark_hits(targets, clocks, _ray_ends(scan))
 
 
 def _law(thickness: Thickness, factor: float) -> Law:
     return f32(factor * thickness.slope), f32(factor * thickness.least), f32(factor * thickness.most)
 
 
-@kernel
+@lean
 def _integrate(
     targets: tuple[Blocks, ...],
     clocks: np.ndarray,
@@ -80,22 +84,14 @@ def _integrate(
     model: _Model,
     colour: np.ndarray,
     ids: np.ndarray,
+    samples: _Samples,
 ) -> None:
     """Each step is a loop of its own over a block, in float32 and without branches, so that it vectorises."""
-    offsets = (scan.rotation.T.copy() @ _OFFSETS).astype(f32)
-    depth, slants = scan.depth.ravel(), scan.slants.ravel()
-    samples = _Samples(
-        np.empty(VOXELS, f32),
-        np.empty(VOXELS, np.int32),
-        np.empty(VOXELS, u32),
-        np.empty(VOXELS, f32),
-        np.empty(VOXELS, np.uint8),
-        np.empty(VOXELS, u32),
-    )
     for block in range(len(coords)):
         i, j, k = coords[block, 0], coords[block, 1], coords[block, 2]
-        _project(scan, offsets, to_camera(scan.rotation, scan.position, i * SIDE, j * SIDE, k * SIDE), samples)
-        sampled, near = _sample(depth, slants, scan.per_metre, scan.far, model, samples)
+        _project(scan, to_camera(scan.rotation, scan.position, i * SIDE, j * SIDE, k * SIDE), samples)
+        _gather(scan.depth, scan.slants, samples)
+        sampled, near = _sample(scan.per_metre, scan.far, model, samples)
         if not sampled:
             continue
         if near and len(colour):
@@ -109,50 +105,57 @@ def _integrate(
                 changed |= _clear_hits(blocks.hits, skin, samples, f32(_CLOSE) * scan.per_metre)
             if near and len(colour):
                 _paint(blocks.colours, skin, samples.colours)
-            if near and len(ids):
+            if skin >= 0 and len(ids):
                 _label(blocks.segments, skin, ids, samples)
             if changed:
                 blocks.stamps[row] = clocks[target]
 
 
 @inline
-def _project(scan: Scan, offsets: np.ndarray, corner: tuple[float, float, float], samples: _Samples) -> None:
+def _project(scan: Scan, corner: tuple[float, float, float], samples: _Samples) -> None:
     fx, fy, cx, cy = scan.lens
     height, width = scan.depth.shape
     x, y, z = f32(corner[0]), f32(corner[1]), f32(corner[2])
-    shift, patches_across = u32(scan.shift + 1), u32(scan.slants.shape[1])
-    depths, pixels, patches = samples.z, samples.pixels, samples.patches
+    to_patch, patches_across = f32(1 / (2 << scan.shift)), f32(scan.slants.shape[1])
+    offsets, depths, pixels, patches = scan.offsets, samples.z, samples.pixels, samples.patches
     for n in range(VOXELS):
         depth = z + offsets[2, n]
         inverse = f32(1) / depth
         u, v = (x + offsets[0, n]) * inverse * fx + cx, (y + offsets[1, n]) * inverse * fy + cy
         inside = (depth > f32(0)) & (u >= f32(0)) & (u < f32(width)) & (v >= f32(0)) & (v < f32(height))
-        column, row = u32(np.int32(u if inside else f32(0))), u32(np.int32(v if inside else f32(0)))
-        depths[n] = depth
-        pixels[n] = np.int32(row * u32(width) + column) if inside else np.int32(-1)
-        patches[n] = (row >> shift) * patches_across + (column >> shift)
+        # Indices are worked out in floats, exact up to 2**24, because Numba widens whole numbers to 64 bits.
+        u, v = np.floor(u if inside else f32(0)), np.floor(v if inside else f32(0))
+        depths[n] = depth if inside else f32(0)
+        pixels[n] = np.int32(v * f32(width) + u)
+        patches[n] = np.int32(np.floor(v * to_patch) * patches_across + np.floor(u * to_patch))
 
 
 @inline
-def _sample(
-    depth: np.ndarray, slants: np.ndarray, per_metre: float, far: float, model: _Model, samples: _Samples
-) -> tuple[bool, bool]:
-    """Returns whether any voxel has a sample, and whether any is next to the surface."""
-    depths, pixels, patches, values, near, _ = samples
-    any_sample = any_near = np.int32(0)
+def _gather(depth: np.ndarray, slants: np.ndarray, samples: _Samples) -> None:
+    """Scattered reads would keep the arithmetic from vectorising, so they have this loop to themselves."""
+    _, pixels, patches, measured, voxel_slants, _, _, _ = samples
     for n in range(VOXELS):
-        measured = depth[u32(max(pixels[n], np.int32(0)))] * per_metre
-        behind = (depths[n] - measured) * slants[patches[n]]
+        measured[n], voxel_slants[n] = depth.flat[pixels[n]], slants.flat[patches[n]]
+
+
+@inline
+def _sample(per_metre: float, far: float, model: _Model, samples: _Samples) -> tuple[bool, bool]:
+    """Returns whether any voxel has a sample, and whether any is next to the surface."""
+    depths, _, _, metres, slants, values, near, _ = samples
+    any_sample = any_near = False
+    for n in range(VOXELS):
+        measured = metres[n] * per_metre
+        behind = (depths[n] - measured) * slants[n]
         in_range = measured <= far
-        valid = (pixels[n] >= 0) & (measured > f32(0)) & (behind < _at(model.tau, measured))
+        valid = (depths[n] > f32(0)) & (measured > f32(0)) & (behind < _at(model.tau, measured))
         valid &= in_range | (depths[n] < far)
         value = min(max(behind / _at(model.ramp, measured), f32(-1)), f32(1))
         values[n] = value if valid else f32(_NO_SAMPLE)
         touches = valid & (behind > f32(-1))
         near[n] = touches
-        any_sample |= np.int32(valid)
-        any_near |= np.int32(touches)
-    return any_sample != 0, any_near != 0
+        any_sample |= valid
+        any_near |= touches
+    return any_sample, any_near
 
 
 @inline
@@ -163,37 +166,36 @@ def _at(law: Law, depth: float) -> float:
 @inline
 def _average(odds: np.ndarray, weights: np.ndarray, row: int, values: np.ndarray, max_weight: float) -> bool:
     """Returns whether the block says anything new."""
-    changed = np.int32(0)
+    changed = False
     for n in range(VOXELS):
         old, weight = odds[u64(row), n], f32(weights[u64(row), n])
         step = f32(1) if values[n] < f32(_NO_SAMPLE) else f32(0)
         new = np.int16(np.rint(f32(old) + step * (values[n] * f32(FULL) - f32(old)) / (weight + f32(1))))
         odds[u64(row), n] = new
         weights[u64(row), n] = np.uint8(min(weight + step, max_weight))
-        changed |= np.int32(new != old)
-    return changed != 0
+        changed |= new != old
+    return changed
 
 
 @inline
 def _clear_hits(hits: np.ndarray, skin: int, samples: _Samples, close: float) -> bool:
     depths, values = samples.z, samples.values
-    changed = np.int32(0)
+    changed = False
     for n in range(VOXELS):
         hit = hits[u64(skin), n]
         clear = (hit > 0) & (values[n] <= f32(-1)) & (depths[n] < max(f32(hit), close))
         hits[u64(skin), n] = np.uint8(0) if clear else hit
-        changed |= np.int32(clear)
-    return changed != 0
+        changed |= clear
+    return changed
 
 
 @inline
 def _gather_colours(colour: np.ndarray, samples: _Samples) -> None:
-    _, pixels, listed, _, near, colours = samples
+    _, pixels, listed, _, _, _, near, colours = samples
     count = u64(0)
     for n in range(VOXELS):  # listing the few voxels first, without a branch, beats mispredicting one
-        listed[count] = n
+        listed[count], colours[n] = n, 0
         count += u64(near[n])
-    colours[:] = 0
     for index in range(count):
         first = u64(pixels[listed[index]]) * u64(3)
         colours[listed[index]] = PAINTED | colour[first] | colour[first + u64(1)] << 8 | colour[first + u64(2)] << 16
@@ -211,10 +213,13 @@ def _paint(colours: np.ndarray, skin: int, seen: np.ndarray) -> None:
 
 @inline
 def _label(segments: np.ndarray, skin: int, ids: np.ndarray, samples: _Samples) -> None:
-    pixels, near = samples.pixels, samples.near
+    """A voxel that is seen to be empty loses its segment, so that the map follows what moves."""
+    pixels, near, values = samples.pixels, samples.near, samples.values
     for n in range(VOXELS):
-        if near[n] and ids[pixels[n]]:
-            segments[skin, n] = ids[pixels[n]]
+        if near[n]:
+            segments[skin, n] = ids[pixels[n]] or segments[skin, n]
+        elif values[n] < f32(_NO_SAMPLE):
+            segments[skin, n] = 0
 
 
 @kernel
@@ -247,17 +252,18 @@ def _ray_ends(scan: Scan) -> np.ndarray:
     return ends[:count]
 
 
-@kernel
-def _mark_hits(blocks: Blocks, clock: int, ends: np.ndarray) -> None:
-    hits, stamps = blocks.hits, blocks.stamps
-    block, row, skin = (1 << 40, 0, 0), 0, 0
-    for n in range(len(ends)):
-        x, y, z, depth = ends[n, 0], ends[n, 1], ends[n, 2], ends[n, 3]
-        if (x >> 3, y >> 3, z >> 3) != block:
-            block = x >> 3, y >> 3, z >> 3
-            row = claim(blocks, *block)
-            skin = claim_skin(blocks, row)
-        voxel = within(x, y, z)
-        if not hits[skin, voxel]:
-            stamps[row] = clock
-        hits[skin, voxel] = min(hits[skin, voxel], depth) if hits[skin, voxel] else depth
+@lean
+def _mark_hits(targets: tuple[Blocks, ...], clocks: np.ndarray, ends: np.ndarray) -> None:
+    for target in range(len(targets)):
+        blocks = targets[target]
+        hits, stamps = blocks.hits, blocks.stamps
+        block, row, skin = (1 << 40, 0, 0), 0, 0
+        for n in range(len(ends)):
+            x, y, z, depth = ends[n, 0], ends[n, 1], ends[n, 2], ends[n, 3]
+            if (x >> 3, y >> 3, z >> 3) != block:
+                block = x >> 3, y >> 3, z >> 3
+                row = claim(blocks, *block)
+                skin = claim_skin(blocks, row)
+            voxel = u64(skin), u64(within(x, y, z))
+            stamps[u64(row)] = max(stamps[u64(row)], clocks[target] * (hits[voxel] == 0))
+            hits[voxel] = min(np.uint8(hits[voxel] - 1), depth - 1) + 1  # 0, for no hit, wraps to the greatest

@@ -1,6 +1,5 @@
 """From frames to a map."""
 
-import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from mavscout.core.cores import usable_cores
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
 from mavscout.mapping.config import MapConfig
@@ -39,7 +39,7 @@ class Mapper:
             self.map, earlier.config = earlier, config
         self._latency = perception.latency
         self._selector = KeyframeSelector(perception.keyframes)
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+        self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
         self._pending: deque[tuple[float, Future[tuple[Keyframe, np.ndarray]]]] = deque()
         self._frames = self._keyframes = 0
 

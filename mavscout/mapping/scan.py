@@ -8,12 +8,13 @@ from mavscout.core.frame import Frame
 from mavscout.core.kernel import inline, kernel
 from mavscout.mapping.volume import SIDE
 
-GRAZING = 0.25
+_GRAZING = 0.25
 """The least slant. A surface seen more obliquely is treated as if it had this one."""
 _CELLS_ACROSS = 160
 _TILE = 4
-"""Cells to a side of a tile."""
+"""Cells to a side of a tile, which is 2 x 2 slants."""
 f32 = np.float32
+_OFFSETS = np.indices((SIDE,) * 3, f32).reshape(3, -1) + f32(0.5)
 
 
 class Scan(NamedTuple):
@@ -28,6 +29,8 @@ class Scan(NamedTuple):
     rotation: np.ndarray
     """World from camera."""
     position: np.ndarray
+    offsets: np.ndarray
+    """(3, 512): from a block's corner to its voxels, in the camera's axes."""
     shift: int
     """A cell is 2**shift pixels on a side."""
     nearest: np.ndarray
@@ -46,8 +49,8 @@ def prepare(frame: Frame, voxel: float) -> Scan:
     nearest, farthest = _extremes(depth, 1 << shift)
     slants = _slants(nearest, tuple(value / f32(1 << shift) for value in lens))
     rotation, position = np.ascontiguousarray(pose.rotation, float), pose.position / voxel
-    far = f32(camera.far / voxel)
-    return Scan(depth, f32(1 / voxel), far, lens, rotation, position, shift, nearest, slants, farthest)
+    far, offsets = f32(camera.far / voxel), rotation.T.astype(f32) @ _OFFSETS
+    return Scan(depth, f32(1 / voxel), far, lens, rotation, position, offsets, shift, nearest, slants, farthest)
 
 
 @kernel
@@ -96,7 +99,7 @@ def _slants(nearest: np.ndarray, lens: tuple[float, ...]) -> np.ndarray:
             a = _gentler(here - left, right - here, column, columns) * fx / 2
             b = _gentler(here - above[column], below[column] - here, row, rows) * fy / 2
             c = here - a * (2 * column + 0.5 - cx) / fx - b * y
-            slants[row, column] = max(here / np.sqrt(a * a + b * b + c * c), GRAZING) if here > 0 else 1.0
+            slants[row, column] = max(here / np.sqrt(a * a + b * b + c * c), _GRAZING) if here > 0 else 1.0
     return slants
 
 
@@ -108,17 +111,23 @@ def _gentler(before: float, after: float, index: int, count: int) -> float:
 
 @kernel
 def visible_blocks(scan: Scan, band: float) -> np.ndarray:
-    """(n, 3): the blocks with a voxel that may be in view, and no more than `band` deeper than what is measured."""
+    """(n, 3): the blocks with a voxel that may be in view, and no farther than `band` behind the surface there."""
     fx, fy, cx, cy = scan.lens
-    rotation, position, farthest = scan.rotation, scan.position, scan.farthest
+    rotation, position = scan.rotation, scan.position
     height, width = scan.depth.shape
-    reach = min(scan.far, farthest.max() * scan.per_metre) + band
+    farthest = np.zeros_like(scan.farthest)
+    for row in range(scan.slants.shape[0]):
+        for column in range(scan.slants.shape[1]):
+            depth = min(scan.farthest[row >> 1, column >> 1] * scan.per_metre, scan.far)
+            depth += band / scan.slants[row, column] if depth else 0.0
+            farthest[row >> 1, column >> 1] = max(farthest[row >> 1, column >> 1], depth)
+    reach = farthest.max()
     low, high = position.copy(), position.copy()
     for u, v in ((0, 0), (width, 0), (0, height), (width, height)):
         corner = position + reach * (rotation[:, 0] * (u - cx) / fx + rotation[:, 1] * (v - cy) / fy + rotation[:, 2])
         low, high = np.minimum(low, corner), np.maximum(high, corner)
     first, end = np.floor(low / SIDE).astype(np.int64), np.floor(high / SIDE).astype(np.int64) + 1
-    half_x, half_y, half_z = np.abs(rotation).sum(0) * SIDE / 2  # of a block's box in the camera's axes
+    half_x, half_y, half_z = np.abs(rotation).sum(0) * (SIDE - 1) / 2  # of the box around its voxels, in the camera's axes
     tile = _TILE << scan.shift
 
     found, count = np.empty(((end - first).prod(), 3), np.int64), 0
@@ -131,7 +140,7 @@ def visible_blocks(scan: Scan, band: float) -> np.ndarray:
                     continue
                 left, right = _tiles(x, half_x, front, back, fx / tile, cx / tile, farthest.shape[1])
                 top, bottom = _tiles(y, half_y, front, back, fy / tile, cy / tile, farthest.shape[0])
-                if _any_beyond(farthest, left, right, top, bottom, max(front - band, 0.0) / scan.per_metre):
+                if _any_beyond(farthest, left, right, top, bottom, front):
                     found[count, 0], found[count, 1], found[count, 2] = i, j, k
                     count += 1
     return found[:count]

@@ -14,6 +14,9 @@ class Finding:
     keyframe: int
     window: np.ndarray
 
+    def to_json(self):
+        return {"position": self.position.tolist(), "score": self.score}
+
 
 class Search:
     def __init__(self, map, encoder, text):

@@ -17,6 +17,8 @@ FULL = 32000
 """The stored value of the greatest log-odds sample, L."""
 PAINTED = 1 << 24
 """Set in a colour that has been measured."""
+_FIRST_SIZE = 12_000
+"""Rows enough for a home. Those that are not in use take no memory."""
 
 
 class Blocks(NamedTuple):
@@ -81,7 +83,8 @@ class Volume:
         """Make room for `extra` more blocks and skins: kernels add them, but cannot grow the arrays."""
         for names, used in zip((BLOCK_ARRAYS, SKIN_ARRAYS), self.blocks.counts, strict=True):
             if used + extra > len(getattr(self.blocks, names[0])):
-                grown = {name: _grown(getattr(self.blocks, name), used, 2 * (used + extra)) for name in names}
+                size = max(3 * (used + extra), _FIRST_SIZE)
+                grown = {name: _grown(getattr(self.blocks, name), used, size) for name in names}
                 self.blocks = self.blocks._replace(**grown)
         if len(self.blocks.table) < 2 * len(self.blocks.coords):
             self.blocks = self.blocks._replace(table=_hashed(self.coords, 2 << len(self.blocks.coords).bit_length()))

@@ -13,6 +13,7 @@ import torch
 from huggingface_hub import cached_assets_path, hf_hub_download
 from open_clip.tokenizer import get_clean_fn
 from tokenizers import Tokenizer
+from torch.overrides import TorchFunctionMode
 
 from mavscout.core.errors import InputError, ModelError
 from mavscout.core.files import replacing
@@ -36,7 +37,7 @@ class ClipEncoder:
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
         try:
             config = open_clip.get_model_config(architecture)
-            model = _load(architecture, tag, config, patches)
+            model = _load(architecture, tag, config, patches, self._dtype)
             self._tokenize = _tokenizer(architecture, config["text_cfg"])
         except Exception as error:  # open_clip and the hub raise many kinds
             cause = " ".join(str(error).split())
@@ -88,15 +89,32 @@ def _fastest() -> tuple[str, torch.dtype]:
     return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def _load(architecture: str, tag: str, config: dict | None, patches: tuple[int, int]) -> Any:
+def _load(architecture: str, tag: str, config: dict | None, patches: tuple[int, int], dtype: torch.dtype) -> Any:
     if config is None:
         raise ValueError("open_clip knows no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG")
     vision = config["vision_cfg"]
     found = re.search(r"patch(\d+)", vision.get("timm_model_name") or "")
     side = int(found[1]) if found else vision.get("patch_size") or 16
     size = patches[0] * side, patches[1] * side
-    # Without `require_pretrained`, open_clip answers a failed download with random weights.
-    return open_clip.create_model(architecture, tag or None, force_image_size=size, require_pretrained=True)
+    precision = "pure_bf16" if dtype == torch.bfloat16 else "fp32"
+    with _Uninitialised():
+        # Without `require_pretrained`, open_clip answers a failed download with random weights.
+        return open_clip.create_model(
+            architecture, tag or None, force_image_size=size, precision=precision, require_pretrained=True
+        )
+
+
+class _Uninitialised(TorchFunctionMode):
+    """Skips drawing random weights, which takes seconds and a gigabyte, as the checkpoint replaces every one."""
+
+    _SKIPPED = frozenset({"uniform_", "normal_", "kaiming_uniform_", "erfinv_", "mul_", "add_", "clamp_"})
+
+    def __torch_function__(self, func: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        kwargs = kwargs or {}
+        tensor = args[0] if args else kwargs.get("tensor")
+        if isinstance(tensor, torch.nn.Parameter) and func.__name__ in self._SKIPPED:
+            return tensor
+        return func(*args, **kwargs)
 
 
 def _tokenizer(architecture: str, text: dict) -> Callable[[list[str]], torch.Tensor]:
