@@ -108,13 +108,13 @@ class Volume:
 
     def read(self, name: str, points: np.ndarray) -> np.ndarray:
         """The value in the array `name` of the voxel that holds each point; 0 where nothing is stored."""
-        x, y, z = (voxels := np.floor(points / self.voxel).astype(np.int64)).T
+        voxels = np.floor(points / self.voxel).astype(np.int64)
         rows = self.rows(voxels >> 3)
         if name in SKIN_ARRAYS:
             rows[rows >= 0] = self.blocks.skins[rows[rows >= 0]]
         array, stored = getattr(self.blocks, name), rows >= 0
         values = np.zeros(len(points), array.dtype)
-        values[stored] = array[rows[stored], within(x, y, z)[stored]]
+        values[stored] = array[rows[stored], np.ravel_multi_index((voxels[stored] & 7).T, (SIDE,) * 3)]
         return values
 
 
