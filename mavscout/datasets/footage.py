@@ -38,7 +38,7 @@ class Footage:
         """Of the depth images that are used, in time order."""
         self._skip("repeated timestamp", len(source.depth.times) - len(self.indices))
         self._partners = np.zeros(len(source.depth.times), int)
-        if source.colour is not None:
+        if len(source.colour.times):
             self._pair(source.colour.times, config.max_offset)
         if posed is not None:
             self._keep(
@@ -84,7 +84,7 @@ class Footage:
 
     def _pictures(self) -> Generator[tuple[Picture, Picture | None], None, None]:
         colour = self._source.colour
-        colours = colour.read(self._partners[self.indices]) if colour else (None for _ in self.indices)
+        colours = colour.read(self._partners[self.indices]) if len(colour.times) else (None for _ in self.indices)
         with closing(self._source.depth.read(self.indices)) as depths, closing(colours):
             yield from zip(depths, colours, strict=True)
 

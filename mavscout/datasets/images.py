@@ -1,7 +1,7 @@
 """Series of images, decoded one at a time."""
 
 import re
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from mavscout.datasets.text import reading
 Decoder = Callable[[bytes, str], np.ndarray]
 """From a file's bytes, and its name for errors."""
 
+COLOUR_SUFFIX = r"\.(?:jpe?g|png)"
 FRAME_RATE = 30.0
 """Of the layouts that number their frames and store no times (Hz)."""
 
@@ -75,11 +76,10 @@ def file_stream(times: Iterable[float], paths: Iterable[Path], decode: Decoder) 
 def numbered_files(folder: Path, pattern: str) -> dict[int, Path]:
     """The files whose names match `pattern`, in order of the number that its first group holds."""
     files: dict[int, Path] = {}
-    with reading(folder):
-        for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-            match = re.fullmatch(pattern, path.name, re.IGNORECASE)
-            if match and (other := files.setdefault(int(match[1]), path)) != path:
-                raise InputError(f"{other} and {path.name} are the same frame; remove one")
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        match = re.fullmatch(pattern, path.name, re.IGNORECASE)
+        if match and (other := files.setdefault(int(match[1]), path)) != path:
+            raise InputError(f"{other} and {path.name} are the same frame; remove one")
     return dict(sorted(files.items()))
 
 
@@ -87,5 +87,9 @@ def frame_times(numbers: Iterable[int]) -> np.ndarray:
     return np.fromiter(numbers, float) / FRAME_RATE
 
 
-def numbered_stream(files: Mapping[int, Path], decode: Decoder) -> Stream:
+def numbered_stream(folder: Path, pattern: str, decode: Decoder) -> Stream:
+    files = numbered_files(folder, pattern)
     return file_stream(frame_times(files), files.values(), decode)
+
+
+NO_IMAGES = file_stream((), (), decode_colour)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mavscout.core.errors import InputError
-from mavscout.datasets import tum
+from mavscout.datasets import bags, kitti, replica, scannet, seven_scenes, tum
 from mavscout.datasets.config import SequenceConfig
 from mavscout.datasets.footage import Footage
 from mavscout.datasets.recording import Recording
@@ -20,29 +20,37 @@ class Layout(Protocol):
     def read(self, path: Path, config: SequenceConfig, /) -> Source: ...
 
 
-LAYOUTS: dict[str, Layout] = {"TUM RGB-D": tum}
+LAYOUTS: dict[str, Layout] = {
+    "TUM RGB-D": tum,
+    "Replica": replica,
+    "ScanNet": scannet,
+    "7-Scenes": seven_scenes,
+    "SemanticKITTI": kitti,
+    "ROS bag": bags,
+}
 
 
 def open_sequence(path: Path | str, config: SequenceConfig | None = None) -> Recording:
     """A recording's frames. All but its images are read and checked here."""
     path, config = Path(path), config or SequenceConfig()
-    layout = _detect(path)
-    return Recording(LAYOUTS[layout].read(path, config), config, layout)
+    with reading(path):
+        layout = _detect(path)
+        return Recording(LAYOUTS[layout].read(path, config), config, layout)
 
 
 def open_footage(path: Path | str, config: SequenceConfig | None = None) -> Footage:
     """A recording's images, whether or not it has poses."""
     path, config = Path(path), config or SequenceConfig()
-    return Footage(LAYOUTS[_detect(path)].read(path, config), config)
+    with reading(path):
+        return Footage(LAYOUTS[_detect(path)].read(path, config), config)
 
 
 def _detect(path: Path) -> str:
-    with reading(path):
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder")
-        if layout := _layout_of(path):
-            return layout
-        inner = [child.name for child in sorted(path.iterdir()) if _layout_of(child)] if path.is_dir() else []
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if layout := _layout_of(path):
+        return layout
+    inner = [child.name for child in sorted(path.iterdir()) if _layout_of(child)] if path.is_dir() else []
     if inner:
         raise InputError(f"{path} is not a sequence itself; name one inside it: {', '.join(inner[:8])}")
     raise InputError(f"{path} is not a recording in a known layout: {', '.join(LAYOUTS)}")

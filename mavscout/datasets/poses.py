@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mavscout.core.errors import InputError
-from mavscout.datasets.text import read_lines, read_matrix
+from mavscout.datasets.images import frame_times, numbered_files
+from mavscout.datasets.text import Line, read_lines, read_matrix
 
 Poses = Callable[[np.ndarray], np.ndarray]
 """From (n,) times to (n, 4, 4) poses."""
@@ -72,7 +73,7 @@ def read_trajectory(path: Path) -> np.ndarray:
     """Rows of `TUM_COLUMNS`, without those that are not finite: trackers write them when they are lost."""
 
     def rows() -> Iterable[list[float]]:
-        for line in read_lines(path):
+        for line in _pose_lines(path):
             row = line.numbers(8, f"`{TUM_COLUMNS}`", finite=False)
             if np.isfinite(row).all():
                 if not is_unit(np.array(row[4:])):
@@ -82,24 +83,36 @@ def read_trajectory(path: Path) -> np.ndarray:
     return _some(np.fromiter(rows(), np.dtype((float, (8,)))), path)
 
 
-def read_pose(path: Path) -> np.ndarray:
-    """A file that holds one 4x4 matrix."""
-    return _rigid(read_matrix(path, 4, finite=False), str(path))
+def pose_files(folder: Path, pattern: str) -> Poses:
+    """From numbered files that each hold one 4x4 matrix."""
+
+    def at(times: np.ndarray) -> np.ndarray:
+        files = numbered_files(folder, pattern)
+        poses = np.array([_rigid(read_matrix(path, 4, finite=False), str(path)) for path in files.values()])
+        return per_frame(frame_times(files), _some(poses, folder))(times)
+
+    return at
 
 
 def read_pose_lines(path: Path, rows: int) -> np.ndarray:
-    """(n, 4, 4) from a file with the first `rows` rows of one matrix on each line."""
+    """(n, 4, 4) from a file with the first `rows` rows of frame i's matrix on its i-th line."""
     poses = []
-    for line in read_lines(path):
+    for line in _pose_lines(path):
         pose = np.eye(4)
         pose[:rows] = np.reshape(line.numbers(4 * rows, f"a {rows}x4 matrix, row by row", finite=False), (rows, 4))
         poses.append(_rigid(pose, f"{path}, line {line.number}"))
     return _some(np.array(poses), path)
 
 
+def _pose_lines(path: Path) -> Iterable[Line]:
+    if not path.exists():
+        raise InputError(f"{path.parent} has no poses: {path.name} is missing")
+    return read_lines(path)
+
+
 def _some(poses: np.ndarray, path: Path) -> np.ndarray:
     if not len(poses):
-        raise InputError(f"{path} holds no poses")
+        raise InputError(f"{path} has no poses")
     return poses
 
 

@@ -27,7 +27,7 @@ class Recording:
 
     def __init__(self, source: Source, config: SequenceConfig, layout: str) -> None:
         poses = source.poses(source.depth.times)
-        self._footage = Footage(source, config, posed=np.isfinite(poses).all((1, 2)))
+        self._footage = Footage(source, config, posed=np.isfinite(poses.sum((1, 2))))
         upright = Pose(np.array(_UPRIGHT[config.up or source.up]))
         self._poses = upright.matrix @ poses[self._footage.indices] @ self._footage.rig.T_depth_camera.matrix
         self.name = source.path.resolve().name if source.path.is_dir() else source.path.stem

@@ -13,6 +13,9 @@ from mavscout.datasets.config import DEPTH_SCALE_OPTION, INTRINSICS_OPTION, Intr
 from mavscout.datasets.images import Picture
 from mavscout.datasets.source import Calibration, Lens, Source
 
+Lookup = tuple[np.ndarray, np.ndarray]
+"""A column and a row for each pixel."""
+
 _OFF_CENTRE = 0.2
 """A stated principal point farther from the centre than this share of the image belongs to another size of image."""
 
@@ -118,17 +121,17 @@ def _no_wider(lens: Lens, size: tuple[int, int], limit: Camera) -> Camera:
     return replace(limit, width=width, height=height, fx=lens.fx * scale, fy=lens.fy * scale, cx=cx, cy=cy)
 
 
-def _lookup(lens: Lens, size: tuple[int, int], camera: Camera) -> np.ndarray | None:
+def _lookup(lens: Lens, size: tuple[int, int], camera: Camera) -> Lookup | None:
     """Where each pixel of `camera` lies in an image taken through `lens`, or None if that is the same pixel."""
     wanted = (camera.width, camera.height)
     if (size, lens[:4]) == (wanted, (camera.fx, camera.fy, camera.cx, camera.cy)) and not lens.distortion:
         return None
     old, new = (np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]], float) for c in (lens, camera))
-    return cv2.initUndistortRectifyMap(old, np.array(lens.distortion), np.eye(3), new, wanted, cv2.CV_32FC2)[0]
+    return cv2.initUndistortRectifyMap(old, np.array(lens.distortion), np.eye(3), new, wanted, cv2.CV_32FC1)
 
 
-def _resample(image: np.ndarray, lookup: np.ndarray | None, method: int, outside: float) -> np.ndarray:
-    return image if lookup is None else cv2.remap(image, lookup, np.empty(0), method, borderValue=(outside,) * 3)
+def _resample(image: np.ndarray, lookup: Lookup | None, method: int, outside: float) -> np.ndarray:
+    return image if lookup is None else cv2.remap(image, *lookup, method, borderValue=(outside,) * 3)
 
 
 def _text(size: tuple[int, int]) -> str:

@@ -12,6 +12,7 @@ from mavscout.core.pose import Pose
 from mavscout.datasets.config import Up
 from mavscout.datasets.images import Stream
 from mavscout.datasets.poses import Poses
+from mavscout.datasets.text import read_matrix
 
 
 class Lens(NamedTuple):
@@ -25,6 +26,11 @@ class Lens(NamedTuple):
     """The width and height that it holds for, if that is stated."""
     distortion: tuple[float, ...] = ()
     """OpenCV's coefficients."""
+
+    @staticmethod
+    def from_file(path: Path, size: int) -> "Lens | None":
+        """From a camera matrix, padded to `size` rows and columns, if the file exists."""
+        return Lens.from_matrix(read_matrix(path, size), path) if path.exists() else None
 
     @staticmethod
     def from_matrix(matrix: np.ndarray, where: object) -> "Lens":
@@ -55,10 +61,15 @@ class Calibration:
 class Source:
     path: Path
     depth: Stream
-    colour: Stream | None
+    colour: Stream
+    """Empty if there is only depth."""
     calibration: Calibration
     poses: Poses
     """Of the depth camera. They are read only when this is called, so a recording without poses still has images."""
     up: Up = "z"
     imu: np.ndarray = field(default_factory=lambda: np.zeros((0, 7)))
     """Rows as in `Frame.imu`, in time order."""
+
+    def __post_init__(self) -> None:
+        if not len(self.depth.times):
+            raise InputError(f"{self.path} has no depth images")

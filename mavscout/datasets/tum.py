@@ -11,10 +11,10 @@ from pydantic import PositiveFloat, PositiveInt
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
 from mavscout.datasets.config import SequenceConfig, setting
-from mavscout.datasets.images import Decoder, Stream, decode_colour, decode_depth, file_stream
+from mavscout.datasets.images import NO_IMAGES, Decoder, Stream, decode_colour, decode_depth, file_stream
 from mavscout.datasets.poses import interpolated, read_trajectory
 from mavscout.datasets.source import Calibration, Lens, Source
-from mavscout.datasets.text import read_json, read_lines, read_table, reading
+from mavscout.datasets.text import read_json, read_lines, read_table
 
 DEPTH_LIST, COLOUR_LIST, TRAJECTORY, IMU, SENSOR = "depth.txt", "rgb.txt", "groundtruth.txt", "imu.txt", "sensor.json"
 IMU_COLUMNS = "timestamp wx wy wz ax ay az"
@@ -49,11 +49,9 @@ def matches(path: Path) -> bool:
 def read(folder: Path, config: SequenceConfig) -> Source:
     depth = _listed(folder / DEPTH_LIST, decode_depth)
     has_colour = (folder / COLOUR_LIST).exists() or (folder / "rgb").exists()
-    colour = _listed(folder / COLOUR_LIST, decode_colour) if has_colour else None
+    colour = _listed(folder / COLOUR_LIST, decode_colour) if has_colour else NO_IMAGES
 
     def poses(times: np.ndarray) -> np.ndarray:
-        if not (folder / TRAJECTORY).exists():
-            raise InputError(f"{folder} has no poses: {TRAJECTORY} is missing")
         return interpolated(read_trajectory(folder / TRAJECTORY), config.max_gap)(times)
 
     if not (folder / SENSOR).exists():
@@ -68,9 +66,8 @@ def _listed(path: Path, decode: Decoder) -> Stream:
         stamp, name = line.split()
         times += stamp.numbers(1, "a timestamp in seconds")
         files.append(path.parent / name.text.strip('"').replace("\\", "/"))
-        with reading(path):
-            if not files[-1].is_file():
-                raise line.fault(f"expected `timestamp filename`, but there is no file {name.text!r:.80}")
+        if not files[-1].is_file():
+            raise line.fault(f"expected `timestamp filename`, but there is no file {name.text!r:.80}")
     if not files:
         raise InputError(f"{path} lists no images")
     return file_stream(times, files, decode)

@@ -1,0 +1,67 @@
+"""A bag as a `Source`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mavscout.core.errors import InputError
+from mavscout.core.pose import Pose
+from mavscout.datasets.bags import codecs, realsense
+from mavscout.datasets.bags.bag import Bag, frame_name
+from mavscout.datasets.bags.cameras import ImageTopic, find_cameras, find_lens, image_stream
+from mavscout.datasets.bags.transforms import Tree, camera_poses
+from mavscout.datasets.config import SequenceConfig, setting
+from mavscout.datasets.images import NO_IMAGES
+from mavscout.datasets.source import Calibration, Source
+
+_REP_118 = {"16UC1": 1000.0, "32FC1": 1.0}
+"""Units per metre."""
+_SATURATED = 65535
+
+
+def matches(path: Path) -> bool:
+    return (path / "metadata.yaml").is_file() or (path.suffix in (".bag", ".db3", ".mcap") and path.is_file())
+
+
+def read(path: Path, config: SequenceConfig) -> Source:
+    with Bag(path) as bag:
+        return _source(bag, config)
+
+
+def _source(bag: Bag, config: SequenceConfig) -> Source:
+    depth_topic, colour_topic = find_cameras(bag, config)
+    tree = Tree(bag, config.max_gap)
+    camera = frame_name(config.camera_frame or depth_topic.frame)
+    depth = image_stream(bag, depth_topic.name, codecs.decode_depth)
+    scale = realsense.depth_scale(bag, depth_topic.name) or _REP_118.get(depth_topic.encoding)
+    depth_lens = None if config.intrinsics else find_lens(bag, depth_topic, "depth_info_topic", config.depth_info_topic)
+    colour, colour_lens, T_depth_colour = NO_IMAGES, None, None
+    if colour_topic is not None:
+        colour = image_stream(bag, colour_topic.name, codecs.decode_colour)
+        if not config.registered:
+            T_depth_colour = _offset(bag, tree, depth_topic, colour_topic, camera, depth.times)
+        if not config.colour_intrinsics and not (config.intrinsics and T_depth_colour is None):
+            colour_lens = find_lens(bag, colour_topic, "colour_info_topic", config.colour_info_topic)
+        if T_depth_colour is None:
+            depth_lens = depth_lens or colour_lens
+
+    def poses(times: np.ndarray) -> np.ndarray:
+        with Bag(bag.path) as own:
+            return camera_poses(own, tree, camera, config, times)
+
+    return Source(
+        bag.path, depth, colour, Calibration(depth_lens, scale, colour_lens, T_depth_colour, _SATURATED), poses
+    )
+
+
+def _offset(bag: Bag, tree: Tree, depth: ImageTopic, colour: ImageTopic, camera: str, times: np.ndarray) -> Pose | None:
+    """The colour camera's pose in the depth camera's frame, or None if they are in the same place."""
+    matrix = realsense.T_depth_colour(bag, depth.name, colour.name)
+    if matrix is None and depth.frame != colour.frame:
+        remedy = f"if the depth images are registered to the colour images, give {setting('registered', 'true')}"
+        matrices = tree.lookup(camera, colour.frame, times, remedy)
+        known = matrices[np.isfinite(matrices).all((1, 2))]
+        if not len(known) or np.ptp(known, axis=0).max() > 1e-3:
+            raise InputError(f"{bag.path}: tf does not hold {colour.frame!r} fixed to {camera!r}; {remedy}")
+        matrix = known[0]
+    return None if matrix is None or np.allclose(matrix, np.eye(4), atol=1e-6) else Pose.from_matrix(matrix)
