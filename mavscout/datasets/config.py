@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
 
 from mavscout.core.config import Config
 
@@ -62,8 +62,8 @@ class SequenceConfig(Config):
 
     @field_validator(*_NUMBERS, mode="before")
     @classmethod
-    def _split(cls, value: Any, info: Any) -> Any:
-        numbers, names = value.split(",") if isinstance(value, str) else value, _NUMBERS[info.field_name]
+    def _split(cls, value: Any, info: ValidationInfo) -> Any:
+        numbers, names = value.split(",") if isinstance(value, str) else value, _NUMBERS[str(info.field_name)]
         if numbers is not None and not (isinstance(numbers, list | tuple) and len(numbers) == len(names.split(","))):
             raise ValueError(f"expected the numbers {names}; got {value!r}")
         return numbers

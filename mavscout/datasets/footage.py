@@ -41,9 +41,8 @@ class Footage:
         if len(source.colour.times):
             self._pair(source.colour.times, config.max_offset)
         if posed is not None:
-            self._keep(
-                posed[self.indices], "no pose", f"poses must span the images, at most {setting('max_gap')} s apart"
-            )
+            hint = f"poses must span the images' times, and {setting('max_gap')} allows gaps of {config.max_gap:g} s"
+            self._keep(posed[self.indices], "no pose", hint)
         self.indices = self.indices[:: config.stride]
         with closing(self._pictures()) as pictures:
             self.rig = Rig(source, config, *next(pictures))

@@ -55,9 +55,10 @@ def as_depth(pixels: np.ndarray, name: str) -> np.ndarray:
 
 
 def _decode(data: bytes, name: str, flags: int) -> np.ndarray:
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if len(data) else None
+    cut_off = not data or (data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0)  # libpng would print a line too
+    pixels = None if cut_off else cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None:
-        raise InputError(f"{name} is cut off, or is not an image")
+        raise InputError(f"{name} is cut off, damaged or not an image")
     return pixels
 
 

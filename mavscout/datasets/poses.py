@@ -73,7 +73,7 @@ def read_trajectory(path: Path) -> np.ndarray:
     """Rows of `TUM_COLUMNS`, without those that are not finite: trackers write them when they are lost."""
 
     def rows() -> Iterable[list[float]]:
-        for line in _pose_lines(path):
+        for line in _pose_lines(path, TUM_COLUMNS):
             row = line.numbers(8, f"`{TUM_COLUMNS}`", finite=False)
             if np.isfinite(row).all():
                 if not is_unit(np.array(row[4:])):
@@ -104,10 +104,10 @@ def read_pose_lines(path: Path, rows: int) -> np.ndarray:
     return _some(np.array(poses), path)
 
 
-def _pose_lines(path: Path) -> Iterable[Line]:
+def _pose_lines(path: Path, header: str = "") -> Iterable[Line]:
     if not path.exists():
         raise InputError(f"{path.parent} has no poses: {path.name} is missing")
-    return read_lines(path)
+    return read_lines(path, header)
 
 
 def _some(poses: np.ndarray, path: Path) -> np.ndarray:

@@ -54,11 +54,12 @@ class Line(NamedTuple):
         return values
 
 
-def read_lines(path: Path) -> Iterator[Line]:
-    """The lines that hold something, without comments. Spaces, tabs, commas or semicolons part their fields."""
+def read_lines(path: Path, header: str = "") -> Iterator[Line]:
+    """The lines that hold something, without comments, or a row that spells out the columns as `header` does."""
     with reading(path), path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
-            if text := line.partition("#")[0].strip().rstrip(",; \t"):
+            text = line.partition("#")[0].strip().rstrip(",; \t")
+            if text and _SEPARATOR.sub(" ", text).replace('"', "").lower() != header:
                 yield Line(path, number, text)
 
 

@@ -17,9 +17,11 @@ from mavscout.datasets.source import Calibration, Lens, Source
 from mavscout.datasets.text import read_json, read_lines, read_table
 
 DEPTH_LIST, COLOUR_LIST, TRAJECTORY, IMU, SENSOR = "depth.txt", "rgb.txt", "groundtruth.txt", "imu.txt", "sensor.json"
-IMU_COLUMNS = "timestamp wx wy wz ax ay az"
+LIST_COLUMNS, IMU_COLUMNS = "timestamp filename", "timestamp wx wy wz ax ay az"
 DEPTH_SCALE = 5000.0
 
+_LATEST = 1e11
+"""A Unix time in seconds is less, and one in milliseconds or nanoseconds is more."""
 _FREIBURG = {
     "1": Lens(517.3, 516.5, 318.6, 255.3, (640, 480)),
     "2": Lens(520.9, 521.0, 325.1, 249.7, (640, 480)),
@@ -62,12 +64,14 @@ def read(folder: Path, config: SequenceConfig) -> Source:
 
 def _listed(path: Path, decode: Decoder) -> Stream:
     times, files = [], []
-    for line in read_lines(path):
+    for line in read_lines(path, LIST_COLUMNS):
         stamp, name = line.split()
         times += stamp.numbers(1, "a timestamp in seconds")
+        if abs(times[-1]) > _LATEST:
+            raise line.fault(f"the timestamp {stamp.text} is too large to be in seconds")
         files.append(path.parent / name.text.strip('"').replace("\\", "/"))
         if not files[-1].is_file():
-            raise line.fault(f"expected `timestamp filename`, but there is no file {name.text!r:.80}")
+            raise line.fault(f"expected `{LIST_COLUMNS}`, but there is no file {name.text!r:.80}")
     if not files:
         raise InputError(f"{path} lists no images")
     return file_stream(times, files, decode)

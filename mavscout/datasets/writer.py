@@ -58,7 +58,7 @@ class SequenceWriter:
         name = f"{Path(listing).stem}/{time:.6f}.png"
         (self.folder / name).parent.mkdir(exist_ok=True)
         (self.folder / name).write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
-        self._append(listing, "timestamp filename", [[time, name]])
+        self._append(listing, tum.LIST_COLUMNS, [[time, name]])
 
     def _append(self, name: str, columns: str, rows: Iterable[Iterable[object]]) -> None:
         if name not in self._lists:

@@ -102,6 +102,7 @@ SAVED_FORMS = {
     "tabs and blank lines": lambda text: text.replace(" ", " \t").replace("\n", " \n\n"),
     "spreadsheet": lambda text: text.replace(" ", ",").replace("\n", ",,\n,,,\n"),
     "quoted": lambda text: "".join('"' + line.replace(" ", '";"') + '"\n' for line in text.splitlines()[1:]),
+    "with a header": lambda text: text.removeprefix("# ").replace(" ", ","),
     "reversed": lambda text: "\n".join(text.splitlines()[::-1]),
 }
 
@@ -121,6 +122,7 @@ def test_files_as_people_save_them(tmp_path, times, form):
         ("groundtruth.txt", "1700000000.1 0 0 0 0 0 0 2", "does not have length 1"),
         ("groundtruth.txt", "timestamp tx ty tz qw qx qy qz", "or a comment after #"),
         ("depth.txt", "1700000000.1 depth/gone.png", "no file 'depth/gone.png'"),
+        ("rgb.txt", "1700000000010000000 rgb/1700000000.010000.png", "too large to be in seconds"),
         ("rgb.txt", "nan rgb/1700000000.010000.png", "not finite"),
     ],
 )
@@ -133,7 +135,7 @@ def test_a_bad_line_is_named(tmp_path, times, name, line, cause):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda path: path.write_bytes(path.read_bytes()[:200]), "is cut off"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "is cut off"),
         (lambda path: path.write_bytes(b""), "is cut off"),
         (lambda path: room.save(path, np.ones((48, 64), np.uint8)), "16-bit or float"),
         (lambda path: room.save(path, np.ones((24, 32), np.uint16)), "is 32x24, but"),

@@ -80,7 +80,8 @@ def find_lens(bag: Bag, images: ImageTopic, key: str, named: str | None) -> Lens
     around = {topic: space for topic, space in spaces.items() if images.name.startswith(space)}
     closest = [topic for topic, space in around.items() if space == max(around.values(), key=len)]
     topic = bag.named(key, named, topics) if named else bag.only(key, f"CameraInfo topics for {images.name}", closest)
-    return None if topic is None else _lens(bag.first(topic), "rect" in images.name, f"{bag.path}, {topic}")
+    rectified = re.search(r"[/_]rect", images.name) is not None
+    return None if topic is None else _lens(bag.first(topic), rectified, f"{bag.path}, {topic}")
 
 
 def _lens(info: Any, rectified: bool, where: str) -> Lens | None:
