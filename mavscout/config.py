@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from mavscout.agents import AGENTS
-from mavscout.core.errors import InputError, unknown
+from mavscout.agents import load_agent
+from mavscout.core.errors import InputError
 from mavscout.env.config import EnvConfig
 from mavscout.evaluation.config import EvaluationConfig
 from mavscout.mapping.config import MapConfig
@@ -28,7 +28,9 @@ class RunConfig(EnvConfig):
     target: str | None = None
     """The ground-truth label to score, if it is not the query itself."""
     agent: str = "findanything"
-    """`findanything` or `frontier`."""
+    """`findanything`, `frontier`, `random`, an entry point's name, or `module:Class`."""
+    options: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """Parameters of an agent of your own, which finds them in its briefing."""
     seed: int = Field(0, ge=0)
     """Of the agent's draws, the sensor's noise and a random start."""
     poses: Literal["truth"] = "truth"
@@ -48,8 +50,7 @@ class RunConfig(EnvConfig):
     @field_validator("agent")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if name not in AGENTS:
-            raise ValueError(unknown("agent", name, AGENTS))
+        load_agent(name)
         return name
 
     @model_validator(mode="after")
@@ -83,13 +84,17 @@ def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any
         path, equals, text = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes key.path=value; got {setting!r}")
-        *parents, key = (word.strip() for word in path.split("."))
-        branch = data
-        for parent in parents:
-            branch[parent] = dict(branch[parent]) if isinstance(branch.get(parent), dict) else {}
-            branch = branch[parent]
-        branch[key] = _parse(text, f"--set {path}") if text.strip() else ""
+        assign(data, path, _parse(text, f"--set {path}") if text.strip() else "")
     return data | {key: value for key, value in options.items() if value is not None}
+
+
+def assign(data: dict[str, Any], path: str, value: Any) -> None:
+    """Set `key.path` in nested dicts. Those on the way are copied, since YAML's aliases share them."""
+    *parents, key = (word.strip() for word in path.split("."))
+    for parent in parents:
+        data[parent] = dict(data[parent]) if isinstance(data.get(parent), dict) else {}
+        data = data[parent]
+    data[key] = value
 
 
 def _read(file: Path) -> dict[str, Any]:

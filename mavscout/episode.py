@@ -1,12 +1,11 @@
 """The loop: observe, map, score, act."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Event
 
 import numpy as np
 
-from mavscout.agents import AGENTS
-from mavscout.agents.agent import Briefing, Stop
+from mavscout.agents import Briefing, Stop, ignores_query, load_agent
 from mavscout.config import RunConfig
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.recorder import Outcome, Recorder, Status
@@ -17,14 +16,24 @@ from mavscout.mapping.search import Search
 
 
 def fly(
-    config: RunConfig, env: ExploreEnv, scorer: Scorer, watch: Callable[[Recorder], None], interrupt: Event
+    config: RunConfig,
+    env: ExploreEnv,
+    scorer: Scorer,
+    watch: Callable[[Recorder], None],
+    interrupt: Event,
+    asides: Sequence[str] = (),
 ) -> Outcome:
-    """Fly one episode. `watch` is called at each frame; setting `interrupt` ends the flight after that frame."""
+    """Fly one episode. `watch` is called at each frame; setting `interrupt` ends the flight after that frame.
+
+    `asides` are further queries, whose findings are recorded and which the agent never hears of.
+    """
     mapper = Mapper(config.map, config.perception, load_map(config.initial_map) if config.initial_map else None)
     search = Search(mapper.map, mapper.encoder, config.query) if config.query and mapper.encoder else None
     rng = np.random.default_rng([config.seed, 1])  # a stream apart from the environment's
-    agent = AGENTS[config.agent](Briefing(mapper.map, search, config.robot, env.scene.bounds, config.planner, rng))
-    recorder = Recorder(mapper.map, search, scorer, config.evaluation.interval)
+    told = None if ignores_query(policy := load_agent(config.agent)) else search
+    agent = policy(Briefing(mapper.map, told, config.robot, env.scene.bounds, config.planner, rng, config.options))
+    others = [Search(mapper.map, mapper.encoder, text) for text in asides] if mapper.encoder else []
+    recorder = Recorder(mapper.map, search, scorer, config.evaluation.interval, others)
 
     _, info = env.reset(seed=config.seed)
     status: Status | None = None

@@ -1,7 +1,6 @@
 """Policies: a frame in, a command out."""
 
-from mavscout.agents.agent import Agent
-from mavscout.agents.findanything import FindAnythingAgent
-from mavscout.agents.frontier import FrontierAgent
+from mavscout.agents.agent import Agent, Briefing, Stop
+from mavscout.agents.registry import AGENTS, ignores_query, load_agent
 
-AGENTS: dict[str, type[Agent]] = {"findanything": FindAnythingAgent, "frontier": FrontierAgent}
+__all__ = ["AGENTS", "Agent", "Briefing", "Stop", "ignores_query", "load_agent"]

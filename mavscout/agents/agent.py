@@ -1,8 +1,9 @@
 """What an agent is given, and what it answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -25,6 +26,9 @@ class Briefing:
     """The box to stay in."""
     planner: PlannerConfig
     rng: np.random.Generator
+    """Draw from this alone, and the seed repeats the flight."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The config's `options`: parameters of your own."""
 
 
 class Stop(Enum):
@@ -35,6 +39,8 @@ class Stop(Enum):
 
 
 class Agent(Protocol):
+    """A class that sets `ignores_query = True` is given no search, and in a sweep flies once for all queries."""
+
     def __init__(self, briefing: Briefing) -> None: ...
 
     def act(self, frame: Frame) -> Command | Stop: ...

@@ -14,6 +14,8 @@ from mavscout.planner.views import FrontierSampler, View, Viewer
 
 
 class FrontierAgent:
+    ignores_query = True
+
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing
         self._pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)

@@ -6,6 +6,7 @@ import typer
 
 from mavscout.cli.evaluate import evaluate
 from mavscout.cli.run import run
+from mavscout.cli.sweep import sweep
 from mavscout.core.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("run")(run)
+app.command("sweep")(sweep)
 app.command("eval")(evaluate)
 
 

@@ -1,6 +1,7 @@
 """What is kept of a flight: its path, its findings and its scores."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Mesh
+from mavscout.evaluation.finds import History
 from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.scorer import Scorer
 from mavscout.mapping.findings_log import FindingsLog, Reported
@@ -28,13 +30,19 @@ class Outcome:
     mesh: Mesh
     search: Search | None
     findings: list[Reported]
+    asides: list[History] = field(default_factory=list)
+    """What each of the recorder's `asides` found."""
 
 
 class Recorder:
-    def __init__(self, map: Map, search: Search | None, scorer: Scorer, interval: float) -> None:
+    def __init__(
+        self, map: Map, search: Search | None, scorer: Scorer, interval: float, asides: Sequence[Search] = ()
+    ) -> None:
+        """`asides` are further queries, which are put to the map at the same times."""
         self.scorer, self.findings = scorer, FindingsLog()
         self.time = 0.0
         self._map, self._search, self._interval = map, search, interval
+        self._asides: dict[Search, History] = {aside: {} for aside in asides}
         self._poses: list[np.ndarray] = []
         self._min_clearance, self._collisions, self._scorings = np.inf, 0, 0
         self._started = perf_counter()
@@ -65,11 +73,14 @@ class Recorder:
             "unscored": self.scorer.unscored,
             "findings": self._findings(),
         }
-        return Outcome(result, self.scorer.curves, trajectory, self._map, mesh, self._search, self.findings.standing)
+        standing, asides = self.findings.standing, list(self._asides.values())
+        return Outcome(result, self.scorer.curves, trajectory, self._map, mesh, self._search, standing, asides)
 
     def _ask(self) -> None:
         if self._search is not None:
             self.findings.update(self.time, self._search.findings())
+        for aside, history in self._asides.items():
+            history[self.time] = np.array([finding.position for finding in aside.findings()]).reshape(-1, 3)
 
     def _findings(self) -> list[dict[str, Any]]:
         subjects = [subject for subjects in self.scorer.targets.values() for subject in subjects]

@@ -10,7 +10,8 @@ from mavscout.core.mesh import Mesh
 from mavscout.core.words import label_of
 from mavscout.evaluation.changes import change_since
 from mavscout.evaluation.comparison import Change, Comparison
-from mavscout.evaluation.metrics import match_findings, mean_time_to_map, time_to
+from mavscout.evaluation.finds import History, score_finds
+from mavscout.evaluation.metrics import mean_time_to_map, time_to
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.mapping.volume import Volume
 
@@ -34,7 +35,7 @@ class Scorer:
         self._volume: Volume | None = None
         self._rows: dict[float, dict[str, float | None]] = {}
         self._shares: dict[Subject, dict[float, float | None]] = defaultdict(dict)
-        self._found_at: dict[str, float] = {}
+        self.findings: History = {}
 
     @property
     def curves(self) -> list[dict[str, float | None]]:
@@ -61,19 +62,18 @@ class Scorer:
         self._comparison.update(Change.whole(mesh))
         self._record(time, findings)
         targets = {
-            label: self._metrics(f"{label}.", duration) | self._target_metrics(label, duration, findings)
+            label: self._metrics(f"{label}.", duration) | self._target_metrics(label, duration)
             for label in self.targets
         }
         return self._metrics("", duration), targets
 
     def _record(self, time: float, findings: np.ndarray) -> None:
+        self.findings[time] = findings
         row = self._rows[time] = self._comparison.score([self._truth.whole])._asdict()
         for label, subjects in self.targets.items():
             row |= {f"{label}.{name}": value for name, value in self._comparison.score(subjects)._asdict().items()}
             for subject in subjects:
                 self._shares[subject][time] = self._comparison.score([subject]).completeness_observable
-            if match_findings(findings, subjects).any():
-                self._found_at.setdefault(label, time)
 
     def _metrics(self, prefix: str, duration: float) -> Metrics:
         times = np.array(list(self._rows))
@@ -84,15 +84,12 @@ class Scorer:
             "time_to_90": time_to(0.9, times, shares),
         }
 
-    def _target_metrics(self, label: str, duration: float, findings: np.ndarray) -> Metrics:
+    def _target_metrics(self, label: str, duration: float) -> Metrics:
         subjects, times = self.targets[label], np.array(list(self._rows))
         observable = [subject for subject in subjects if subject.observable.any()]
         halves = [time_to(0.5, times, np.array(list(self._shares[subject].values()))) for subject in observable]
-        true = match_findings(findings, subjects)
         return {
             "time_to_half": float(np.mean([duration if half is None else half for half in halves])),
-            "time_to_find": self._found_at.get(label),
-            "false_findings": int((~true).sum()),
-            "true_findings": int(true.sum()),
+            **score_finds(self.findings, subjects),
             "instances": len(observable),
         }

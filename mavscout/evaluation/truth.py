@@ -50,14 +50,24 @@ class Truth:
     def __init__(self, scene: Scene, reachable: Reachable | None, camera: Camera, config: EvaluationConfig) -> None:
         self.scene, self.config = scene, config
         self._reachable, self._camera = reachable, camera
+        self.samples: dict[str | None, list[Subject]] = {}
+        """What has been prepared, by label; None is the whole scene. It may be filled from another process's."""
 
-    @cached_property
+    @property
     def whole(self) -> Subject:
-        return self._subject(None, self.scene.mesh, self.config.scene_samples / self.scene.mesh.areas.sum())
+        if None not in self.samples:
+            mesh = self.scene.mesh
+            self.samples[None] = [self._subject(None, mesh, self.config.scene_samples / mesh.areas.sum())]
+        return self.samples[None][0]
 
     def target(self, name: str) -> list[Subject]:
         """Every object and room with this label."""
-        scene, label, count = self.scene, label_of(name), self.config.target_samples
+        if (label := label_of(name)) not in self.samples:
+            self.samples[label] = self._labelled(label) if label else []
+        return self.samples[label]
+
+    def _labelled(self, label: str) -> list[Subject]:
+        scene, count = self.scene, self.config.target_samples
         subjects = []
         for index, instance in enumerate(scene.instances):
             if instance.label == label and (mesh := scene.mesh.select(scene.face_instances == index)).areas.any():

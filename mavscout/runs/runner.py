@@ -43,7 +43,7 @@ def run(
     `record` also saves the frames. `watch` is called at each frame. Setting `interrupt` ends the flight, which is
     still scored and saved.
     """
-    config = _with_absolute_paths(config)
+    config = with_absolute_paths(config)
     with ExitStack() as stack:
         env = stack.enter_context(ExploreEnv(labels=config.perception.mode == "oracle", **config.env))
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
@@ -61,7 +61,7 @@ def run(
     return Run(folder, result)
 
 
-def _with_absolute_paths(config: RunConfig) -> RunConfig:
+def with_absolute_paths(config: RunConfig) -> RunConfig:
     """So that the saved config reruns the episode from any folder."""
     paths = {"scene": None if is_generated(config.scene) else config.scene, "initial_map": config.initial_map}
     return config.model_copy(

@@ -1,0 +1,59 @@
+"""The paper's figure: completeness and RMSE over time, a row for each query and a colour for each agent."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+_DASHES = ("-", "--", ":", "-.")
+_COLOURS = 10
+
+
+class Band(NamedTuple):
+    times: np.ndarray
+    low: np.ndarray
+    median: np.ndarray
+    high: np.ndarray
+
+
+@matplotlib.rc_context({"text.parse_math": False, "text.usetex": False})
+def bands_png(panels: Mapping[str, Mapping[str, tuple[Band, Band]]]) -> bytes:
+    """`panels[query][agent]` holds the bands of completeness and of RMSE."""
+    agents = dict.fromkeys(agent for bands in panels.values() for agent in bands)
+    styles = {
+        agent: {"color": f"C{n % _COLOURS}", "linestyle": _DASHES[n // _COLOURS % len(_DASHES)]}
+        for n, agent in enumerate(agents)
+    }
+    columns = max(min(len(agents), 100 // max(map(len, agents), default=1), 4), 1)
+    figure = Figure(figsize=(10, 0.5 + 2.8 * len(panels) + 0.22 * len(agents) / columns), layout="constrained")
+    grid = figure.subplots(len(panels), 2, squeeze=False) if panels else []
+    for (query, bands), row in zip(panels.items(), grid, strict=True):
+        for column, (axes, label) in enumerate(zip(row, ("completeness (%)", "RMSE (cm)"), strict=True)):
+            for agent, style in styles.items():
+                if agent in bands:
+                    times, low, median, high = bands[agent][column]
+                    axes.fill_between(times, 100 * low, 100 * high, color=style["color"], alpha=0.18, linewidth=0)
+                    axes.plot(times, 100 * median, **style)
+            end = max(band.times[-1] for band, _ in bands.values())
+            axes.set(title=_short(query, 50), xlabel="flight time (s)", ylabel=label, xlim=(0, end))
+            axes.set_ylim(0, None if column else 100)
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.grid(alpha=0.25)
+    handles = [Line2D([], [], **style) for style in styles.values()]  # type: ignore[arg-type]
+    labels = [f" {_short(agent, 100)}" for agent in agents]  # a leading underscore would hide a label
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(png := io.BytesIO(), format="png", dpi=150, metadata={"Software": None})
+    return png.getvalue()
+
+
+def _short(text: str, width: int) -> str:
+    first, *rest = textwrap.wrap(text, width)
+    return first + "..." * bool(rest)

@@ -1,0 +1,80 @@
+"""One flight of a sweep, as a worker flies it."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mavscout.config import RunConfig
+from mavscout.core.words import label_of
+from mavscout.episode import fly
+from mavscout.evaluation.finds import History, score_finds
+from mavscout.evaluation.recorder import Outcome
+from mavscout.evaluation.scorer import Scorer
+from mavscout.evaluation.truth import Truth
+from mavscout.mapping.files import MAP_FILE
+from mavscout.report.tables import to_csv
+from mavscout.sweep.sites import open_env, unpack
+from mavscout.sweep.worker import allow
+
+CURVE_POINTS = 121
+"""Evenly over the duration."""
+_LOADING = 900.0
+"""Allowed for loading the scene and the model, and for scoring the last mesh (s)."""
+
+
+class Flown(NamedTuple):
+    record: dict[str, Any]
+    """The flight's result, with the metrics and curves of each row under `rows`."""
+    files: dict[str, bytes]
+
+
+def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flown:
+    """Fly the first config, and score the flight for the query and target of each."""
+    allow(max(timeout, _LOADING))
+    site, first = unpack(packed), configs[0]
+    asides = list(dict.fromkeys(config.query for config in configs if config.query and config.query != first.query))
+    targets = [config.target or config.query for config in configs]
+    with open_env(site, first) as env, TemporaryDirectory() as scratch:
+        if site.initial_map:
+            Path(scratch, MAP_FILE).write_bytes(site.initial_map)
+            first = first.model_copy(update={"initial_map": scratch})
+        truth = Truth(env.scene, None, first.robot.camera.model, first.evaluation)
+        truth.samples = site.samples
+        scorer = Scorer(truth, [target for target in targets if target])
+        outcome = fly(first, env, scorer, lambda _: allow(timeout), Event(), asides)
+
+    found: dict[str | None, History] = {first.query: scorer.findings, None: {0.0: np.zeros((0, 3))}}
+    found |= dict(zip(asides, outcome.asides, strict=True))
+    rows = [
+        _row(outcome, scorer, target, found[config.query], first.duration)
+        for config, target in zip(configs, targets, strict=True)
+    ]
+    record = {name: value for name, value in outcome.result.items() if name not in ("targets", "unscored")}
+    return Flown(record | {"rows": rows}, _files(outcome))
+
+
+def _row(outcome: Outcome, scorer: Scorer, target: str | None, found: History, duration: float) -> dict[str, Any]:
+    """A row without a target is of the whole scene. The last value of a curve holds to the end."""
+    if target is None:
+        prefix, metrics = "", outcome.result["scene"]
+    elif (label := label_of(target)) in scorer.targets:
+        prefix, metrics = f"{label}.", outcome.result["targets"][label] | score_finds(found, scorer.targets[label])
+    else:
+        return {"unscored": scorer.unscored[label]}
+    times = [point["time"] for point in outcome.curves]
+    latest = np.searchsorted(times, np.linspace(0, duration, CURVE_POINTS) + 1e-9) - 1  # type: ignore[arg-type]
+    curves = {
+        name: [(value := outcome.curves[index][prefix + name]) and round(value, 5) for index in latest]
+        for name in ("completeness", "rmse")
+    }
+    return {"metrics": metrics, "curves": curves}
+
+
+def _files(outcome: Outcome) -> dict[str, bytes]:
+    np.savetxt(trajectory := io.BytesIO(), outcome.trajectory, "%.6f", header="time x y z qx qy qz qw")
+    return {"curves.csv": to_csv(outcome.curves).encode(), "trajectory.tum": trajectory.getvalue()}

@@ -1,0 +1,77 @@
+"""The files that a sweep is run for."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mavscout.core.errors import InputError
+from mavscout.report.bands import bands_png
+from mavscout.report.sweep_page import sweep_report
+from mavscout.report.tables import Table, to_csv, to_latex, to_markdown
+from mavscout.sweep.flight import CURVE_POINTS
+from mavscout.sweep.plan import Flight
+from mavscout.sweep.rows import Row, rows_of
+from mavscout.sweep.spec import Sweep
+from mavscout.sweep.statistics import band
+from mavscout.sweep.store import OUTPUTS, Record, write_files
+from mavscout.sweep.summary import grouped, remarks, tables
+
+MAX_PLOTTED = 24
+"""Queries in the figure."""
+
+
+class Report(NamedTuple):
+    folder: Path
+    rows: list[Row]
+    remarks: list[str]
+    tables: list[Table]
+
+
+class NothingFlownError(InputError):
+    """There is nothing to report yet."""
+
+
+def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records: Mapping[str, Record]) -> Report:
+    if not (rows := rows_of(flights, records)):
+        raise NothingFlownError(f"{folder} holds no finished flight of this sweep")
+    groups = grouped(rows)
+    lines, summary = [_setup_line(sweep, flights[0]), *remarks(rows)], tables(groups)
+    if lacking := sum(flight.name not in records for flight in flights):
+        lines.insert(0, f"Unfinished: {lacking} of {len(flights)} flights are still to be flown.")
+    if len(groups) > MAX_PLOTTED:
+        lines.append(f"The figure shows the first {MAX_PLOTTED} of {len(groups)} queries.")
+    figure = bands_png(
+        {
+            subject: {
+                str(arm): (band(rows, "completeness", CURVE_POINTS), band(rows, "rmse", CURVE_POINTS))
+                for arm, rows in arms.items()
+            }
+            for subject, arms in list(groups.items())[:MAX_PLOTTED]
+        }
+    )
+    contents = (
+        to_csv([row.cells for row in rows]).encode(),
+        to_markdown(sweep.name, lines, summary).encode(),
+        to_latex(lines, summary).encode(),
+        figure,
+        sweep_report(sweep.name, lines, summary, figure, [row.cells for row in rows if row.failed]).encode(),
+    )
+    write_files(folder, dict(zip(OUTPUTS, contents, strict=True)))
+    return Report(folder, rows, lines, summary)
+
+
+def _setup_line(sweep: Sweep, flight: Flight) -> str:
+    config = flight.setup.configs[0]
+    scenes = ", ".join(Path(scene).name for scene in sweep.scenes) if len(sweep.scenes) <= 6 else len(sweep.scenes)
+    perception = config.perception.model if config.perception.mode == "model" else config.perception.mode
+    shared = {
+        "duration": f"Duration: {config.duration:g} s.",
+        "noise.enabled": f"Depth noise: {'on' if config.noise.enabled else 'off'}.",
+        "perception.mode perception.model": f"Perception: {perception}.",
+    }
+    swept = {
+        name for path in sweep.axes for keys in shared for name in keys.split() if f"{name}.".startswith(f"{path}.")
+    }
+    facts = [text for keys, text in shared.items() if not swept.intersection(keys.split())]
+    starts = "drawn from the seed, out of sight of every target" if sweep.draws_starts else "as `start` says"
+    return " ".join([f"Scenes: {scenes}. Seeds: {len(sweep.seeds)}.", *facts, f"Starts: {starts}."])

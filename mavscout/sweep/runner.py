@@ -1,0 +1,121 @@
+"""Flying what a sweep still lacks, and writing its outputs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from threading import Event
+from typing import Any, NamedTuple
+
+from mavscout.core.errors import InputError
+from mavscout.core.words import label_of
+from mavscout.sweep.flight import Flown, fly_rows
+from mavscout.sweep.local import local_pool, worker_count
+from mavscout.sweep.outputs import Report, write_outputs
+from mavscout.sweep.plan import Flight, plan, target_of
+from mavscout.sweep.sites import Prepared, prepare
+from mavscout.sweep.spec import Sweep
+from mavscout.sweep.store import FAILED, Record, Store, config_file
+from mavscout.sweep.worker import Call, Pool, Reply
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+    news: str
+
+
+def run_sweep(
+    sweep: Sweep,
+    out: Path | str,
+    *,
+    workers: int | None = None,
+    ray: str | None = None,
+    watch: Callable[[Progress], None] = lambda progress: None,
+    interrupt: Event | None = None,
+) -> Report:
+    """Fly what `out` lacks or holds as failed, here or on the Ray cluster at an address, and write the outputs.
+
+    Setting `interrupt` abandons the flights in the air; the outputs are made from those that have landed.
+    """
+    store, flights, stop = Store(Path(out)), plan(sweep), interrupt or Event()
+    with store.locked():
+        records = _read(store, flights)
+        due = [flight for flight in flights if records.get(flight.name, {"status": FAILED})["status"] == FAILED]
+        done = len(flights) - len(due)
+        if due:
+            pool, where = _pool(sweep, workers, ray, len(due), stop)
+            watch(Progress(done, len(flights), f"{len(due)} to fly on {where}; preparing the ground truth"))
+            with pool as opened:
+                for flight, record in _fly(sweep, due, opened, store):
+                    records[flight.name], done = record, done + 1
+                    ending = ": ".join(filter(None, [record["status"], record.get("error")]))
+                    watch(Progress(done, len(flights), f"{flight.setup.title}, seed {flight.seed}: {ending}"))
+        return write_outputs(store.folder, sweep, flights, records)
+
+
+def report_sweep(sweep: Sweep, out: Path | str) -> Report:
+    """Write the outputs from the flights that have finished, even while others are being flown."""
+    store, flights = Store(Path(out)), plan(sweep)
+    return write_outputs(store.folder, sweep, flights, _read(store, flights))
+
+
+def _read(store: Store, flights: Sequence[Flight]) -> dict[str, Record]:
+    return {flight.name: record for flight in flights if (record := store.read(flight.name))}
+
+
+def _pool(
+    sweep: Sweep, workers: int | None, ray: str | None, flights: int, stop: Event
+) -> tuple[AbstractContextManager[Pool], str]:
+    if ray is None:
+        count = worker_count(workers, flights)
+        return local_pool(count, stop), f"{count} worker{'s' * (count > 1)}"
+    try:
+        from mavscout.sweep.cluster import ray_pool
+    except ModuleNotFoundError as error:
+        raise InputError(f"--ray needs {error.name}: pip install 'mavscout[ray]'") from None
+    return ray_pool(ray, workers, sweep.agents, stop), f"Ray at {ray}"
+
+
+def _fly(sweep: Sweep, flights: Sequence[Flight], pool: Pool, store: Store) -> Iterator[tuple[Flight, Record]]:
+    sites = _prepare(sweep, flights, pool)
+
+    def call(flight: Flight) -> Call:
+        site = sites[flight.setup.source.digest]
+        return Call(fly_rows, site.site, (flight.configs(site.starts.get(flight.seed)), sweep.timeout))
+
+    for number, reply in pool.map(map(call, flights)):
+        flight = flights[number]
+        site = sites[flight.setup.source.digest]
+        configs = flight.configs(site.starts.get(flight.seed))
+        record, files = reply.value or _failure(flight, site, reply)
+        files |= {config_file(row): config.to_yaml().encode() for row, config in enumerate(configs)}
+        store.save(flight.name, record, files, reply.log + (f"\nFailed: {reply.error}\n" if reply.error else ""))
+        yield flight, record
+
+
+def _prepare(sweep: Sweep, flights: Sequence[Flight], pool: Pool) -> dict[str, Prepared]:
+    """Every site, before any flight: what is wrong with one is wrong with the input."""
+    by_site: dict[str, list[Flight]] = {}
+    for flight in flights:
+        by_site.setdefault(flight.setup.source.digest, []).append(flight)
+    asked = [ask.target or sweep.fixed.get("target") or ask.query for ask in sweep.queries]
+    targets, calls = sorted({target for target in asked if target}), []
+    for there in by_site.values():
+        seeds = sorted({flight.seed for flight in there}) if sweep.draws_starts else []
+        perceptions = list(dict.fromkeys(flight.setup.configs[0].perception for flight in there))
+        setup = there[0].setup
+        calls.append(Call(prepare, setup.source.packed, (setup.configs[0], targets, seeds, perceptions)))
+    sites, keys = {}, list(by_site)
+    for number, reply in pool.map(calls):
+        if reply.error:
+            scene = by_site[keys[number]][0].setup.scene
+            raise InputError(reply.error if reply.bad_input else f"{scene} could not be prepared: {reply.error}")
+        sites[keys[number]] = reply.value
+    return sites
+
+
+def _failure(flight: Flight, site: Prepared, reply: Reply) -> Flown:
+    targets = map(target_of, flight.setup.configs)
+    reasons = [target and site.unscored.get(label_of(target)) for target in targets]
+    rows: list[dict[str, Any]] = [{"unscored": reason} if reason else {} for reason in reasons]
+    return Flown({"status": FAILED, "error": reply.error, "rows": rows}, {})

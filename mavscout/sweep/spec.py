@@ -1,0 +1,162 @@
+"""A sweep's file: the scenes, queries, agents and seeds to cross, and any of an episode's keys."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, StrictInt, ValidationError, field_validator, model_validator
+
+from mavscout.config import RunConfig, assign, gather
+from mavscout.core.config import Config
+from mavscout.core.errors import InputError, unknown
+
+EXPERIMENTS = Path(__file__).with_name("experiments")
+MAX_ROWS = 100_000
+MAX_ARMS = 200
+"""Agents times variants: a report compares them all."""
+_PLURALS = {"scene": "scenes", "query": "queries", "agent": "agents", "seed": "seeds"}
+_OWN = (*_PLURALS.values(), "targets", "timeout")
+_DEPTH = 4
+"""No key of an episode's lies deeper."""
+
+
+class Ask(Config):
+    """A query, and the label that it is scored against."""
+
+    query: str | None = None
+    target: str | None = None
+
+
+class Sweep(Config):
+    name: str
+    scenes: list[str] = Field(["home"], min_length=1)
+    queries: list[Ask] = Field([Ask()], min_length=1)
+    agents: list[str] = Field(["frontier", "findanything"], min_length=1)
+    seeds: list[Annotated[StrictInt, Field(ge=0)]] = Field([0], min_length=1)
+    timeout: float = Field(300.0, gt=0, le=86400)
+    """An episode that makes no frame for this long has hung (s of wall time)."""
+    fixed: dict[str, Any] = Field(default_factory=dict)
+    """Values by `key.path`."""
+    axes: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    """The values to sweep, by `key.path`."""
+    folder: Path = Path()
+    """Where a scene is looked for if it is not in the current folder."""
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _counted(cls, seeds: Any) -> Any:
+        if type(seeds) is int and 0 < seeds <= MAX_ROWS:
+            return list(range(seeds))
+        if not isinstance(seeds, list):
+            raise ValueError(f"give a list, or a count from 1 to the limit of {MAX_ROWS:,} (got {seeds!r:.60})")
+        return seeds
+
+    @field_validator("queries", mode="before")
+    @classmethod
+    def _as_asks(cls, queries: Any) -> Any:
+        return [ask if isinstance(ask, dict | Ask) else {"query": ask} for ask in _listed(queries)]
+
+    @field_validator("scenes", "agents", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: Any) -> Any:
+        return _listed(names)
+
+    @model_validator(mode="after")
+    def _is_sane(self) -> Self:
+        lists = {name: getattr(self, name) for name in _PLURALS.values()} | self.axes
+        if (rows := math.prod(map(len, lists.values()))) > MAX_ROWS:
+            raise ValueError(f"this sweep has {rows:,} rows, past the limit of {MAX_ROWS:,}")
+        if (arms := math.prod(map(len, [self.agents, *self.axes.values()]))) > MAX_ARMS:
+            raise ValueError(f"this sweep compares {arms:,} agents and settings, past the limit of {MAX_ARMS}")
+        for name, values in lists.items():
+            if len(set(map(repr, values))) < len(values):
+                raise ValueError(f"{name} holds the same entry twice")
+        return self
+
+    @property
+    def variants(self) -> list[dict[str, Any]]:
+        """Every choice of one value from each axis."""
+        return [dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values())]
+
+    @property
+    def draws_starts(self) -> bool:
+        return not any(path.partition(".")[0] == "start" for path in self.fixed | self.axes)
+
+
+def read_sweep(
+    source: str | Path, base: Path | None = None, settings: Iterable[str] = (), agents: Sequence[str] = ()
+) -> Sweep:
+    """A file or a shipped experiment, over the keys in `base` and under `key.path=value` settings, plus `agents`."""
+    file = _locate(source)
+    if not (written := gather(file, [], {})):
+        raise InputError(f"{file} is empty; a sweep lists scenes, queries, agents and seeds")
+    keys: dict[str, Any] = {}
+    for layer in gather(base, [], {}), written, gather(None, settings, {}):
+        for path, value in _flattened(_in_plural(layer)):
+            keys = {old: kept for old, kept in keys.items() if not _overlap(old, path)} | {path: value}
+    own = {name: keys.pop(name) for name in _OWN if name in keys}
+    if targets := own.pop("targets", None):
+        if own.get("queries") not in (None, [None]):
+            raise InputError("give `queries` or `targets`; to pair them, write `- {query: a nap, target: bed}`")
+        own["queries"] = [{"target": target} for target in _listed(targets)]
+    axes = {path: values for path, values in keys.items() if _is_axis(path, values)}
+    if "target" in axes:
+        raise InputError("target takes one label; list several as `targets`, or `- {query: a nap, target: bed}`")
+    fixed = {path: value for path, value in keys.items() if path not in axes}
+    data = {"name": file.stem, "folder": file.parent, "fixed": fixed, "axes": axes, **own}
+    listed = Sweep.parse(data).agents
+    return Sweep.parse(data | {"agents": list(dict.fromkeys([*listed, *agents]))})
+
+
+def nested(keys: dict[str, Any]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for path, value in keys.items():
+        assign(data, path, value)
+    return data
+
+
+def _locate(source: str | Path) -> Path:
+    path, shipped = Path(source).expanduser(), {file.stem: file for file in sorted(EXPERIMENTS.glob("*.yaml"))}
+    if not path.is_file() and str(source) not in shipped:
+        raise InputError(f"{source}: no such sweep; give a YAML file, or one of {', '.join(shipped)}")
+    return path if path.is_file() else shipped[str(source)]
+
+
+def _in_plural(layer: dict[str, Any]) -> dict[str, Any]:
+    """An episode's `scene`, `query`, `agent` and `seed` serve too."""
+    known = [*_OWN, *RunConfig.model_fields]
+    for key in map(str, layer):
+        if key.partition(".")[0] not in known or ("." in key and key.partition(".")[0] in (*_OWN, *_PLURALS)):
+            raise InputError(unknown("key", key, known))
+        if _PLURALS.get(key, "") in layer:
+            raise InputError(f"give `{key}` or `{_PLURALS[key]}`, not both")
+    return {_PLURALS.get(key, key): _listed(value) if key in _PLURALS else value for key, value in layer.items()}
+
+
+def _flattened(data: dict[str, Any], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    for key, value in data.items():
+        if isinstance(value, dict) and len(parents) < _DEPTH and (parents or key not in _OWN):
+            yield from _flattened(value, (*parents, str(key)))
+        else:
+            yield ".".join((*parents, str(key))), value
+
+
+def _overlap(a: str, b: str) -> bool:
+    return a.startswith(f"{b}.") or b.startswith(f"{a}.")
+
+
+def _is_axis(path: str, value: Any) -> bool:
+    """A list is swept, unless it is one value of a key that takes a list, such as `start.position`."""
+    if not isinstance(value, list):
+        return False
+    try:
+        RunConfig.model_validate(nested({path: value[0]}) if value else {})
+    except ValidationError as error:
+        return not any(fault["type"] in ("tuple_type", "list_type") for fault in error.errors())
+    return True
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,101 @@
+"""Means, success rates, paired comparisons and percentile bands. Failures and "never" are counted, not dropped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import bootstrap
+
+from mavscout.report.bands import Band
+from mavscout.sweep.rows import Row
+
+MILESTONES = ("time_to_half", "time_to_90", "time_to_find")
+TIMES = ("mean_time_to_map", *MILESTONES)
+SHARES = ("completeness_observable", "completeness")
+RESAMPLES = 2000
+_LEAST_TIME = 0.1
+"""In a ratio, a shorter time counts as this (s): a target may be found in the first frame."""
+_BATCH = 500_000
+"""Values resampled at a time."""
+
+
+class Estimate(NamedTuple):
+    value: float
+    interval: tuple[float, float] | None
+    """95%. None if there is only one scene and seed to resample."""
+    pairs: int
+
+
+def values(rows: Sequence[Row], metric: str) -> np.ndarray:
+    """A time that never came is the duration, and a failed flight mapped nothing. Other gaps are NaN."""
+    measured = np.array([row.cells[metric] for row in rows], float)
+    if metric in TIMES:
+        return np.where(np.isnan(measured), [row.duration for row in rows], measured)
+    return np.nan_to_num(measured) if metric in SHARES else measured
+
+
+def successes(rows: Sequence[Row], milestone: str) -> int:
+    """How many got there. `time_to_half` is a mean over instances: one of them must have been half mapped."""
+    times = np.array([row.cells[milestone] for row in rows], float)
+    limits = np.array([row.duration for row in rows]) - 1e-6 if milestone == "time_to_half" else np.inf
+    return int((times < limits).sum())
+
+
+def paired(rows: Sequence[Row], references: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """Those of each that have a partner with the same scene, query and seed, in step."""
+    partners = {_pairing(row): row for row in references}
+    matched = [row for row in rows if _pairing(row) in partners]
+    return matched, [partners[_pairing(row)] for row in matched]
+
+
+def compare(rows: Sequence[Row], partners: Sequence[Row], metric: str) -> Estimate | None:
+    """For a time, the geometric mean of row / partner; otherwise the mean of row - partner. None without a pair."""
+    ours, theirs = values(rows, metric), values(partners, metric)
+    is_ratio = metric in TIMES
+    effects = np.log(np.maximum(ours, _LEAST_TIME) / np.maximum(theirs, _LEAST_TIME)) if is_ratio else ours - theirs
+    if not (known := ~np.isnan(effects)).any():
+        return None
+    scenes, seeds = (np.array([row.cells[name] for row in rows])[known] for name in ("scene", "seed"))
+    back = np.exp if is_ratio else np.asarray
+    ends = interval(effects[known], scenes, seeds)
+    return Estimate(float(back(effects[known].mean())), ends and tuple(back(ends).tolist()), int(known.sum()))
+
+
+def interval(effects: np.ndarray, scenes: np.ndarray, seeds: np.ndarray) -> tuple[float, float] | None:
+    """Of the mean effect, by resampling scenes and then the seeds in each. The queries of a seed stay together."""
+    scenes, seeds = (np.unique(labels, return_inverse=True)[1] for labels in (scenes, seeds))
+    cells, cell_of = np.unique(scenes * (seeds.max() + 1) + seeds, return_inverse=True)
+    if len(cells) < 2:
+        return None
+    sums, counts = np.bincount(cell_of, effects), np.bincount(cell_of)
+    sizes = np.bincount(cells // (seeds.max() + 1))
+    if len(sizes) == 1:  # one scene: its seeds are the outer level
+        sizes = np.ones(len(cells), int)
+    firsts, rng = np.cumsum(sizes) - sizes, np.random.default_rng(0)
+
+    def mean(groups: np.ndarray, axis: int) -> np.ndarray:
+        size = sizes[groups, None]
+        drawn = firsts[groups, None] + (rng.random((*groups.shape, sizes.max())) * size).astype(int)
+        used = np.arange(sizes.max()) < size
+        return sums[drawn].sum((-2, -1), where=used) / counts[drawn].sum((-2, -1), where=used)
+
+    batch = max(_BATCH // (len(sizes) * sizes.max()), 1)
+    groups = (np.arange(len(sizes)),)
+    low, high = bootstrap(
+        groups, mean, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=rng
+    ).confidence_interval
+    return float(low), float(high)
+
+
+def band(rows: Sequence[Row], metric: str, points: int) -> Band:
+    """The 10th, 50th and 90th percentiles over time. An RMSE counts once something of the target is mapped."""
+    nothing = [0.0 if metric in SHARES else None] * points
+    curves = np.array([row.curves.get(metric, nothing) for row in rows], float)
+    levels, measured = np.full((3, points), np.nan), ~np.isnan(curves).all(0)
+    if measured.any():
+        levels[:, measured] = np.nanpercentile(curves[:, measured], (10, 50, 90), axis=0)
+    return Band(np.linspace(0, rows[0].duration, points), *levels)
+
+
+def _pairing(row: Row) -> tuple[str, str, int]:
+    return row.cells["scene"], row.subject, row.cells["seed"]

@@ -1,0 +1,59 @@
+"""A sweep's folder. Each flight has a folder in `episodes/`, which is whole once it holds `flight.json`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from mavscout.core.errors import InputError
+from mavscout.core.files import replacing
+
+EPISODES, RECORD, LOG = "episodes", "flight.json", "log.txt"
+OUTPUTS = ("episodes.csv", "summary.md", "summary.tex", "curves.png", "report.html")
+FAILED = "failed"
+Record = dict[str, Any]
+
+
+def config_file(row: int) -> str:
+    return f"config-{row + 1}.yaml"
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if not (folder / EPISODES).is_dir() and (taken := [name for name in OUTPUTS if (folder / name).exists()]):
+            raise InputError(f"{folder} holds a {taken[0]} that is not a sweep's; choose another --out")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock however its holder ends."""
+        (self.folder / EPISODES).mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / EPISODES / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"another sweep is running in {self.folder}; wait, or choose another --out") from None
+        with lock:
+            yield
+
+    def read(self, flight: str) -> Record | None:
+        """None if it has not been flown, or if a power cut has spoilt its record."""
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads((self.folder / EPISODES / flight / RECORD).read_bytes())
+        return None
+
+    def save(self, flight: str, record: Record, files: Mapping[str, bytes], log: str) -> None:
+        """The log of an earlier try is kept."""
+        (folder := self.folder / EPISODES / flight).mkdir(exist_ok=True)
+        if log:
+            with (folder / LOG).open("a", encoding="utf-8") as file:
+                file.write(log)
+        write_files(folder, {**files, RECORD: json.dumps(record, allow_nan=False).encode()})
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        with replacing(folder / name) as file:
+            file.write(content)

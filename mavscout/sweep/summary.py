@@ -1,0 +1,123 @@
+"""The tables that sum a sweep up."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from mavscout.report.figures import metric_rows
+from mavscout.report.tables import Table
+from mavscout.sweep.rows import Arm, Row
+from mavscout.sweep.statistics import MILESTONES, SHARES, TIMES, Estimate, compare, paired, successes, values
+
+Groups = dict[str, dict[Arm, list[Row]]]
+"""The scored rows, by subject and then by arm."""
+_ALL_PAIRS_UP_TO = 5
+"""Agents. More are each compared with the first."""
+_MEANS = (
+    'Means. "Never" counts as the duration, with how many got there in brackets. A failed episode counts as one that '
+    "mapped and found nothing. RMSE is over the episodes that mapped some of the target."
+)
+_PAIRS = (
+    "Paired by scene, query and seed. Times are geometric means of ratios, where under 1 is sooner; the rest are mean "
+    "differences. Intervals are 95% bootstrap percentiles that resample scenes, then seeds."
+)
+
+
+def grouped(rows: Sequence[Row]) -> Groups:
+    groups: Groups = {}
+    for row in rows:
+        if row.scored:
+            groups.setdefault(row.subject, {}).setdefault(row.arm, []).append(row)
+    return groups
+
+
+def tables(groups: Groups) -> list[Table]:
+    means = [_means(subject, arms) for subject, arms in groups.items()]
+    pairs = [_comparisons(subject, arms) for subject, arms in groups.items()]
+    if len(groups) > 1:
+        pooled: dict[Arm, list[Row]] = {}
+        for arms in groups.values():
+            for arm, rows in arms.items():
+                pooled.setdefault(arm, []).extend(rows)
+        pairs.append(_comparisons("All queries", pooled))
+    return _noted(means, _MEANS) + _noted([table for table in pairs if table.rows], _PAIRS)
+
+
+def remarks(rows: Sequence[Row]) -> list[str]:
+    """How the rows ended, and what could not be scored."""
+    endings = ", ".join(f"{count} {status}" for status, count in Counter(r.cells["status"] for r in rows).items())
+    unscored = {(row.subject, row.cells["scene"]): row for row in rows if not (row.scored or row.failed)}
+    lines = [f'"{subject}" in {scene} was {row.cells["note"]}.' for (subject, scene), row in unscored.items()]
+    return [f"{len(rows)} rows: {endings}.", *lines]
+
+
+def _noted(tables: list[Table], note: str) -> list[Table]:
+    return tables[:-1] + [table._replace(note=note) for table in tables[-1:]]
+
+
+def _means(subject: str, arms: dict[Arm, list[Row]]) -> Table:
+    metrics = [*_metrics(arms), *(["false_findings"] if _first(arms).cells["query"] else [])]
+    body = [
+        [str(arm), str(len(rows)), str(sum(row.failed for row in rows)), *(_mean(rows, name) for name in metrics)]
+        for arm, rows in arms.items()
+    ]
+    return Table(subject, ["agent", "episodes", "failed", *(_shown(name, 0)[0] for name in metrics)], body)
+
+
+def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Table:
+    body = []
+    for arm, reference in _matches(list(arms)):
+        rows, partners = paired(arms[arm], arms[reference])
+        names = [str(arm), str(reference)]
+        for metric in _metrics(arms):
+            if estimate := compare(rows, partners, metric):
+                means = _mean(rows, metric), _mean(partners, metric)
+                body.append([*names, _shown(metric, 0)[0], str(estimate.pairs), *means, *_effect(metric, estimate)])
+                names = ["", ""]
+    header = ["A", "B", "metric", "pairs", "mean of A", "mean of B", "A against B", "95% interval"]
+    return Table(f"{subject}: paired comparisons", header, body, text_columns=3)
+
+
+def _matches(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:
+    """Agents against those before them under the same settings, and an agent's settings against its first."""
+    few = len({arm.agent for arm in arms}) <= _ALL_PAIRS_UP_TO
+    for reference, arm in combinations(arms, 2):
+        if arm.variant == reference.variant and (few or reference.agent == arms[0].agent):
+            yield arm, reference
+        if arm.agent == reference.agent and reference.variant == arms[0].variant:
+            yield arm, reference
+
+
+def _metrics(arms: dict[Arm, list[Row]]) -> list[str]:
+    cells = _first(arms).cells
+    lacking = {"time_to_half": not cells["target"], "time_to_find": not cells["query"]}
+    return [metric for metric in (*SHARES, "rmse", *TIMES) if not lacking.get(metric)]
+
+
+def _first(arms: dict[Arm, list[Row]]) -> Row:
+    return next(iter(arms.values()))[0]
+
+
+def _mean(rows: Sequence[Row], metric: str) -> str:
+    known = (measured := values(rows, metric))[~np.isnan(measured)]
+    if not len(known):
+        return "-"
+    text = _shown(metric, round(float(known.mean()), 1) if metric == "false_findings" else known.mean())[1]
+    if metric in MILESTONES:
+        return f"{text} ({successes(rows, metric)}/{len(rows)})"
+    return text if len(known) == len(rows) else f"{text} ({len(known)}/{len(rows)})"
+
+
+def _shown(metric: str, value: float) -> list[str]:
+    """Its title and its text, as in a run's report."""
+    return metric_rows({"": {metric: value}})[1]
+
+
+def _effect(metric: str, estimate: Estimate) -> tuple[str, str]:
+    form, scale, unit = (".2f", 1, "x") if metric in TIMES else ("+.1f", 100, " points")
+    if metric == "rmse":
+        form, unit = "+.2f", " cm"
+    ends = " to ".join(format(scale * end, form) for end in estimate.interval or ())
+    return format(scale * estimate.value, form) + unit, ends or "-"
