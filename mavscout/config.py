@@ -3,30 +3,19 @@
 import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 from ruamel.yaml import YAML, YAMLError
 
 from mavscout.agents import load_agent
 from mavscout.core.errors import InputError
-from mavscout.env.config import EnvConfig
-from mavscout.evaluation.config import EvaluationConfig
-from mavscout.mapping.config import MapConfig
-from mavscout.perception.config import PerceptionConfig
-from mavscout.perception.query import check_query
-from mavscout.planner.config import PlannerConfig
+from mavscout.tasks.config import TaskConfig
 
 MAX_CONFIG_BYTES = 1 << 20
-MAX_VOXELS_IN_RANGE = 500
-MAX_VOXELS_IN_CLEARANCE = 14
 
 
-class RunConfig(EnvConfig):
-    query: str | None = None
-    """What to look for, in words."""
-    target: str | None = None
-    """The ground-truth label to score, if it is not the query itself."""
+class RunConfig(TaskConfig):
     agent: str = "findanything"
     """`findanything`, `frontier`, `random`, an entry point's name, or `module:Class`."""
     options: dict[str, bool | int | float | str] = Field(default_factory=dict)
@@ -37,39 +26,12 @@ class RunConfig(EnvConfig):
     """Where the mapper's poses come from."""
     initial_map: str | None = None
     """A saved map, or the folder that holds one, to start from."""
-    map: MapConfig = MapConfig()
-    perception: PerceptionConfig = PerceptionConfig()
-    planner: PlannerConfig = PlannerConfig()
-    evaluation: EvaluationConfig = EvaluationConfig()
-
-    @field_validator("query", "target")
-    @classmethod
-    def _has_words(cls, text: str | None) -> str | None:
-        return None if text is None else check_query(text)
 
     @field_validator("agent")
     @classmethod
     def _is_known(cls, name: str) -> str:
         load_agent(name)
         return name
-
-    @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        voxel, clearance = self.map.voxel, self.robot.radius + self.planner.margin
-        if self.query is not None and self.perception.mode == "none":
-            raise ValueError("a query needs perception.mode `model` or `oracle`; use `target` to score without one")
-        if self.robot.camera.far > MAX_VOXELS_IN_RANGE * voxel:
-            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_RANGE} voxels in the camera's range")
-        if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
-            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
-        if self.planner.margin < voxel:
-            raise ValueError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")
-        return self
-
-    @property
-    def env(self) -> dict[str, Any]:
-        """The environment's keyword arguments."""
-        return {name: getattr(self, name) for name in EnvConfig.model_fields}
 
     def to_yaml(self) -> str:
         yaml, text = YAML(), io.StringIO()

@@ -41,7 +41,7 @@ def fly(
         mapper.integrate(env.frame)
         recorder.record(env.frame, info)
         watch(recorder)
-        if status := status or ("interrupted" if interrupt.is_set() else None):
+        if status or interrupt.is_set():
             break
         command = agent.act(env.frame)
         if isinstance(command, Stop):
@@ -51,4 +51,4 @@ def fly(
         status = "collision" if collided else "timeout" if out_of_time else None
 
     mapper.finish()
-    return recorder.finish(status, config.duration)
+    return recorder.finish(status or "interrupted", config.duration)

@@ -11,13 +11,15 @@ _SUPPRESSING_IOU = 0.25
 
 
 class FindAnythingAgent(FrontierAgent):
+    matches: np.ndarray
+    """For each of the views last ranked: the similarity of the best cube that holds it, or 0."""
+
     def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
         """Sample in the cubes first. A view's utility is weighted by its cube's similarity, or by beta / 2."""
         centres, similarities = self._cubes()
         views, utilities = super().rank(viewer, views + self._views_in(centres, viewer, len(views)))
-        outside = self.briefing.planner.beta / 2
-        weights = [similarities[_contain(centres, view.position)].max(initial=outside) for view in views]
-        return views, utilities * weights
+        self.matches = np.array([similarities[_contain(centres, view.position)].max(initial=0) for view in views])
+        return views, utilities * np.maximum(self.matches, self.briefing.planner.beta / 2)
 
     def _cubes(self) -> tuple[np.ndarray, np.ndarray]:
         """The centres and similarities of the cubes."""

@@ -18,28 +18,35 @@ class FrontierAgent:
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing
-        self._pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
+        self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
         self._gain = Gain(briefing.robot.camera.model, briefing.bounds)
         self._frontiers = FrontierSampler(briefing.planner.least_gain, briefing.rng)
 
     def act(self, frame: Frame) -> Command | Stop:
-        self._pilot.observe(frame.time, frame.T_world_body)
-        self._gain.remember(frame.T_world_body)
-        stop = None if self._pilot.busy else self._plan()
-        return stop or self._pilot.command()
+        """On each arrival: sample views, take the one with the most gain for its time, and set off."""
+        self.observe(frame)
+        if not self.pilot.busy:
+            viewer, views, utilities = self.propose()
+            if not views:
+                return Stop.STUCK if viewer.routes.is_trapped else Stop.COMPLETE
+            self.set_off(viewer, views[int(np.argmax(utilities))])
+        return self.pilot.command()
 
-    def _plan(self) -> Stop | None:
-        """Sample views, take the one with the most gain for its time, and set off."""
-        routes, robot = self._pilot.routes(), self.briefing.robot
-        viewer = Viewer(routes, self._pilot.T_world_body.yaw, self._gain, robot)
-        here = viewer.view_at(routes.position, length=0)
-        views, utilities = self.rank(viewer, [here] if here.gain >= self.briefing.planner.least_gain else [])
-        if not views:
-            return Stop.STUCK if routes.is_trapped else Stop.COMPLETE
-        best = views[int(np.argmax(utilities))]
-        trajectory = Trajectory(best.position[None] if best is here else routes.path_to(best.position), robot)
-        self._pilot.fly(trajectory, viewer.headings(trajectory, best.yaw))
-        return None
+    def observe(self, frame: Frame) -> None:
+        self.pilot.observe(frame.time, frame.T_world_body)
+        self._gain.remember(frame.T_world_body)
+
+    def propose(self) -> tuple[Viewer, list[View], np.ndarray]:
+        """The candidate views from where the robot is, and their utilities."""
+        viewer = Viewer(self.pilot.routes(), self.pilot.T_world_body.yaw, self._gain, self.briefing.robot)
+        here = viewer.view_at(viewer.routes.position, length=0)
+        return viewer, *self.rank(viewer, [here] if here.gain >= self.briefing.planner.least_gain else [])
+
+    def set_off(self, viewer: Viewer, view: View) -> None:
+        stays = np.array_equal(view.position, viewer.routes.position)
+        path = view.position[None] if stays else viewer.routes.path_to(view.position)
+        trajectory = Trajectory(path, self.briefing.robot)
+        self.pilot.fly(trajectory, viewer.headings(trajectory, view.yaw))
 
     def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
         """`views`, filled up to the number of candidates with views of frontiers, and their utilities."""

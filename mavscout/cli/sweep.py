@@ -62,6 +62,7 @@ def _summarise(report: "Report") -> None:
     console = Console(markup=False, emoji=False, highlight=False, width=width)
     print(*report.remarks, sep="\n")
     for table in report.tables:
+        table = table.transposed() if len(table.header) > 2 * len(table.rows) + 2 else table
         columns = [
             Column(title, justify="left" if side == "l" else "right", overflow="fold")
             for title, side in zip(table.header, table.sides, strict=True)

@@ -32,9 +32,9 @@ def bands_png(panels: Mapping[str, Mapping[str, tuple[Band, Band]]]) -> bytes:
     }
     columns = max(min(len(agents), 100 // max(map(len, agents), default=1), 4), 1)
     figure = Figure(figsize=(10, 0.5 + 2.8 * len(panels) + 0.22 * len(agents) / columns), layout="constrained")
-    grid = figure.subplots(len(panels), 2, squeeze=False) if panels else []
-    for (query, bands), row in zip(panels.items(), grid, strict=True):
-        for column, (axes, label) in enumerate(zip(row, ("completeness (%)", "RMSE (cm)"), strict=True)):
+    for row, (query, bands) in enumerate(panels.items()):
+        for column, label in enumerate(("completeness (%)", "RMSE (cm)")):
+            axes = figure.add_subplot(len(panels), 2, 2 * row + column + 1)
             for agent, style in styles.items():
                 if agent in bands:
                     times, low, median, high = bands[agent][column]

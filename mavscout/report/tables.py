@@ -23,13 +23,16 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
-    text_columns: int = 1
-    """These come first and are set left; figures are set right."""
+    """The first cell of each names it, and the rest are figures."""
     note: str = ""
 
     @property
     def sides(self) -> str:
-        return "l" * self.text_columns + "r" * (len(self.header) - self.text_columns)
+        return "l" + "r" * (len(self.header) - 1)
+
+    def transposed(self) -> "Table":
+        header, *rows = map(list, zip(self.header, *self.rows, strict=True))
+        return self._replace(header=header, rows=rows)
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:

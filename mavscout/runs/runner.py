@@ -45,7 +45,7 @@ def run(
     """
     config = with_absolute_paths(config)
     with ExitStack() as stack:
-        env = stack.enter_context(ExploreEnv(labels=config.perception.mode == "oracle", **config.env))
+        env = stack.enter_context(config.open_env())
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
         folder, staging = stack.enter_context(result_folder(out, name, force))
         writer = stack.enter_context(SequenceWriter(staging / "sequence")) if record else None
@@ -71,11 +71,10 @@ def with_absolute_paths(config: RunConfig) -> RunConfig:
 
 def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:
     """Ground truth and the model each take seconds, so they load side by side."""
-    target = config.target or config.query
 
     def scorer() -> Scorer:
         truth = Truth(env.scene, env.reachable, config.robot.camera.model, config.evaluation)
-        return Scorer(truth, [target] if target else [])
+        return Scorer(truth, [config.scored] if config.scored else [])
 
     with ThreadPoolExecutor(1) as thread:
         prepared = thread.submit(scorer)

@@ -38,7 +38,7 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flo
     allow(max(timeout, _LOADING))
     site, first = unpack(packed), configs[0]
     asides = list(dict.fromkeys(config.query for config in configs if config.query and config.query != first.query))
-    targets = [config.target or config.query for config in configs]
+    targets = [config.scored for config in configs]
     with open_env(site, first) as env, TemporaryDirectory() as scratch:
         if site.initial_map:
             Path(scratch, MAP_FILE).write_bytes(site.initial_map)
@@ -59,20 +59,22 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flo
 
 
 def _row(outcome: Outcome, scorer: Scorer, target: str | None, found: History, duration: float) -> dict[str, Any]:
-    """A row without a target is of the whole scene. The last value of a curve holds to the end."""
+    """A row without a target is of the whole scene."""
     if target is None:
         prefix, metrics = "", outcome.result["scene"]
     elif (label := label_of(target)) in scorer.targets:
         prefix, metrics = f"{label}.", outcome.result["targets"][label] | score_finds(found, scorer.targets[label])
     else:
         return {"unscored": scorer.unscored[label]}
-    times = [point["time"] for point in outcome.curves]
-    latest = np.searchsorted(times, np.linspace(0, duration, CURVE_POINTS) + 1e-9) - 1  # type: ignore[arg-type]
-    curves = {
-        name: [(value := outcome.curves[index][prefix + name]) and round(value, 5) for index in latest]
-        for name in ("completeness", "rmse")
-    }
+    curves = {name: _resampled(outcome, prefix + name, duration) for name in ("completeness", "rmse")}
     return {"metrics": metrics, "curves": curves}
+
+
+def _resampled(outcome: Outcome, column: str, duration: float) -> list[float | None]:
+    """The last value holds to the end."""
+    times, values = np.array([(point["time"], point[column]) for point in outcome.curves], float).T
+    curve = np.interp(np.linspace(0, duration, CURVE_POINTS), times, values).round(5)
+    return [None if np.isnan(value) else value for value in curve.tolist()]
 
 
 def _files(outcome: Outcome) -> dict[str, bytes]:

@@ -10,19 +10,16 @@ from threading import Event
 import numpy as np
 import psutil
 
+from mavscout.core.cores import usable_cores
 from mavscout.sweep.worker import Call, Reply, Worker
 
 WORKER_MEMORY = 2 << 30
 """What a worker with the default model needs, with some to spare (bytes)."""
 
 
-def usable_cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
-
-
 def worker_count(wanted: int | None, flights: int) -> int:
     """Never more than the cores. By default, as many as the free memory holds too."""
-    return max(min(wanted or psutil.virtual_memory().available // WORKER_MEMORY, len(usable_cores()), flights), 1)
+    return max(min(wanted or psutil.virtual_memory().available // WORKER_MEMORY, usable_cores(), flights), 1)
 
 
 class LocalPool:
@@ -46,7 +43,8 @@ class LocalPool:
 
 @contextmanager
 def local_pool(count: int, stop: Event) -> Iterator[LocalPool]:
-    workers = [Worker(share.tolist()) for share in np.array_split(usable_cores(), count)]
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []  # other systems cannot pin a process
+    workers = [Worker(share.tolist()) for share in np.array_split(cores, count)]
     with ThreadPoolExecutor(count) as threads:
         try:
             yield LocalPool(workers, threads, stop)

@@ -25,6 +25,7 @@ class Report(NamedTuple):
     rows: list[Row]
     remarks: list[str]
     tables: list[Table]
+    """The main ones."""
 
 
 class NothingFlownError(InputError):
@@ -35,7 +36,8 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
     if not (rows := rows_of(flights, records)):
         raise NothingFlownError(f"{folder} holds no finished flight of this sweep")
     groups = grouped(rows)
-    lines, summary = [_setup_line(sweep, flights[0]), *remarks(rows)], tables(groups)
+    lines, (main, details) = [_setup_line(sweep, flights[0]), *remarks(rows)], tables(groups)
+    summary = main + details
     if lacking := sum(flight.name not in records for flight in flights):
         lines.insert(0, f"Unfinished: {lacking} of {len(flights)} flights are still to be flown.")
     if len(groups) > MAX_PLOTTED:
@@ -57,7 +59,7 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
         sweep_report(sweep.name, lines, summary, figure, [row.cells for row in rows if row.failed]).encode(),
     )
     write_files(folder, dict(zip(OUTPUTS, contents, strict=True)))
-    return Report(folder, rows, lines, summary)
+    return Report(folder, rows, lines, main)
 
 
 def _setup_line(sweep: Sweep, flight: Flight) -> str:

@@ -73,10 +73,6 @@ def plan(sweep: Sweep) -> list[Flight]:
     return [Flight(setup, seed) for seed in sweep.seeds for setup in setups]
 
 
-def target_of(config: RunConfig) -> str | None:
-    return config.target or config.query
-
-
 def _setups(sweep: Sweep) -> Iterator[Setup]:
     cells = [
         (scene, variant, agent, _configs(sweep, {"scene": _find(scene, sweep.folder), "agent": agent} | variant))
@@ -88,7 +84,7 @@ def _setups(sweep: Sweep) -> Iterator[Setup]:
         if (site := configs[0].model_dump_json(exclude=_NOT_OF_THE_SITE)) not in sources:  # type: ignore[arg-type]
             files = read_site(configs[0])
             sources[site] = Source(digest(site, content_digest(files)), pickle.dumps(files))
-        avoided = sorted({target_of(config) or "" for config in configs}) if sweep.draws_starts else None
+        avoided = sorted({config.scored or "" for config in configs}) if sweep.draws_starts else None
         flown: dict[str | None, list[RunConfig]] = {}
         for config in configs:
             flown.setdefault(None if ignores_query(load_agent(agent)) else config.query, []).append(config)

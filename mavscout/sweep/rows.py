@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mavscout.core.words import label_of
-from mavscout.sweep.plan import Flight, target_of
+from mavscout.sweep.plan import Flight
 from mavscout.sweep.store import EPISODES, FAILED, LOG, Record, config_file
 
 _OF_A_SURFACE = ("completeness", "completeness_observable", "rmse", "mean_time_to_map", "time_to_90")
@@ -63,7 +63,7 @@ def _row(flight: Flight, number: int, record: Record) -> Row:
     cells = {
         "scene": flight.setup.scene,
         "query": config.query,
-        "target": label_of(target_of(config) or ""),
+        "target": label_of(config.scored or ""),
         "agent": config.agent,
         "seed": flight.seed,
         "status": record["status"],

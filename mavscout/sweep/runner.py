@@ -11,7 +11,7 @@ from mavscout.core.words import label_of
 from mavscout.sweep.flight import Flown, fly_rows
 from mavscout.sweep.local import local_pool, worker_count
 from mavscout.sweep.outputs import Report, write_outputs
-from mavscout.sweep.plan import Flight, plan, target_of
+from mavscout.sweep.plan import Flight, plan
 from mavscout.sweep.sites import Prepared, prepare
 from mavscout.sweep.spec import Sweep
 from mavscout.sweep.store import FAILED, Record, Store, config_file
@@ -115,7 +115,7 @@ def _prepare(sweep: Sweep, flights: Sequence[Flight], pool: Pool) -> dict[str, P
 
 
 def _failure(flight: Flight, site: Prepared, reply: Reply) -> Flown:
-    targets = map(target_of, flight.setup.configs)
+    targets = [config.scored for config in flight.setup.configs]
     reasons = [target and site.unscored.get(label_of(target)) for target in targets]
     rows: list[dict[str, Any]] = [{"unscored": reason} if reason else {} for reason in reasons]
     return Flown({"status": FAILED, "error": reply.error, "rows": rows}, {})

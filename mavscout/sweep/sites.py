@@ -70,7 +70,7 @@ def prepare(
 
 def open_env(site: Site, config: RunConfig) -> ExploreEnv:
     """The site keeps the loaded scene for the next flight."""
-    env = ExploreEnv(labels=config.perception.mode == "oracle", **config.env | {"scene": site.scene})
+    env = config.open_env(site.scene)
     site.scene = env.scene
     return env
 

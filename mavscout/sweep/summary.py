@@ -33,16 +33,17 @@ def grouped(rows: Sequence[Row]) -> Groups:
     return groups
 
 
-def tables(groups: Groups) -> list[Table]:
-    means = [_means(subject, arms) for subject, arms in groups.items()]
-    pairs = [_comparisons(subject, arms) for subject, arms in groups.items()]
-    if len(groups) > 1:
-        pooled: dict[Arm, list[Row]] = {}
-        for arms in groups.values():
-            for arm, rows in arms.items():
-                pooled.setdefault(arm, []).extend(rows)
-        pairs.append(_comparisons("All queries", pooled))
-    return _noted(means, _MEANS) + _noted([table for table in pairs if table.rows], _PAIRS)
+def tables(groups: Groups) -> tuple[list[Table], list[Table]]:
+    """The main ones: means by query, and comparisons over all queries. Then the comparisons for each query."""
+    pooled: dict[Arm, list[Row]] = {}
+    for arms in groups.values():
+        for arm, rows in arms.items():
+            pooled.setdefault(arm, []).extend(rows)
+    means = _noted([_means(subject, arms) for subject, arms in groups.items()], _MEANS)
+    by_query = [table for subject, arms in groups.items() for table in _comparisons(subject, arms)]
+    if len(groups) == 1:
+        return means + _noted(by_query, _PAIRS), []
+    return means + _noted(list(_comparisons("All queries", pooled)), _PAIRS), by_query
 
 
 def remarks(rows: Sequence[Row]) -> list[str]:
@@ -66,18 +67,17 @@ def _means(subject: str, arms: dict[Arm, list[Row]]) -> Table:
     return Table(subject, ["agent", "episodes", "failed", *(_shown(name, 0)[0] for name in metrics)], body)
 
 
-def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Table:
-    body = []
+def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Iterator[Table]:
     for arm, reference in _matches(list(arms)):
         rows, partners = paired(arms[arm], arms[reference])
-        names = [str(arm), str(reference)]
+        body = []
         for metric in _metrics(arms):
             if estimate := compare(rows, partners, metric):
                 means = _mean(rows, metric), _mean(partners, metric)
-                body.append([*names, _shown(metric, 0)[0], str(estimate.pairs), *means, *_effect(metric, estimate)])
-                names = ["", ""]
-    header = ["A", "B", "metric", "pairs", "mean of A", "mean of B", "A against B", "95% interval"]
-    return Table(f"{subject}: paired comparisons", header, body, text_columns=3)
+                body.append([_shown(metric, 0)[0], str(estimate.pairs), *means, *_effect(metric, estimate)])
+        if body:
+            header = ["", "pairs", "A", "B", "A against B", "95% interval"]
+            yield Table(f"{subject}: A is {arm}, B is {reference}", header, body)
 
 
 def _matches(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:

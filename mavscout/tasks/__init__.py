@@ -1,0 +1,1 @@
+"""Environments that wrap the autonomy stack, for learning."""

@@ -1,0 +1,61 @@
+"""The parameters of the autonomy stack and its surroundings, which episodes and learning tasks share."""
+
+from typing import Any, Self
+
+from pydantic import field_validator, model_validator
+
+from mavscout.env.config import EnvConfig
+from mavscout.env.explore import ExploreEnv
+from mavscout.evaluation.config import EvaluationConfig
+from mavscout.mapping.config import MapConfig
+from mavscout.perception.config import PerceptionConfig
+from mavscout.perception.query import check_query
+from mavscout.planner.config import PlannerConfig
+from mavscout.scenarios.scene import Scene
+
+MAX_VOXELS_IN_RANGE = 500
+MAX_VOXELS_IN_CLEARANCE = 14
+
+
+class TaskConfig(EnvConfig):
+    query: str | None = None
+    """What to look for, in words."""
+    target: str | None = None
+    """The ground-truth label to score, if it is not the query itself."""
+    map: MapConfig = MapConfig()
+    perception: PerceptionConfig = PerceptionConfig()
+    planner: PlannerConfig = PlannerConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
+
+    @field_validator("query", "target")
+    @classmethod
+    def _has_words(cls, text: str | None) -> str | None:
+        return None if text is None else check_query(text)
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        voxel, clearance = self.map.voxel, self.robot.radius + self.planner.margin
+        if self.query is not None and self.perception.mode == "none":
+            raise ValueError("a query needs perception.mode `model` or `oracle`; use `target` to score without one")
+        if self.robot.camera.far > MAX_VOXELS_IN_RANGE * voxel:
+            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_RANGE} voxels in the camera's range")
+        if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
+            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
+        if self.planner.margin < voxel:
+            raise ValueError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")
+        return self
+
+    @property
+    def env(self) -> dict[str, Any]:
+        """The environment's keyword arguments."""
+        return {name: getattr(self, name) for name in EnvConfig.model_fields}
+
+    @property
+    def scored(self) -> str | None:
+        """The target, if there is one."""
+        return self.target or self.query
+
+    def open_env(self, scene: str | Scene | None = None) -> ExploreEnv:
+        """`scene` stands in for the config's own, which saves loading it again."""
+        arguments: dict[str, Any] = self.env | {"scene": scene or self.scene}
+        return ExploreEnv(labels=self.perception.mode == "oracle", **arguments)
