@@ -1,55 +1,88 @@
-"""From what a user names, `home:7` or a file, to a scene."""
+"""From what a user names, `home:7`, a file or a folder, to a scene."""
 
-import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+import numpy as np
 
-from mavscout.core.config import first_fault
 from mavscout.core.errors import InputError
+from mavscout.core.mesh import Box
+from mavscout.scenarios.annotations import read_annotations
+from mavscout.scenarios.cropping import crop
+from mavscout.scenarios.extent import building_box, rough_size
+from mavscout.scenarios.formats import read_drawing, sdf
+from mavscout.scenarios.formats.assets import Assets
+from mavscout.scenarios.formats.hm3d import hm3d_stem, read_hm3d
+from mavscout.scenarios.formats.pieces import Piece, group
+from mavscout.scenarios.formats.replica import read_replica, replica_folder
 from mavscout.scenarios.generator import KINDS, generate
-from mavscout.scenarios.mesh_files import read_instances
-from mavscout.scenarios.scene import Room, Scene, Start
-
-MAX_SCENE_SIZE = 500.0
-"""The longest side of a scene (m)."""
-
-
-class Annotations(BaseModel):
-    """The optional `<scene>.json` beside a scene's file."""
-
-    start: Start | None = None
-    rooms: tuple[Room, ...] = ()
+from mavscout.scenarios.placement import Placement, Up
+from mavscout.scenarios.scene import Scene
 
 
 def is_generated(name: str) -> bool:
     return name.partition(":")[0] in KINDS
 
 
-def load_scene(name: str | Path) -> Scene:
-    """`home` or `office`, with an optional layout number (`home:7`), or the path of a GLB or glTF file."""
+def load_scene(name: str | Path, up: str | None = None, scale: float | None = None) -> Scene:
+    """`home` or `office`, with an optional layout number (`home:7`), or a path. See docs/scenes.md."""
+    placement = Placement.parse({"up": up, "scale": scale})
     if is_generated(str(name)):
-        kind, colon, layout = str(name).partition(":")
-        if colon and not re.fullmatch("[0-9]{1,18}", layout):
-            raise InputError(f"the layout in {name!r} must be a whole number, as in {kind}:7")
-        return generate(kind, int(layout or 0))
+        return _generated(str(name), placement)
     path = Path(name).expanduser()
-    if not path.is_file():
-        raise InputError(f"{path}: no such scene; give a GLB file, or one of {', '.join(KINDS)}")
-    annotations = _read_annotations(path.with_suffix(".json"))
-    scene = Scene(path.name, read_instances(path), annotations.rooms, annotations.start)
-    if (size := scene.bounds.size.max()) > MAX_SCENE_SIZE:
-        raise InputError(f"{path} is {size:.0f} m across, past the limit of {MAX_SCENE_SIZE:.0f} m; is it in metres?")
-    return scene
+    if not path.exists():
+        raise InputError(f"{path}: no such scene; give a file or a folder, or one of {', '.join(KINDS)}")
+    if path.is_dir() and not (hm3d_stem(path) or replica_folder(path)):
+        path = _only_scene_in(path)
+    notes = read_annotations(Path(f"{path.resolve()}.json") if path.is_dir() else path.with_suffix(".json"))
+    scene, declared = _read(path, placement)
+    if notes.bounds:
+        box = Box(*np.array(notes.bounds))
+    else:
+        placement.check_size(scene.name, rough_size(scene.mesh))
+        starts = np.array([notes.start.position] if notes.start else []).reshape(-1, 3)
+        box = building_box(scene.mesh, starts[scene.bounds.contains(starts)])
+    scene = crop(scene, box)
+    if not scene.instances:
+        raise InputError(f"nothing of {path} lies within the bounds in its .json")
+    placement.check_size(scene.name, scene.bounds.size)
+    doubts = placement.doubts(scene.name, scene.mesh, scene.bounds.size, declared)
+    rooms = scene.rooms if notes.rooms is None else notes.rooms
+    return replace(scene, rooms=rooms, start=notes.start, warnings=(*scene.warnings, *doubts))
 
 
-def _read_annotations(path: Path) -> Annotations:
-    if not path.is_file():
-        return Annotations()
-    try:
-        return Annotations.model_validate(json.loads(path.read_bytes()))
-    except ValidationError as error:
-        raise InputError(f"{path}: {first_fault(error)}") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
+def _generated(name: str, placement: Placement) -> Scene:
+    kind, colon, layout = name.partition(":")
+    if colon and not re.fullmatch("[0-9]{1,18}", layout):
+        raise InputError(f"the layout in {name!r} must be a whole number, as in {kind}:7")
+    if placement.up not in (None, "z") or placement.scale not in (None, 1):
+        raise InputError(f"up and scale are for files, and {name} is generated; for a folder so named, write ./{name}")
+    return generate(kind, int(layout or 0))
+
+
+def _read(path: Path, placement: Placement) -> tuple[Scene, Up]:
+    """All that is in a file or folder, in the world frame, and the up axis that it declares."""
+    if stem := hm3d_stem(path):
+        return read_hm3d(stem, placement), "z"
+    if folder := replica_folder(path):
+        return read_replica(folder, placement), "z"
+    if path.suffix.lower() in sdf.SUFFIXES:
+        return sdf.read_sdf(path, placement), "z"
+    assets = Assets()
+    pieces, up = read_drawing(path, assets)
+    matrix = placement.matrix(up)
+    instances = group([Piece(lineage, part.transformed(matrix)) for lineage, part in pieces])
+    return Scene(path.name, instances, warnings=assets.warnings), up
+
+
+def _only_scene_in(folder: Path) -> Path:
+    found = [
+        file
+        for pattern in ("*.world", "*.sdf", "worlds/*.world", "worlds/*.sdf", "mesh.ply")
+        for file in folder.glob(pattern)
+    ]
+    if len(found) != 1:
+        listed = "".join(f", such as {file}" for file in sorted(found)[:1])
+        raise InputError(f"{folder} is not the folder of one HM3D, Replica or Gazebo scene; name a file in it{listed}")
+    return found[0]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.sparse.csgraph import connected_components
 
 from mavscout.core.cells import box_offsets
 from mavscout.core.errors import InputError
@@ -14,6 +15,11 @@ SPARE = 0.1
 START_SPARE = 0.3
 """The room to spare around a start that is drawn or found (m)."""
 MAX_CELLS = 200_000_000
+_TRIES, _COMPARED = 4000, 300
+"""How many places a search for a start draws, and how many of the sheltered ones it compares."""
+_LOOKS = np.array([(0, 0, -1), (0, 0, 1), *((np.cos(yaw), np.sin(yaw), 0) for yaw in np.arange(12) * np.pi / 6 + 0.1)])
+_EYE_LEVEL = 1.2
+"""m."""
 
 
 class Reachable:
@@ -80,17 +86,29 @@ def check_start(scene: Scene, start: Start, radius: float) -> None:
 
 
 def own_start(scene: Scene, radius: float) -> Start | None:
-    """The start that the scene names; or else its most open place, if any, over a floor and at best under a ceiling."""
+    """The start that the scene names; or else a roomy place, if any, in its largest indoor space."""
     if scene.start is not None:
         return scene.start
-    points = np.random.default_rng(0).uniform(*scene.bounds, (4000, 3))
-    gaps = scene.proximity.distance(points)
-    down, up = (scene.rays.cast(points, np.tile([0, 0, z], (len(points), 1))).distance for z in (-1, 1))
-    usable = (gaps > radius + SPARE) & np.isfinite(down)
-    if not usable.any():
+    points = np.random.default_rng(0).uniform(*scene.bounds, (_TRIES, 3))
+    gaps = scene.proximity.distance(points, 1.0)
+    points, gaps = points[gaps > radius + SPARE], np.minimum(gaps[gaps > radius + SPARE], 1)
+    sights = scene.rays.cast(points.repeat(len(_LOOKS), 0), np.tile(_LOOKS, (len(points), 1))).distance
+    down, up, *around = sights.reshape(len(points), len(_LOOKS)).T
+    if not np.isfinite(down).any():
         return None
-    merit = np.minimum(gaps, 1) - 0.3 * np.abs(np.nan_to_num(down, posinf=0) - 1.2) + 100 * np.isfinite(up)
-    return Start(position=points[np.where(usable, merit, -np.inf).argmax()].round(3).tolist())
+    # Under eaves there is a ceiling and in a courtyard there are walls. Indoors has the most of both.
+    shelter = np.where(np.isfinite(down), np.isfinite(around).mean(0) + 0.5 * np.isfinite(up), -1)
+    indoors = np.flatnonzero(shelter >= max(shelter.max() - 0.2, 0))[:_COMPARED]
+    indoors = indoors[_largest_space(scene, points[indoors])]
+    merit = gaps[indoors] + shelter[indoors] - 0.3 * np.abs(down[indoors] - _EYE_LEVEL)
+    return Start(position=points[indoors[merit.argmax()]].round(3).tolist())
+
+
+def _largest_space(scene: Scene, points: np.ndarray) -> np.ndarray:
+    """The most points that lines of sight connect, which leaves out shut cupboards and hollow roofs."""
+    in_sight = scene.rays.visible(points.repeat(len(points), 0), np.tile(points, (len(points), 1)) + 1e-6)
+    _, spaces = connected_components(in_sight.reshape(len(points), -1), directed=False)
+    return spaces == np.bincount(spaces).argmax()
 
 
 def draw_start(scene: Scene, reachable: Reachable, radius: float, rng: np.random.Generator) -> Start:

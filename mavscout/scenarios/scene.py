@@ -1,6 +1,6 @@
 """A scene: labelled objects, rooms and a start, in the world frame (metres, Z up)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ from mavscout.scenarios.rays import RayCaster
 
 ROOM_SLACK = 0.03
 """How far outside its outline a room's own walls, floor and ceiling may lie (m)."""
+GAMMA = 2.2
+"""From sRGB to linear RGB."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,24 @@ class Part:
     uv: np.ndarray | None = None
     colours: np.ndarray | None = None
     """A vertex's linear RGB, which multiplies the material's."""
+
+    @property
+    def textured(self) -> bool:
+        return self.uv is not None and self.material.texture is not None
+
+    def transformed(self, matrix: np.ndarray) -> "Part":
+        """By a 4 x 4 matrix, which may scale, shear and mirror."""
+        linear, normals = matrix[:3, :3], self.normals
+        if normals is not None:
+            normals = normals @ np.linalg.pinv(linear)
+            normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20
+        return replace(self, vertices=self.vertices @ linear.T + matrix[:3, 3], normals=normals)
+
+    def select(self, faces: np.ndarray) -> "Part":
+        """The faces with these indices, or in this mask, over only the vertices that they use."""
+        used, corners = np.unique(self.faces[faces], return_inverse=True)
+        normals, uv, colours = (None if rows is None else rows[used] for rows in (self.normals, self.uv, self.colours))
+        return Part(self.vertices[used], corners.reshape(-1, 3), self.material, normals, uv, colours)
 
 
 @dataclass(frozen=True, eq=False)

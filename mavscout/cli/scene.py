@@ -1,0 +1,90 @@
+"""`mavscout scene`."""
+
+import json
+import sys
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from mavscout.cli.options import ConfigFile, Json, Settings
+
+Up = Annotated[str | None, Option(metavar="AXIS", help="The file's axis that points up: x, y, z, -x, -y or -z.")]
+Scale = Annotated[float | None, Option(metavar="FACTOR", help="Multiplies the file's lengths: 0.001 for millimetres.")]
+
+
+def scene(
+    name: Annotated[
+        str | None, Argument(metavar="SCENE", help="A file or folder, or home or office, as in home:7. [default: home]")
+    ] = None,
+    up: Up = None,
+    scale: Scale = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.png", help="The picture. [default: a new <scene>-plan.png here]")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Overwrite --out.")] = False,
+    as_json: Json = False,
+    config: ConfigFile = None,
+    settings: Settings = None,
+) -> None:
+    """Show a scene's size, labels, rooms and start, and draw it from above."""
+    from mavscout.config import RunConfig, gather
+    from mavscout.core.errors import InputError
+    from mavscout.core.files import replacing
+    from mavscout.report.scene import facts, plan
+    from mavscout.scenarios.load import load_scene
+    from mavscout.scenarios.reachable import check_start, own_start
+    from mavscout.scenarios.scene import Start
+
+    parsed = RunConfig.parse(gather(config, settings or [], {"scene": name, "up": up, "scale": scale}))
+    if out and out.suffix.lower() != ".png":
+        raise InputError(f"--out must name a .png file; got {out}")
+    if out and out.exists() and not force:
+        raise InputError(f"{out} exists; choose another --out, or add --force to overwrite it")
+    loaded = load_scene(parsed.scene, parsed.up, parsed.scale)
+    start = parsed.start if isinstance(parsed.start, Start) else own_start(loaded, parsed.robot.radius)
+    shown = facts(loaded, start)
+    try:
+        if start:
+            check_start(loaded, start, parsed.robot.radius)
+    except InputError as error:  # the picture is what helps to mend it
+        shown["warnings"].append(str(error))
+    out = out or _new_picture(loaded.name)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as file:
+        plan(loaded, start).savefig(file, format="png")
+    if as_json:
+        print(json.dumps(shown | {"picture": str(out)}))
+    else:
+        _print(shown, out)
+
+
+def _new_picture(name: str) -> Path:
+    stem, number = f"{Path(name).stem.replace(':', '-')}-plan", 1
+    path = Path(f"{stem}.png")
+    while path.exists():
+        path = Path(f"{stem}-{(number := number + 1)}.png")
+    return path
+
+
+def _print(shown: dict[str, Any], picture: Path) -> None:
+    def counted(counts: dict[str, int]) -> str:
+        return ", ".join(name if count == 1 else f"{name} ({count})" for name, count in counts.items()) or "none"
+
+    start = shown["start"]
+    rows = {
+        "size": "{:.2f} x {:.2f} x {:.2f} m, from {} to {}".format(*shown["size"], *shown["bounds"]),
+        "triangles": f"{shown['triangles']:,}",
+        "labels": counted(shown["labels"]),
+        "rooms": counted(shown["rooms"]),
+        "start": "({:.2f}, {:.2f}, {:.2f}), yaw {:.2f}".format(*start["position"], start["yaw"])
+        if start
+        else "none: there is no free place over a floor",
+    }
+    print(shown["scene"])
+    for title, text in rows.items():
+        print(textwrap.fill(text, 110, initial_indent=f"  {title:11}", subsequent_indent=" " * 13))
+    print(f"  {'picture':11}{picture}")
+    for warning in shown["warnings"]:
+        print("warning:", warning, file=sys.stderr)

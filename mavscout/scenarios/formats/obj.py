@@ -1,0 +1,130 @@
+"""Wavefront OBJ, with its MTL files. Objects, or else groups, give the labels.
+
+trimesh's reader fans concave polygons, joins objects' names to materials' and miscounts relative indices.
+"""
+
+import re
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.errors import InputError
+from mavscout.scenarios.formats.assets import Assets, check_triangles, read_text, with_decimal_points
+from mavscout.scenarios.formats.pieces import Drawing, Node, Piece, painted, split
+from mavscout.scenarios.formats.polygons import triangulate
+from mavscout.scenarios.scene import GAMMA, Material, Part
+
+_TABLES = ("v", "vt", "vn")
+
+
+class _Run(NamedTuple):
+    """Consecutive faces, and what was in force for them."""
+
+    faces: int
+    rows: list[int]
+    """Of each of `_TABLES` so far, which negative indices count back from."""
+    group: str
+    object: str
+    material: str
+
+
+def read_obj(path: Path, assets: Assets) -> Drawing:
+    lines, runs = _statements(with_decimal_points("\n" + read_text(path), r"\nv\s+-?\d+,\d+\s"))
+    if not runs:
+        return Drawing([])
+    counts = np.array([len(line.split()) for line in lines["f"]])
+    check_triangles(int((counts - 2).sum()), path)
+    so_far = np.repeat([run.rows for run in runs], [run.faces for run in runs], axis=0)
+    at_vertex, at_uv, at_normal = _indices(lines["f"], counts, so_far).T
+    vertices, colours = _vertices(lines["v"])
+    if (corners := _rows(vertices, at_vertex)) is None:
+        raise InputError(f"{path} is damaged: its faces use vertices that it does not have")
+    uv, normals = _table(lines["vt"], 2), _table(lines["vn"], 3)
+    faces, polygons = triangulate(corners, counts)
+
+    objects, groups = (len({getattr(run, kind) for run in runs}) for kind in ("object", "group"))
+    names = [(run.object or run.group if objects > 1 or groups == 1 else run.group, run.material) for run in runs]
+    kinds = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    face_kinds = np.repeat([kinds[name] for name in names], [run.faces for run in runs])[polygons]
+    materials, plain = (
+        _materials(lines["mtllib"], path.parent, assets),
+        Material() if colours is None else painted((1, 1, 1)),
+    )
+    pieces, listed = [], list(kinds)
+    # Splitting a part whose vertices are the corners' numbers tells which corners each piece has.
+    for kind, part in split(Part(np.arange(len(corners)), faces, plain), face_kinds).items():
+        (name, material), own = listed[kind], part.vertices
+        rows = {
+            "normals": _rows(normals, at_normal[own]),
+            "uv": _rows(uv, at_uv[own]),
+            "colours": _rows(colours, at_vertex[own]),
+        }
+        pieces.append(Piece((Node(name),), Part(corners[own], part.faces, materials.get(material, plain), **rows)))
+    return Drawing(pieces)
+
+
+def _statements(text: str) -> tuple[dict[str, list[str]], list[_Run]]:
+    """What follows each keyword, line by line."""
+    lines: dict[str, list[str]] = defaultdict(list, {"g": [""], "o": [""], "usemtl": [""]})
+    runs = []
+    bare = re.sub(r"[ \t]#.*", "", text.replace("\\\n", " ")).replace("\t", " ")
+    for keyword, parted in groupby((line.strip().partition(" ") for line in bare.split("\n")), lambda parts: parts[0]):
+        rests = [rest.lstrip() for _, _, rest in parted]
+        lines[keyword] += rests
+        if keyword == "f":
+            rows = [len(lines[table]) for table in _TABLES]
+            runs.append(_Run(len(rests), rows, lines["g"][-1], lines["o"][-1], lines["usemtl"][-1]))
+    return lines, runs
+
+
+def _indices(faces: list[str], counts: np.ndarray, so_far: np.ndarray) -> np.ndarray:
+    """(corners, 3): each corner's row in each of `_TABLES`, or -1."""
+    if counts.min() == 0:
+        raise ValueError("a face has no corners")
+    fields = (np.array([line.count("/") for line in faces]) // counts + 1).repeat(counts)
+    joined = " ".join([*faces, ""]).replace("//", "/0/").replace("/ ", "/0 ").replace("/", " ")
+    numbers = np.fromstring(joined, np.int32, sep=" ")
+    if len(numbers) != fields.sum():
+        raise ValueError("a face's corners must all be of one form: 1, 1/2, 1/2/3 or 1//3")
+    firsts, indices = np.cumsum(fields) - fields, np.empty((len(fields), 3), np.int32)
+    for table in range(3):
+        given = np.where(table < fields, numbers[np.minimum(firsts + table, len(numbers) - 1)], 0)
+        indices[:, table] = np.where(given < 0, given + so_far[:, table].repeat(counts), given - 1)
+    return indices
+
+
+def _table(lines: list[str], columns: int) -> np.ndarray | None:
+    return np.loadtxt(lines, np.float32, usecols=range(columns), ndmin=2) if lines else None
+
+
+def _vertices(lines: list[str]) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Positions, and the linear colours that scanners put after them."""
+    rows = _table(lines, 6 if all(len(line.split()) >= 6 for line in lines) else 3)
+    if rows is None or rows.shape[1] == 3:
+        return rows, None
+    return rows[:, :3], np.clip(rows[:, 3:] / (255 if rows[:, 3:].max() > 2 else 1), 0, 1) ** GAMMA
+
+
+def _rows(table: np.ndarray | None, indices: np.ndarray) -> np.ndarray | None:
+    """None unless every corner has a row."""
+    return None if table is None or ((indices < 0) | (indices >= len(table))).any() else table[indices]
+
+
+def _materials(libraries: list[str], folder: Path, assets: Assets) -> dict[str, Material]:
+    """A `mtllib` line names one file, perhaps with spaces, or several."""
+    materials = {}
+    for name in dict.fromkeys(name for line in libraries for name in re.split(r"(?i)(?<=\.mtl) +", line)):
+        file = assets.find(name.strip('"'), folder)
+        if not (file and file.is_file() and file.stat().st_size):
+            assets.warn("plain colours stand in for missing material files", name)
+            continue
+        for block in re.split(r"(?m)^[ \t]*newmtl[ \t]+", with_decimal_points(read_text(file), r"Kd\s+\d+,\d+\s"))[1:]:
+            colour = re.search(r"(?mi)^\s*Kd" + r"[ \t]+(\d*\.?\d+(?:e-?\d+)?)" * 3, block)
+            image = re.search(r"(?mi)^\s*map_Kd\s+(?:-\w+(?:[ \t]+(?:[-\d.]+|on|off))+[ \t]+)*(.*\S)", block)
+            texture = assets.texture(image[1].strip('"'), file.parent) if image else None
+            shade = [float(value) for value in colour.groups()] if colour else (0.7, 0.7, 0.7)
+            materials[block.partition("\n")[0].strip()] = painted(shade, texture)
+    return materials
