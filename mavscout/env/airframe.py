@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.kernel import kernel
+from mavscout.core.pose import Pose
 
 GRAVITY = 9.81
 MASS = 0.5
@@ -47,18 +48,28 @@ class BodyState(NamedTuple):
     def hovering(position: np.ndarray, rotation: np.ndarray) -> "BodyState":
         return BodyState(position.copy(), np.zeros(3), rotation.copy(), np.zeros(3), np.full(4, MASS * GRAVITY / 4))
 
+    @property
+    def T_world_body(self) -> Pose:
+        return Pose(self.rotation.copy(), self.position.copy())
+
+
+@kernel
+def drive(airframe: Airframe, state: BodyState, wanted_thrusts: np.ndarray, dt: float) -> tuple[np.ndarray, np.ndarray]:
+    """Spin the rotors toward the wanted thrusts. Returns the specific force (world frame) and the torque (body)."""
+    state.thrusts[:] += (np.clip(wanted_thrusts, 0, MAX_THRUST) - state.thrusts) * (1 - np.exp(-dt / ROTOR_LAG))
+    wrench = airframe.wrench_of_thrusts @ state.thrusts
+    return state.rotation[:, 2] * (wrench[0] / MASS) - DRAG * state.velocity, wrench[1:]
+
 
 @kernel
 def advance(airframe: Airframe, state: BodyState, wanted_thrusts: np.ndarray, dt: float) -> np.ndarray:
     """One semi-implicit Euler step of the Newton-Euler equations. Returns the specific force in the body frame."""
-    position, velocity, rotation, rates, thrusts = state
-    thrusts += (np.clip(wanted_thrusts, 0, MAX_THRUST) - thrusts) * (1 - np.exp(-dt / ROTOR_LAG))
-    wrench = airframe.wrench_of_thrusts @ thrusts
-    specific_force = rotation[:, 2] * (wrench[0] / MASS) - DRAG * velocity
+    position, velocity, rotation, rates, _ = state
+    specific_force, torque = drive(airframe, state, wanted_thrusts, dt)
     velocity += dt * specific_force
     velocity[2] -= dt * GRAVITY
     position += dt * velocity
-    rates += dt * (wrench[1:] - np.cross(rates, airframe.inertia * rates)) / airframe.inertia
+    rates += dt * (torque - np.cross(rates, airframe.inertia * rates)) / airframe.inertia
     rotation[:] = rotation @ _exp(dt * rates)
     return specific_force @ rotation
 

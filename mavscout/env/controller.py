@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.kernel import kernel
-from mavscout.core.robot import RESPONSE_TIME
+from mavscout.core.pose import Pose
+from mavscout.core.robot import RESPONSE_TIME, Command, Robot
 from mavscout.env.airframe import DRAG, GRAVITY, MASS, Airframe, BodyState
 
-_ATTITUDE = 2 / RESPONSE_TIME
+ATTITUDE = 2 / RESPONSE_TIME
 """The natural frequency of the critically damped attitude loop (rad/s), which makes it lag by `RESPONSE_TIME`."""
-_VELOCITY_GAIN = 6.0
+VELOCITY_GAIN = 6.0
 """1/s."""
 
 
 class Reference(NamedTuple):
-    """What the controller follows. `control` advances `velocity`, `lagging` and `yaw` in place."""
+    """What the controller follows. `setpoint` advances `velocity`, `lagging` and `yaw` in place."""
 
     velocity: np.ndarray
     acceleration: np.ndarray
@@ -24,19 +25,34 @@ class Reference(NamedTuple):
     yaw: np.ndarray
     """The heading (rad) and its rate (rad/s)."""
 
+    @staticmethod
+    def at_rest(yaw: float) -> "Reference":
+        return Reference(np.zeros(3), np.zeros(3), np.zeros(3), np.array([yaw, 0.0]))
+
+    def steer(self, command: Command, T_world_body: Pose, robot: Robot) -> None:
+        """Change the velocity evenly over the step, toward the command, as far as the acceleration limit allows."""
+        wanted = Pose.from_yaw((0, 0, 0), T_world_body.yaw).apply(command.velocity)
+        acceleration = (wanted - self.velocity) / robot.step_time
+        self.acceleration[:] = acceleration / max(float(np.linalg.norm(acceleration)) / robot.max_acceleration, 1)
+        self.yaw[1] = command.yaw_rate
+
 
 @kernel
-def control(airframe: Airframe, state: BodyState, reference: Reference, limit: float, dt: float) -> np.ndarray:
-    """The thrusts for the next `dt`, asking for no more acceleration than `limit`."""
+def setpoint(reference: Reference, dt: float) -> np.ndarray:
+    """Advance by `dt`. Returns the velocity to give a proportional loop: ahead of the reference by its acceleration."""
     velocity, acceleration, lagging, yaw = reference
     velocity += dt * acceleration
     flyable = (velocity - lagging) / RESPONSE_TIME
     lagging += dt * flyable
     yaw[0] += dt * yaw[1]
+    # Climbing needs no tilt, so it is delayed to stay in step with the rest.
+    return lagging + np.array((acceleration[0], acceleration[1], flyable[2])) / VELOCITY_GAIN
 
-    feedback = _VELOCITY_GAIN * (lagging - state.velocity)
-    wanted = acceleration + feedback
-    wanted[2] = flyable[2] + feedback[2]  # climbing needs no tilt, so it is delayed to stay in step with the rest
+
+@kernel
+def control(airframe: Airframe, state: BodyState, reference: Reference, limit: float, dt: float) -> np.ndarray:
+    """The thrusts for the next `dt`, asking for no more acceleration than `limit`."""
+    wanted, yaw = VELOCITY_GAIN * (setpoint(reference, dt) - state.velocity), reference.yaw
     wanted *= limit / max(np.sqrt(wanted @ wanted), limit)
     force = wanted + DRAG * state.velocity
     force[2] += GRAVITY
@@ -46,7 +62,7 @@ def control(airframe: Airframe, state: BodyState, reference: Reference, limit: f
     forward /= np.sqrt(forward @ forward)
     error = np.stack((forward, np.cross(up, forward), up)) @ state.rotation
     tilt = np.array((error[2, 1] - error[1, 2], error[0, 2] - error[2, 0], error[1, 0] - error[0, 1])) / 2
-    spin_up = -(_ATTITUDE**2) * tilt - 2 * _ATTITUDE * state.rates
+    spin_up = -(ATTITUDE**2) * tilt - 2 * ATTITUDE * state.rates
 
     wrench = np.empty(4)
     wrench[0] = MASS * force[2] / state.rotation[2, 2]

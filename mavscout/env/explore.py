@@ -12,10 +12,10 @@ from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
 from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command
-from mavscout.env.builtin import BuiltinSimulator
 from mavscout.env.config import EnvConfig
 from mavscout.env.sensors import measure_depth, true_labels
-from mavscout.env.simulator import Reading, Simulator, imu_samples
+from mavscout.env.simulator import Reading, imu_samples
+from mavscout.env.simulators import open_simulator
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, own_start
 from mavscout.scenarios.scene import Scene, Start
@@ -23,6 +23,8 @@ from mavscout.scenarios.scene import Scene, Start
 REWARD_CELL = 0.25
 """m."""
 COLLISION_REWARD = -10.0
+IMU_RANGE = 100.0
+"""Where the IMU saturates, as it does in a crash (rad/s, m/s^2)."""
 Observation = dict[str, np.ndarray]
 
 
@@ -38,17 +40,16 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         if render_mode is not None:
             raise InputError(f"there is no render mode {render_mode!r}; the observation holds the camera's picture")
         self.config = EnvConfig.parse({"scene": scene.name if isinstance(scene, Scene) else str(scene), **config})
-        self.scene = scene if isinstance(scene, Scene) else load_scene(scene)
+        self.scene = scene if isinstance(scene, Scene) else load_scene(scene, self.config.up, self.config.scale)
         robot, start = self.config.robot, self.config.start
         home = start if isinstance(start, Start) else own_start(self.scene, robot.radius)
         if home is None:
-            raise InputError(
-                f"{self.scene.name} has no free place over a floor to start from; is it in metres and upright?"
-            )
+            hint = "; ".join(self.scene.warnings[-1:]) or "if it is not upright and in metres, add --up or --scale"
+            raise InputError(f"{self.scene.name} has no free place over a floor to start from; {hint}")
         check_start(self.scene, home, robot.radius)
         self._home = home
         self._labels = labels
-        self._simulator: Simulator = BuiltinSimulator(self.scene, robot)
+        self._simulator = open_simulator(self.config.sim, self.scene, robot)
         self._steps: int | None = None
         self.action_space = Box(-1, 1, (4,), np.float32)
         self.observation_space = self._observation_space()
@@ -90,23 +91,23 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         self._simulator.close()
 
     def _observe(self, reading: Reading, time: float) -> Observation:
-        robot, body, view = self.config.robot, reading.T_world_body, reading.view
+        robot, (body, _, imu), view = self.config.robot, reading.motion, reading.picture
+        imu = np.clip(imu, -IMU_RANGE, IMU_RANGE)
         camera, T_world_camera = robot.camera.model, body @ T_BODY_CAMERA
         depth = measure_depth(view.depth, camera, self.config.noise, self.np_random)
-        stamps = np.linspace(time - robot.step_time, time, len(reading.imu) + 1)[1:]
+        stamps = np.linspace(time - robot.step_time, time, len(imu) + 1)[1:]
         labels = true_labels(self.scene, view, camera, T_world_camera) if self._labels else None
-        imu = np.column_stack([stamps, reading.imu])
-        self.frame = Frame(time, view.colour, depth, camera, T_world_camera, imu, labels)
+        self.frame = Frame(time, view.colour, depth, camera, T_world_camera, np.column_stack([stamps, imu]), labels)
         observation = {
             "colour": view.colour,
             "depth": np.fmin(np.fmax(depth, 0), np.float32(camera.far)),
             "pose": np.concatenate([body.position, body.quaternion], dtype=np.float32),
-            "imu": reading.imu.astype(np.float32),
+            "imu": imu.astype(np.float32),
         }
         return observation | ({"instances": labels.instances, "rooms": labels.rooms} if labels else {})
 
     def _info(self, reading: Reading) -> dict[str, Any]:
-        clearance = float(self.scene.proximity.distance(reading.path).min()) - self.config.robot.radius
+        clearance = float(self.scene.proximity.distance(reading.motion.path).min()) - self.config.robot.radius
         return {"time": self.frame.time, "clearance": clearance, "collision": clearance <= 0}
 
     def _newly_seen(self) -> int:
@@ -115,17 +116,17 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         self._seen.update(cell_keys(self.frame.points(max(self.frame.camera.width // 64, 1)), REWARD_CELL).tolist())
         return len(self._seen) - before
 
-    def _observation_space(self) -> Dict:
+    def _observation_space(self) -> gymnasium.Space:
         robot = self.config.robot
         image = robot.camera.height, robot.camera.width
         low, high = self.scene.bounds.grown(robot.max_speed * (self.config.duration + 1))
-        spaces = {
+        spaces: dict[str, gymnasium.Space] = {
             "colour": Box(0, 255, (*image, 3), np.uint8),
             "depth": Box(0, robot.camera.far, image, np.float32),
             "pose": Box(np.r_[low, [-1] * 4].astype(np.float32), np.r_[high, [1] * 4].astype(np.float32)),
-            "imu": Box(-100, 100, (imu_samples(robot.step_time), 6), np.float32),
+            "imu": Box(-IMU_RANGE, IMU_RANGE, (imu_samples(robot.step_time), 6), np.float32),
         }
         if self._labels:
             spaces["instances"] = Box(-1, len(self.scene.instances), image, np.int32)
             spaces["rooms"] = Box(-1, len(self.scene.rooms), image, np.int32)
-        return Dict(dict(spaces))
+        return Dict(spaces)

@@ -1,0 +1,108 @@
+"""A Gazebo server that steps only when asked, and waits for its sensors."""
+
+import time
+from collections import deque
+from queue import Queue
+from typing import Any
+
+import numpy as np
+from gz import math, sim
+from gz.msgs.boolean_pb2 import Boolean
+from gz.msgs.image_pb2 import Image
+from gz.msgs.imu_pb2 import IMU
+from gz.msgs.twist_pb2 import Twist
+from gz.transport import Node
+from serving import serve
+
+_SETTLING_STEPS = 800
+_SENSOR_PATIENCE = 300
+"""s."""
+_HOVER = [0.0, 0.0, 0.0]
+
+
+class Server:
+    def __init__(self, world: str) -> None:
+        self._node = Node()
+        self._twist = self._node.advertise("/drone/twist", Twist)
+        self._trigger = self._node.advertise("/camera/trigger", Boolean)
+        self._inboxes: dict[str, Queue] = {}
+        for topic, kind in ("/imu", IMU), ("/camera/image", Image), ("/camera/depth_image", Image):
+            self._inboxes[topic] = Queue()
+            self._node.subscribe(kind, topic, self._inboxes[topic].put)
+        self._fixture = sim.TestFixture(world)
+        self._fixture.on_pre_update(self._before_step)
+        self._fixture.on_post_update(self._after_step)
+        self._fixture.finalize()
+        self._placing: Any = None
+        self._rotation = math.Quaterniond()
+        while not self._trigger.has_connections():  # the camera starts in a thread of its own, and only while time runs
+            self._run([_HOVER], 0)
+            time.sleep(0.01)
+        self.fly([_HOVER] * 2, 0)
+
+    def reset(self, position: list[float], yaw: float) -> dict[str, np.ndarray]:
+        """The drone drops while its rotors spin up, so it settles on a perch outside the scene and is then moved."""
+        self._fixture.server().reset_all()
+        self._run([_HOVER] * 2, 0)
+        self._run([_HOVER] * _SETTLING_STEPS, 0)
+        self._placing = math.Pose3d(*position, 0, 0, yaw)
+        return self.fly([_HOVER] * 2, 0)
+
+    def fly(self, velocities: list[list[float]], yaw_rate: float) -> dict[str, np.ndarray]:
+        """One physics step for each velocity, which is in the world frame. The last step takes the picture."""
+        self._run(velocities, yaw_rate, picture=True)
+        samples = [self._receive("/imu", stamp) for stamp in self._stamps]
+        imu = [[*_xyz(sample.angular_velocity), *_xyz(sample.linear_acceleration)] for sample in samples]
+        colour, depth = (self._receive(topic, self._stamps[-1]) for topic in ("/camera/image", "/camera/depth_image"))
+        return {
+            "poses": np.array(self._poses),
+            "imu": np.array(imu),
+            "colour": np.frombuffer(colour.data, np.uint8).reshape(colour.height, colour.width, 3),
+            "depth": np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width),
+        }
+
+    def _run(self, velocities: list[list[float]], yaw_rate: float, picture: bool = False) -> None:
+        self._velocities, self._yaw_rate, self._picture = deque(velocities), yaw_rate, picture
+        self._poses: list[list[float]] = []
+        self._stamps: list[float] = []
+        self._fixture.server().run(True, len(velocities), False)
+
+    def _before_step(self, info: Any, entities: Any) -> None:
+        """Messages to systems in this process are delivered before `publish` returns, which keeps runs repeatable."""
+        if info.paused or not self._velocities:
+            return
+        if self._placing is not None:
+            _drone(entities).set_world_pose_cmd(entities, self._placing)
+            self._placing = None
+        velocity = self._rotation.rotate_vector_reverse(math.Vector3d(*self._velocities.popleft()))
+        linear = {"x": velocity.x(), "y": velocity.y(), "z": velocity.z()}
+        self._twist.publish(Twist(linear=linear, angular={"z": self._yaw_rate}))
+        if self._picture and not self._velocities:
+            self._trigger.publish(Boolean(data=True))
+
+    def _after_step(self, info: Any, entities: Any) -> None:
+        if info.paused:
+            return
+        pose = sim.Link(_drone(entities).canonical_link(entities)).world_pose(entities)
+        self._rotation = turn = math.Quaterniond(pose.rot())
+        self._poses.append([pose.x(), pose.y(), pose.z(), turn.x(), turn.y(), turn.z(), turn.w()])
+        self._stamps.append(info.sim_time.total_seconds())
+
+    def _receive(self, topic: str, stamp: float) -> Any:
+        """The message of this simulated time. Older ones are dropped."""
+        while True:
+            message = self._inboxes[topic].get(timeout=_SENSOR_PATIENCE)
+            if abs(message.header.stamp.sec + 1e-9 * message.header.stamp.nsec - stamp) < 1e-5:
+                return message
+
+
+def _drone(entities: Any) -> Any:
+    return sim.Model(sim.World(sim.world_entity(entities)).model_by_name(entities, "drone"))
+
+
+def _xyz(vector: Any) -> list[float]:
+    return [vector.x, vector.y, vector.z]
+
+
+if __name__ == "__main__":
+    serve(Server)
