@@ -44,6 +44,10 @@ class Camera:
         fx, fy, cx, cy = (value / step for value in (self.fx, self.fy, self.cx, self.cy))
         return Camera(width, height, fx, fy, cx, cy, self.near, self.far)
 
+    def project(self, points_camera: np.ndarray) -> np.ndarray:
+        """(n, 2): pixel coordinates."""
+        return points_camera[:, :2] / points_camera[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+
     def sees(self, points_camera: np.ndarray) -> np.ndarray:
         """Which points lie inside the frustum."""
         x, y, z = points_camera.T

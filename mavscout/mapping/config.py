@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from mavscout.core.config import Config
+from mavscout.perception.evidence import EvidenceConfig
 
 
 class Thickness(Config):
@@ -14,6 +15,31 @@ class Thickness(Config):
     """Voxels."""
     most: float = Field(gt=0, le=32)
     """Voxels."""
+
+
+class MemoryConfig(EvidenceConfig):
+    enabled: bool = False
+    """Whether to keep CrossMaps' short- and long-term memory beside the segments."""
+    cell: float = Field(0.1, ge=0.02, le=5)
+    """A cell's side (m)."""
+    height: float = Field(1.9, gt=0)
+    """What is higher than this above its floor is left out (m)."""
+    crops: bool = False
+    """Encode each tile apart, as the paper does: 160 passes a keyframe, where pooling needs none."""
+    conflict: float = Field(0.15, ge=-1, lt=1)
+    """A view whose cosine with a cell is below this counts for less, and a mean this short has no coherence."""
+    enough: float = Field(50.0, gt=0)
+    """The weight that gives full confidence."""
+    cap: float | None = Field(50.0, gt=0)
+    """A cell's greatest weight."""
+    half_life: float | None = Field(120.0, gt=0)
+    """Of short-term memory (s)."""
+    least_confidence: float = Field(0.45, ge=0, le=1)
+    """For a cell to enter long-term memory."""
+    least_coherence: float = Field(0.35, ge=0, le=1)
+    """Likewise."""
+    least_sides: int = Field(2, ge=1, le=8)
+    """Likewise: from how many of eight directions it was seen."""
 
 
 class MapConfig(Config):
@@ -31,3 +57,4 @@ class MapConfig(Config):
     """...or after this many keyframes..."""
     submap_frames: int = Field(30, ge=1)
     """...once it has this many frames."""
+    memory: MemoryConfig = MemoryConfig()

@@ -4,19 +4,23 @@ import json
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
 from mavscout.core.archive import read_archive, write_archive
+from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.files import replacing
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.map import Keyframe, Map
-from mavscout.mapping.segments import Segments
-from mavscout.mapping.submap import Footprint, Submap
+from mavscout.mapping.footprint import Footprint
+from mavscout.mapping.keyframe import Keyframe
+from mavscout.mapping.map import Map
+from mavscout.mapping.submap import Submap
 from mavscout.mapping.volume import Volume
+from mavscout.perception.config import PerceptionConfig
 
 FORMAT = 1
 MAP_FILE = "map.npz"
@@ -24,11 +28,13 @@ Arrays = dict[str, np.ndarray]
 
 
 def save_map(map: Map, path: Path) -> None:
-    header = {"format": FORMAT, "encoder": map.encoder, "config": map.config.model_dump()}
+    header = {"format": FORMAT, "encoder": map.encoder, "map": map.config.model_dump()}
+    header["perception"] = map.perception.model_dump()
     arrays = {
         "header": np.array(json.dumps(header)),
         **_named("volume", map.volume.arrays()),
         **_named("segments", map.segments.arrays()),
+        **_named("memory", map.memory.arrays() if map.memory else {}),
         **_table("submaps", [_submap_arrays(submap) for submap in map.submaps]),
         **_table("keyframes", [_keyframe_arrays(keyframe) for keyframe in map.keyframes]),
     }
@@ -52,9 +58,13 @@ def load_map(path: Path | str) -> Map:
 
 
 def _map(header: dict, arrays: Arrays) -> Map:
-    map = Map(MapConfig.parse(header["config"]), header["encoder"])
+    map = Map(
+        MapConfig.parse(header["map"]), PerceptionConfig.parse(header["perception"]), arrays["segments/sums"].shape[1]
+    )
     map.volume = Volume.from_arrays(map.config.voxel, _group("volume", arrays))
-    map.segments = Segments.from_arrays(_group("segments", arrays))
+    map.segments.restore(_group("segments", arrays))
+    if map.memory is not None:
+        map.memory.restore(_group("memory", arrays))
     map.submaps = [_submap(map.config.voxel, row) for row in _rows("submaps", arrays)]
     map.keyframes = [_keyframe(row) for row in _rows("keyframes", arrays)]
     return map
@@ -83,13 +93,19 @@ def _keyframe_arrays(keyframe: Keyframe) -> Arrays:
         "time": np.array([keyframe.time]),
         "submap": np.array([keyframe.submap]),
         "T_submap_camera": keyframe.T_submap_camera.matrix,
+        "camera": np.array(astuple(keyframe.camera)),
         "picture": np.frombuffer(keyframe.picture, np.uint8),
     }
 
 
 def _keyframe(row: Arrays) -> Keyframe:
     plain = {"time": row["time"].item(), "submap": row["submap"].item(), "picture": row["picture"].tobytes()}
-    return Keyframe(**row | plain | {"T_submap_camera": Pose.from_matrix(row["T_submap_camera"])})
+    width, height, *lens = row["camera"].tolist()
+    view = {
+        "T_submap_camera": Pose.from_matrix(row["T_submap_camera"]),
+        "camera": Camera(int(width), int(height), *lens),
+    }
+    return Keyframe(**row | plain | view)
 
 
 def _named(prefix: str, arrays: Arrays) -> Arrays:

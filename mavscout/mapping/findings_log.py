@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mavscout.mapping.search import Finding
+from mavscout.mapping.finding import Finding
 
 _SAME = 0.3
 """m."""

@@ -1,56 +1,44 @@
 """The map: submaps, their segments and keyframes, and the one volume in which they are fused."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
+from mavscout.mapping.footprint import Footprint
 from mavscout.mapping.grid import Grid
+from mavscout.mapping.keyframe import Description, Keyframe
+from mavscout.mapping.memory import Memory
 from mavscout.mapping.merging import merge
 from mavscout.mapping.meshing import extract_mesh
-from mavscout.mapping.segments import Segments
-from mavscout.mapping.submap import Footprint, Submap
+from mavscout.mapping.submap import Submap
 from mavscout.mapping.volume import Volume
+from mavscout.perception.config import PerceptionConfig
+from mavscout.perception.evidence import Evidence, EvidenceConfig
 
-
-@dataclass(frozen=True, eq=False)
-class Keyframe:
-    time: float
-    submap: int
-    T_submap_camera: Pose
-    focus: np.ndarray
-    """The centroid of what it saw, in the submap's frame."""
-    embedding: np.ndarray
-    picture: bytes
-    """JPEG."""
-    ids: np.ndarray
-    """The segments in view..."""
-    shares: np.ndarray
-    """...the share of the image that each covers..."""
-    boxes: np.ndarray
-    """...and (n, 4) left, top, right, bottom, as shares of the image's sides."""
-
-    @property
-    def image(self) -> np.ndarray:
-        """RGB."""
-        return np.asarray(cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB))
+_CONFIDENT = EvidenceConfig(conflict=0.5, enough=1.0)
+_PLAIN = EvidenceConfig(conflict=-1.0, enough=1e-9)
 
 
 class Map:
-    def __init__(self, config: MapConfig, encoder: str | None = None, dimensions: int = 0) -> None:
-        self.config = config
-        self.encoder = encoder
-        """The name of the encoder that made the embeddings."""
+    def __init__(self, config: MapConfig, perception: PerceptionConfig, dimensions: int = 0) -> None:
+        self.config, self.perception = config, perception
         self.submaps: list[Submap] = []
-        self.segments = Segments(dimensions)
+        self.segments = Evidence(_CONFIDENT if perception.fusion == "confidence" else _PLAIN, dimensions)
+        """Of all submaps, a row for each id. Id 0 is "no segment"."""
+        self.segments.extend(1)
         self.keyframes: list[Keyframe] = []
+        self.memory = Memory(config.memory, dimensions) if config.memory.enabled and dimensions else None
         self.volume = Volume(config.voxel)
         """All submaps fused, in the world frame. Moving the anchors replaces it."""
         self._grid = Grid(self.volume)
+
+    @property
+    def encoder(self) -> str | None:
+        """The name of the encoder that made the embeddings."""
+        return {"model": self.perception.model, "oracle": "oracle", "none": None}[self.perception.mode]
 
     @property
     def grid(self) -> Grid:
@@ -63,16 +51,24 @@ class Map:
     def mesh(self) -> Mesh:
         return extract_mesh(self.volume)
 
+    def T_world_keyframe(self, keyframe: Keyframe) -> Pose:
+        return self.submaps[keyframe.submap].T_world_submap @ keyframe.T_submap_camera
+
     def footprint(self, wanted: np.ndarray | None = None) -> Footprint:
         """Where the segments lie in the world frame: all of them, or those in a mask over the ids."""
-        parts = [Footprint(np.zeros(0, np.int32), np.zeros((0, 3)), np.zeros(0, np.float32))]
-        for submap in self.submaps:
-            part = submap.footprint
-            if wanted is not None:
-                rows = np.flatnonzero(wanted[part.ids])
-                part = Footprint(*(column[rows] for column in part))
-            parts.append(part._replace(points=submap.T_world_submap.apply(part.points)))
-        return Footprint(*map(np.concatenate, zip(*parts, strict=True)))
+        parts = [submap.placed[0] for submap in self.submaps]
+        if wanted is not None:
+            parts = [part.take(np.flatnonzero(wanted[part.ids])) for part in parts]
+        return Footprint.joined(parts)
+
+    def footprint_in(self, keys: np.ndarray) -> tuple[Footprint, np.ndarray]:
+        """What every submap has in the cells with these keys, and for each row the index of its key."""
+        parts, cells = [], []
+        for footprint, own in (submap.placed for submap in self.submaps):
+            first, end = np.searchsorted(own, keys), np.searchsorted(own, keys, "right")
+            cells.append(np.repeat(np.arange(len(keys)), end - first))
+            parts.append(footprint.take((end - np.cumsum(end - first))[cells[-1]] + np.arange(len(cells[-1]))))
+        return Footprint.joined(parts), np.concatenate(cells)
 
     def centroids(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ids in a mask that still hold voxels, and the centroids of those voxels in the world frame."""
@@ -80,6 +76,17 @@ class Map:
         ids, rows = np.unique(footprint.ids, return_inverse=True)
         sums = np.column_stack([np.bincount(rows, footprint.voxels * axis) for axis in footprint.points.T])
         return ids, sums / np.bincount(rows, footprint.voxels)[:, None]
+
+    def add(self, description: Description) -> None:
+        """Fuse what the model made of a keyframe."""
+        keyframe, embeddings, amounts, sides, tiles = description
+        taken = np.arange(len(keyframe.ids))
+        if self.perception.fusion == "first":
+            taken = taken[self.segments["weights"][keyframe.ids] == 0]
+        self.segments.add(keyframe.ids[taken], taken, amounts[taken], sides[taken], embeddings, keyframe.time)
+        self.keyframes.append(keyframe)
+        if self.memory is not None and tiles is not None:
+            self.memory.add(tiles)
 
     def move_anchors(self, T_world_camera_at: Callable[[float], Pose]) -> None:
         """Hang each submap on the corrected pose of its anchor, given by the anchor's time, and fuse them anew."""

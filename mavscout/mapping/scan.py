@@ -127,7 +127,9 @@ def visible_blocks(scan: Scan, band: float) -> np.ndarray:
         corner = position + reach * (rotation[:, 0] * (u - cx) / fx + rotation[:, 1] * (v - cy) / fy + rotation[:, 2])
         low, high = np.minimum(low, corner), np.maximum(high, corner)
     first, end = np.floor(low / SIDE).astype(np.int64), np.floor(high / SIDE).astype(np.int64) + 1
-    half_x, half_y, half_z = np.abs(rotation).sum(0) * (SIDE - 1) / 2  # of the box around its voxels, in the camera's axes
+    half_x, half_y, half_z = (
+        np.abs(rotation).sum(0) * (SIDE - 1) / 2
+    )  # of the box around its voxels, in the camera's axes
     tile = _TILE << scan.shift
 
     found, count = np.empty(((end - first).prod(), 3), np.int64), 0

@@ -1,33 +1,92 @@
-from dataclasses import dataclass
+"""Asking a map a question, in words or with a picture."""
+
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mavscout.core.mesh import Box
-from mavscout.perception.query import Query
+from mavscout.core.arrays import grown
+from mavscout.mapping.finding import Finding
+from mavscout.mapping.looks import Crops, Look, best_looks, seen_together
+from mavscout.mapping.map import Map
+from mavscout.mapping.objects import Candidate, candidates
+from mavscout.mapping.rooms import places
+from mavscout.perception.encoder import Encoder, unit
+from mavscout.perception.query import Query, shows_a_place, word_odds
+from mavscout.perception.vocabulary import WORDS
 
-
-@dataclass(frozen=True, eq=False)
-class Finding:
-    position: np.ndarray
-    box: Box
-    score: float
-    keyframe: int
-    window: np.ndarray
-
-    def to_json(self):
-        return {"position": self.position.tolist(), "score": self.score}
+_LOOKS = 3
+_LOOK_DOUBT = 0.15
+"""A look of this quality that says no, so that one poor look cannot confirm an object."""
+_TOUCHING = 0.3
+"""A lesser candidate this near to an object's box (m) is a part of it."""
+_ODDS: WeakKeyDictionary[Map, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
+"""Each map's `word_odds`, and how often each segment had changed when they were worked out."""
 
 
 class Search:
-    def __init__(self, map, encoder, text):
-        self.map = map
-        self.query = Query(text, encoder)
+    """It follows the map: each call answers from the map as it stands."""
 
-    def similarities(self):
-        return self.query.similarity(self.map.segments.means) * (self.map.segments.weights > 0)
+    def __init__(self, map: Map, encoder: Encoder, what: str | np.ndarray) -> None:
+        """`what` is words, or an RGB picture."""
+        self.map, self._encoder, self._crops = map, encoder, Crops(map, encoder)
+        self.query = Query(what, encoder, raw=map.perception.similarity == "cosine")
 
-    def findings(self):
-        return []
+    def similarities(self) -> np.ndarray:
+        """For each segment id."""
+        return self._similarities() * (shows_a_place(self._odds()) if self.query.is_place else 1)
 
-    def heat(self, points):
+    def heat(self, points: np.ndarray) -> np.ndarray:
+        """The similarity at (n, 3) points of the map's surface."""
         return self.similarities()[self.map.volume.read("segments", points)]
+
+    def findings(self) -> list[Finding]:
+        """Best first."""
+        if not self.query.is_place:
+            return sorted(self._objects(), key=lambda finding: -finding.score)
+        found = places(self.map, self._similarities(), shows_a_place(self._odds()), self.map.perception.threshold)
+        return [Finding(self.query.text, *place, window=np.array([0, 0, 1, 1])) for place in found]
+
+    def _objects(self) -> list[Finding]:
+        """Take the candidates from the weightiest: each is a part of an object found already, or gets its own look."""
+        threshold = self.map.perception.threshold
+        found: list[tuple[Candidate, Look, float]] = []
+        for candidate in candidates(self.map, self._similarities(), threshold):
+            if any(self._is_part(candidate, whole) for whole, _, _ in found):
+                continue
+            looks = best_looks(self.map, candidate, _LOOKS)
+            if looks and (score := self._score(candidate, looks)) >= threshold:
+                found.append((candidate, looks[0], score))
+        return [
+            Finding(self.query.text, whole.position, whole.box, score, look.keyframe, look.window)
+            for whole, look, score in found
+        ]
+
+    def _is_part(self, part: Candidate, whole: Candidate) -> bool:
+        near = whole.box.distance(part.points).min() <= _TOUCHING and whole.box.distance(part.position) <= 2 * _TOUCHING
+        return bool(near) and seen_together(self.map, whole, part)
+
+    def _score(self, candidate: Candidate, looks: list[Look]) -> float:
+        """The geometric mean of the segments' vote and the crops'."""
+        if not self.map.perception.second_look or self.map.perception.mode == "oracle":
+            return candidate.score
+        verdicts = self.query.verdicts(np.array([self._crops.embedding(look) for look in looks]))
+        qualities = np.array([look.quality for look in looks])
+        return float(np.sqrt(candidate.score * max(verdicts @ qualities, 0) / (qualities.sum() + _LOOK_DOUBT)))
+
+    def _similarities(self) -> np.ndarray:
+        segments = self.map.segments
+        cosines = segments["sums"] @ self.query.embedding / (segments["lengths"] + np.float32(1e-20))
+        return self.query.similarity(cosines, self._odds()) * (segments["weights"] > 0)
+
+    def _odds(self) -> np.ndarray:
+        """A hundred words against every segment is most of a query's work, and no query changes the outcome."""
+        segments, count = self.map.segments, len(self.map.segments)
+        odds, updates = _ODDS.get(self.map, (np.zeros((0, len(WORDS)), np.float32), np.zeros(0, np.int64)))
+        if len(odds) < count:
+            odds, updates = _ODDS[self.map] = grown(odds, 2 * count), grown(updates, 2 * count)
+        stale = np.flatnonzero(updates[:count] != segments["updates"] + 1)
+        odds[stale], updates[stale] = (
+            word_odds(unit(segments["sums"][stale]), self._encoder),
+            segments["updates"][stale] + 1,
+        )
+        return odds[:count]

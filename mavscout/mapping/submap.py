@@ -1,24 +1,14 @@
 """A submap: a volume that hangs on a keyframe's pose, and moves with it."""
 
 import io
-from typing import NamedTuple
 
 import numpy as np
 
 from mavscout.core.archive import read_archive, write_archive
-from mavscout.core.kernel import kernel
+from mavscout.core.cells import cell_keys
 from mavscout.core.pose import Pose
-from mavscout.mapping.volume import SIDE, VOXELS, Blocks, Volume
-
-
-class Footprint(NamedTuple):
-    """Where segments lie: a row for each segment in each cube of 2 x 2 x 2 voxels."""
-
-    ids: np.ndarray
-    points: np.ndarray
-    """The centroid of the segment's surface voxels in the cube."""
-    voxels: np.ndarray
-    """How many they are."""
+from mavscout.mapping.footprint import CUBE, Footprint, footprint_of
+from mavscout.mapping.volume import Volume
 
 
 class Submap:
@@ -32,6 +22,8 @@ class Submap:
         self.T_world_submap = Pose()
         self._volume: Volume | None = Volume(voxel)
         self._sealed: tuple[bytes, Footprint] | None = None
+        self._live: tuple[int, Footprint] | None = None
+        self._placed: tuple[Footprint, Pose, Footprint, np.ndarray] | None = None
 
     @property
     def T_world_anchor(self) -> Pose:
@@ -53,8 +45,20 @@ class Submap:
         """In the submap's frame, from the voxels that hold each id now."""
         if self._sealed is not None:
             return self._sealed[1]
-        ids, points, voxels = _footprint(self.volume.blocks)
-        return Footprint(ids, points * np.float32(self.voxel), voxels)
+        if self._live is None or self._live[0] != self.volume.clock:
+            self._live = self.volume.clock, footprint_of(self.volume)
+        return self._live[1]
+
+    @property
+    def placed(self) -> tuple[Footprint, np.ndarray]:
+        """The footprint in the world frame, sorted by the keys of its cells there, and those keys."""
+        footprint, pose = self.footprint, self.T_world_submap
+        if self._placed is None or self._placed[0] is not footprint or self._placed[1] is not pose:
+            points = pose.apply(footprint.points).astype(np.float32)
+            keys = cell_keys(points, CUBE * self.voxel)
+            order = np.argsort(keys, kind="stable")
+            self._placed = footprint, pose, footprint._replace(points=points).take(order), keys[order]
+        return self._placed[2:]
 
     def contents(self) -> tuple[bytes, Footprint]:
         """The volume packed, at about a tenth of its size, and its footprint."""
@@ -67,29 +71,3 @@ class Submap:
     def seal(self, contents: tuple[bytes, Footprint] | None = None) -> None:
         """Take no more frames, and keep only the packed form: its own, or one that was saved."""
         self._sealed, self._volume = contents or self.contents(), None
-
-
-@kernel
-def _footprint(blocks: Blocks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    counts, _, coords, _, _, _, skins, _, segments, hits = blocks
-    most = np.count_nonzero(hits[: counts[1]])
-    ids, sums, voxels = np.zeros(most, np.int32), np.zeros((most, 3), np.float32), np.zeros(most, np.float32)
-    count = 0
-    for row in range(counts[0]):
-        skin = skins[row]
-        for cube in range(VOXELS // 8 if skin >= 0 else 0):
-            first = count
-            for corner in range(8):
-                x, y = (cube >> 4) * 2 + (corner >> 2), (cube >> 2 & 3) * 2 + (corner >> 1 & 1)
-                z = (cube & 3) * 2 + (corner & 1)
-                voxel = x << 6 | y << 3 | z
-                if hits[skin, voxel] and segments[skin, voxel]:
-                    entry = first
-                    while entry < count and ids[entry] != segments[skin, voxel]:
-                        entry += 1
-                    count = max(count, entry + 1)
-                    ids[entry] = segments[skin, voxel]
-                    voxels[entry] += 1
-                    for axis, offset in enumerate((x, y, z)):
-                        sums[entry, axis] += coords[row, axis] * SIDE + offset + 0.5
-    return ids[:count].copy(), sums[:count] / voxels[:count].reshape(-1, 1), voxels[:count].copy()

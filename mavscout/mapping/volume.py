@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.arrays import grown
 from mavscout.core.cells import pack
 from mavscout.core.kernel import inline, kernel
 
@@ -84,8 +85,8 @@ class Volume:
         for names, used in zip((BLOCK_ARRAYS, SKIN_ARRAYS), self.blocks.counts, strict=True):
             if used + extra > len(getattr(self.blocks, names[0])):
                 size = max(3 * (used + extra), _FIRST_SIZE)
-                grown = {name: _grown(getattr(self.blocks, name), used, size) for name in names}
-                self.blocks = self.blocks._replace(**grown)
+                larger = {name: grown(getattr(self.blocks, name)[:used], size) for name in names}
+                self.blocks = self.blocks._replace(**larger)
         if len(self.blocks.table) < 2 * len(self.blocks.coords):
             self.blocks = self.blocks._replace(table=_hashed(self.coords, 2 << len(self.blocks.coords).bit_length()))
 
@@ -116,12 +117,6 @@ class Volume:
         values = np.zeros(len(points), array.dtype)
         values[stored] = array[rows[stored], np.ravel_multi_index((voxels[stored] & 7).T, (SIDE,) * 3)]
         return values
-
-
-def _grown(array: np.ndarray, used: int, size: int) -> np.ndarray:
-    grown = np.zeros((size, *array.shape[1:]), array.dtype)  # the system maps its pages only once they are written
-    grown[:used] = array[:used]
-    return grown
 
 
 @inline

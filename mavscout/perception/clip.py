@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,12 @@ from open_clip.tokenizer import get_clean_fn
 from tokenizers import Tokenizer
 from torch.overrides import TorchFunctionMode
 
-from mavscout.core.errors import InputError, ModelError
+from mavscout.core.errors import InputError
 from mavscout.core.files import replacing
 from mavscout.core.frame import Frame
-from mavscout.perception.dense import dense_tower
+from mavscout.perception.dense import DenseTower, dense_tower
 from mavscout.perception.encoder import Features, shares, unit
+from mavscout.perception.runtime import loading, prepare_torch
 
 _PROMPTS = ("a photo of a {}.", "{}")
 _CACHED_FROM = 16
@@ -31,38 +33,40 @@ class ClipEncoder:
 
     def __init__(self, name: str, patches: tuple[int, int]) -> None:
         self.name = name
-        # One thread a pass, with passes side by side: results then do not depend on the number of cores.
-        torch.set_num_threads(1)
-        self._device, self._dtype = _fastest()
+        self._device, self._dtype = prepare_torch()
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
-        try:
+        with loading(name):
             config = open_clip.get_model_config(architecture)
             model = _load(architecture, tag, config, patches, self._dtype)
             self._tokenize = _tokenizer(architecture, config["text_cfg"])
-        except Exception as error:  # open_clip and the hub raise many kinds
-            cause = " ".join(str(error).split())
-            raise ModelError(f"cannot load the model {name!r}, which is downloaded on first use: {cause}") from error
         self.dimensions: int = config["embed_dim"]
         self.sharpness = float(model.logit_scale.detach().exp())
         self._model = model.eval().requires_grad_(False).to(self._device, self._dtype)
         self._tower = dense_tower(model.visual, name)
-        self._patches = patches
+        self._grid = np.arange(patches[0] * patches[1], dtype=np.int32).reshape(patches)
         preprocess = open_clip.get_model_preprocess_cfg(model)
         self._size = tuple(preprocess["size"])[::-1]
         self._mean, self._deviation = (255 * np.array(preprocess[key], np.float32) for key in ("mean", "std"))
 
-    def encode_image(self, frame: Frame, regions: np.ndarray) -> Features:
+    def encode_frame(self, frame: Frame) -> Features:
         if frame.colour is None:
             raise InputError("the model needs frames with colour")
-        image = (cv2.resize(frame.colour, self._size, interpolation=cv2.INTER_AREA) - self._mean) / self._deviation
-        with torch.inference_mode():
-            dense, whole = self._tower(torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype))
-            rows, columns = self._patches
-            grid = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
-            patch_of_pixel = cv2.resize(grid, regions.shape[::-1], interpolation=cv2.INTER_NEAREST)
-            weights = torch.from_numpy(shares(regions, patch_of_pixel, grid.size))
-            pooled = weights @ torch.nn.functional.normalize(dense[0].float().cpu(), dim=1)
-            return Features(pooled.numpy(), unit(whole[0].float().cpu().numpy()))
+        return self._features(frame.colour)
+
+    def encode_picture(self, picture: np.ndarray) -> np.ndarray:
+        """It keeps its proportions, between grey bars."""
+        height, width = picture.shape[:2]
+        scale = max(width / self._size[0], height / self._size[1])
+        across, down = round(scale * self._size[0]) - width, round(scale * self._size[1]) - height
+        bars = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
+        return self._features(np.pad(picture, bars, constant_values=128)).whole
+
+    @torch.inference_mode()
+    def _features(self, picture: np.ndarray) -> "_PatchFeatures":
+        interpolation = cv2.INTER_AREA if picture.shape[1] >= self._size[0] else cv2.INTER_CUBIC
+        image = (cv2.resize(picture, self._size, interpolation=interpolation) - self._mean) / self._deviation
+        tokens, whole = self._tower.encode(torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype))
+        return _PatchFeatures(self._tower, self._grid, tokens, unit(whole.float().cpu().numpy()))
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) < _CACHED_FROM:
@@ -82,11 +86,18 @@ class ClipEncoder:
             return unit(unit(self._model.encode_text(tokens.to(self._device)).float().cpu().numpy()).mean(0))
 
 
-def _fastest() -> tuple[str, torch.dtype]:
-    """Half precision where the hardware has it; emulated, it is slower than full precision."""
-    if torch.cuda.is_available():
-        return "cuda", torch.float16
-    return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+@dataclass
+class _PatchFeatures:
+    tower: DenseTower
+    grid: np.ndarray
+    tokens: torch.Tensor
+    whole: np.ndarray
+
+    @torch.inference_mode()
+    def pool(self, regions: np.ndarray) -> np.ndarray:
+        patch_of_pixel = cv2.resize(self.grid, regions.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        weights = torch.from_numpy(shares(regions, patch_of_pixel, self.grid.size)).to(self.tokens.device)
+        return unit(self.tower.pool(self.tokens, weights).float().cpu().numpy())
 
 
 def _load(architecture: str, tag: str, config: dict | None, patches: tuple[int, int], dtype: torch.dtype) -> Any:

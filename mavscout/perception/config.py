@@ -1,9 +1,9 @@
 """Perception's parameters, and the models that they name."""
 
 from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from mavscout.core.config import Config
 from mavscout.perception.encoder import Encoder
@@ -13,20 +13,50 @@ from mavscout.perception.segmenter import GraphSegmenter, Segmenter, SegmenterCo
 
 SIGLIP = "hf-hub:timm/ViT-B-16-SigLIP"
 CLIP = "hf-hub:timm/vit_base_patch16_clip_224.openai"
+_PAPER = {
+    "model": CLIP,
+    "proposals": "sam",
+    "fusion": "pixels",
+    "shell": 0.0,
+    "similarity": "cosine",
+    "threshold": 0.28,
+    "second_look": False,
+}
 _PatchCount = Annotated[int, Field(ge=2, le=64)]
 
 
 class PerceptionConfig(Config):
     mode: Literal["model", "oracle", "none"] = "model"
     """`model` runs the vision-language model, `oracle` reads true labels, and `none` maps geometry alone."""
+    preset: Literal["default", "paper"] = "default"
+    """`paper` changes the defaults below to FindAnything's recipe: SAM proposals, MaskCLIP and the raw cosine."""
     model: str = SIGLIP
     """An open_clip vision transformer: `hf-hub:ORG/REPO`, `local-dir:FOLDER` or `ARCHITECTURE/TAG`."""
     patches: tuple[_PatchCount, _PatchCount] = (15, 20)
     """The rows and columns of patches that the image is resized to."""
+    proposals: Literal["graph", "sam"] = "graph"
+    """`graph` cuts the image by colour and shape; `sam` runs SAM 2.1."""
+    oversegment: bool = True
+    """Whether segments are tracked as finely as possible, or are never split."""
+    fusion: Literal["confidence", "pixels", "first"] = "confidence"
+    """How a segment's views are weighted: by range, size and agreement; by pixels alone; or all on the first."""
+    shell: float = Field(0.3, ge=0, le=2)
+    """How far large planes are nudged toward "wall", "floor" and "ceiling". It takes Z to be up."""
+    similarity: Literal["probability", "cosine"] = "probability"
+    """The query's probability against a general vocabulary, or the raw cosine."""
+    threshold: float = Field(0.4, gt=0, le=1)
+    """The least score of a finding."""
+    second_look: bool = True
+    """Whether the model checks a likely object in crops of the keyframes that show it best."""
     latency: float = Field(2.0, ge=0, le=60)
     """A keyframe's embeddings join the map this long after it (simulated s); meanwhile the model runs in a thread."""
     keyframes: KeyframeConfig = KeyframeConfig()
     segmenter: SegmenterConfig = SegmenterConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, data: Any) -> Any:
+        return _PAPER | data if isinstance(data, dict) and data.get("preset") == "paper" else data
 
 
 class Models(NamedTuple):
@@ -35,15 +65,28 @@ class Models(NamedTuple):
 
 
 def load_models(config: PerceptionConfig) -> Models | None:
+    """Networks are loaded once a process."""
     if config.mode == "none":
         return None
     if config.mode == "oracle":
-        return Models(OracleEncoder(), OracleSegmenter())
-    return Models(_clip_encoder(config.model, config.patches), GraphSegmenter(config.segmenter))
+        return Models(load_encoder(config), OracleSegmenter())
+    segmenter = _sam(config.segmenter) if config.proposals == "sam" else GraphSegmenter(config.segmenter)
+    return Models(load_encoder(config), segmenter)
+
+
+def load_encoder(config: PerceptionConfig) -> Encoder:
+    return OracleEncoder() if config.mode == "oracle" else _clip(config.model, config.patches)
 
 
 @lru_cache(maxsize=1)
-def _clip_encoder(name: str, patches: tuple[int, int]) -> Encoder:
+def _clip(name: str, patches: tuple[int, int]) -> Encoder:
     from mavscout.perception.clip import ClipEncoder  # importing torch takes seconds
 
     return ClipEncoder(name, patches)
+
+
+@lru_cache(maxsize=1)
+def _sam(config: SegmenterConfig) -> Segmenter:
+    from mavscout.perception.sam import SamSegmenter
+
+    return SamSegmenter(config.sam_model, config.sam_prompts)

@@ -1,47 +1,66 @@
-"""One pass of a vision transformer that gives an embedding for each patch and one for the whole image."""
+"""One pass of a vision transformer that gives an embedding for the whole image and for any region of it."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from open_clip.transformer import VisionTransformer
 from timm.layers import AttentionPoolLatent
+from torch import Tensor
 
 from mavscout.core.errors import ModelError
 
-
-class DenseSiglip(torch.nn.Module):
-    """Each patch goes through the pooling head as if the head attended to it alone."""
-
-    def __init__(self, visual: torch.nn.Module) -> None:
-        super().__init__()
-        self.trunk: Any = visual.trunk
-        self.head: Any = visual.head
-
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        tokens, pool = self.trunk.forward_features(images), self.trunk.attn_pool
-        patches = pool.proj(pool.kv(tokens).chunk(2, -1)[1])
-        return self.head(patches + pool.mlp(pool.norm(patches))), self.head(pool(tokens))
+_ATTENTION = 0.5
+"""The power on the head's own attention within a region: at 0 every patch counts alike, at 1 a few take over."""
 
 
-class MaskClip(torch.nn.Module):
-    """MaskCLIP: in the last block each patch attends to itself alone."""
+class DenseTower(Protocol):
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """A row for each patch, and the image's embedding."""
+
+    def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
+        """An embedding for each row of (regions, patches) shares."""
+
+
+class DenseSiglip:
+    """SigLIP pools with an attention head. A region is pooled by that same head, attending to the region alone."""
+
+    def __init__(self, visual: Any) -> None:
+        self._trunk, self._projection, self._head = visual.trunk, visual.head, visual.trunk.attn_pool
+
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        tokens = self._head.kv(self._trunk.forward_features(image)[0])
+        return tokens, self.pool(tokens, torch.ones(1, len(tokens), device=tokens.device), power=1)[0]
+
+    def pool(self, tokens: Tensor, shares: Tensor, power: float = _ATTENTION) -> Tensor:
+        head = self._head
+        keys, values = tokens.float().reshape(len(tokens), 2, head.num_heads, -1).unbind(1)
+        logits = (keys * head.q(head.latent).reshape(head.num_heads, -1)).sum(-1) * head.scale
+        attention = torch.softmax(torch.log(shares + 1e-20)[:, :, None] + power * logits, dim=1)
+        pooled = head.proj(torch.einsum("rph,phd->rhd", attention, values).flatten(1).to(tokens.dtype))
+        return self._projection(pooled + head.mlp(head.norm(pooled)))
+
+
+class MaskClip:
+    """MaskCLIP: in the last block each patch attends to itself alone. A region is the mean of its patches."""
 
     def __init__(self, visual: VisionTransformer) -> None:
-        super().__init__()
-        self.visual = visual
+        self._visual = visual
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        visual = self.visual
+    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        visual = self._visual
         *blocks, last = visual.transformer.resblocks
-        tokens = visual._embeds(images)
+        tokens = visual._embeds(image)
         for block in blocks:
             tokens = block(tokens)
         values = torch.nn.functional.linear(last.ln_1(tokens), last.attn.in_proj_weight, last.attn.in_proj_bias)
-        patches = last.attn.out_proj(values.chunk(3, -1)[2][:, 1:])
-        return visual.ln_post(patches) @ visual.proj, visual._pool(last(tokens))[0] @ visual.proj
+        patches = last.attn.out_proj(values.chunk(3, -1)[2][0, 1:])
+        return visual.ln_post(patches) @ visual.proj, visual._pool(last(tokens))[0][0] @ visual.proj
+
+    def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
+        return shares @ torch.nn.functional.normalize(tokens.float(), dim=1)
 
 
-def dense_tower(visual: torch.nn.Module, name: str) -> torch.nn.Module:
+def dense_tower(visual: torch.nn.Module, name: str) -> DenseTower:
     if isinstance(visual, VisionTransformer) and visual.attn_pool is None:
         return MaskClip(visual)
     if isinstance(getattr(getattr(visual, "trunk", None), "attn_pool", None), AttentionPoolLatent):

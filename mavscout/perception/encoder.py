@@ -1,28 +1,32 @@
 """What the map needs of a vision-language model."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from mavscout.core.frame import Frame
 
 
-class Features(NamedTuple):
-    regions: np.ndarray
-    """(regions, dimensions): the mean embedding of each region's pixels."""
-    whole: np.ndarray
-    """(dimensions,): the unit embedding of the whole frame."""
+class Features(Protocol):
+    """A frame after one pass of the model."""
+
+    def pool(self, regions: np.ndarray) -> np.ndarray:
+        """(regions, dimensions): unit embeddings. `regions` numbers each pixel's from 0, in an image of any size."""
 
 
 class Encoder(Protocol):
+    """Its methods may be called from several threads at once."""
+
     name: str
     dimensions: int
     sharpness: float
     """The factor that turns cosines into logits."""
 
-    def encode_image(self, frame: Frame, regions: np.ndarray) -> Features:
-        """`regions` numbers each pixel's region from 0, in an image of any size. Called from several threads."""
+    def encode_frame(self, frame: Frame) -> Features: ...
+
+    def encode_picture(self, picture: np.ndarray) -> np.ndarray:
+        """The unit embedding of an RGB picture of any size."""
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, dimensions): unit embeddings."""

@@ -15,29 +15,43 @@ _DIMENSIONS = 256
 
 
 class OracleEncoder:
-    """Each label has a random direction of its own. A region is its objects' labels; a frame is its rooms'."""
+    """Each label has a random direction of its own. A pixel has its object's and its room's."""
 
     name = "oracle"
     dimensions = _DIMENSIONS
-    sharpness = 20.0
+    sharpness = 13.0
 
-    def encode_image(self, frame: Frame, regions: np.ndarray) -> Features:
-        labels = _labels(frame)
-        objects = self._pool(regions, labels.instances, labels.names)
-        return Features(objects, unit(self._pool(np.zeros_like(regions), labels.rooms, labels.room_names)[0]))
+    def encode_frame(self, frame: Frame) -> Features:
+        return _LabelFeatures(_labels(frame))
+
+    def encode_picture(self, picture: np.ndarray) -> np.ndarray:
+        raise InputError("oracle perception knows only labels, and cannot look at a picture")
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         return np.array([_direction(text) for text in texts])
 
-    def _pool(self, regions: np.ndarray, indices: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-        indices = cv2.resize(indices, regions.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        present, classes = np.unique(indices, return_inverse=True)
-        return shares(regions, classes, len(present)) @ self.encode_texts([(*names, "things")[i] for i in present])
+
+class _LabelFeatures:
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+
+    def pool(self, regions: np.ndarray) -> np.ndarray:
+        labels = self._labels
+        return unit(_pool(regions, labels.instances, labels.names) + _pool(regions, labels.rooms, labels.room_names))
 
 
 class OracleSegmenter:
     def segment(self, frame: Frame, step: int) -> np.ndarray:
-        return _labels(frame).instances[::step, ::step] + 1
+        labels = _labels(frame)
+        pairs = (labels.instances * (len(labels.room_names) + 1) + labels.rooms)[::step, ::step]
+        return np.unique(pairs, return_inverse=True)[1] + 1
+
+
+def _pool(regions: np.ndarray, indices: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    indices = cv2.resize(indices, regions.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    present, classes = np.unique(indices, return_inverse=True)
+    directions = [_direction(names[index] if index >= 0 else "no label") for index in present]
+    return unit(shares(regions, classes, len(present)) @ directions)
 
 
 def _labels(frame: Frame) -> Labels:

@@ -1,15 +1,19 @@
 """How well embeddings match a query. No cosine threshold suits every query, so a query competes with other words."""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit
 
 from mavscout.core.errors import InputError
 from mavscout.perception.encoder import Encoder, unit
-from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS
+from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, embed_vocabulary
 
 MAX_QUERY_LENGTH = 1000
-_SYNONYM = 0.94
-"""A word whose cosine with the query reaches this is the query itself, and no rival."""
+_RELATED, _SYNONYM = 0.4, 0.7
+"""How close a word is to the query, from 0 for the usual word to 1. A synonym is no rival."""
+_ALIKE, _ALIKE_SPREAD = 0.68, 0.03
+"""The cosine between pictures of like things."""
+_THINGS, _PLACES, _BLANKS = range(3)
+_KINDS = np.repeat([_THINGS, _PLACES, _BLANKS], [len(THINGS), len(PLACES), len(BLANKS)])
 
 
 def check_query(text: str) -> str:
@@ -20,17 +24,49 @@ def check_query(text: str) -> str:
     return text.strip()
 
 
-class Query:
-    def __init__(self, text: str, encoder: Encoder) -> None:
-        self.text = check_query(text)
-        query = encoder.encode_texts([self.text])[0]
-        vocabulary = encoder.encode_texts(THINGS + PLACES + BLANKS)
-        things, places, blanks = np.split(vocabulary, np.cumsum([len(THINGS), len(PLACES)]))
-        self.is_place = bool((places @ query).max() > max((things @ query).max(), 0.5))
-        """Whether it names a room, which shows in whole frames, rather than a thing, which shows in segments."""
-        rivals = np.concatenate([places, blanks]) if self.is_place else things
-        self._words = encoder.sharpness * np.vstack([query, rivals[rivals @ query < _SYNONYM]])
+def word_odds(embeddings: np.ndarray, encoder: Encoder) -> np.ndarray:
+    """(n, words): e to the logit of each word, for unit embeddings. No query changes them, so they can be kept."""
+    return _exp(encoder.sharpness * (embeddings @ embed_vocabulary(encoder).T))
 
-    def similarity(self, embeddings: np.ndarray) -> np.ndarray:
-        """From 0 to 1: the probability of the query, against its rivals, for each of (n, dimensions) embeddings."""
-        return softmax(unit(embeddings) @ self._words.T, axis=1)[:, 0]
+
+class Query:
+    def __init__(self, what: str | np.ndarray, encoder: Encoder, raw: bool = False) -> None:
+        """`what` is words or an RGB picture. With `raw`, the similarity is the bare cosine."""
+        self._encoder, self._raw = encoder, raw
+        words = embed_vocabulary(encoder)
+        if isinstance(what, str):
+            self.text, self._picture = check_query(what), None
+            self.embedding = encoder.encode_texts([self.text])[0]
+        else:
+            # All pictures are much alike to the model, so a picture searches through the words that fit it.
+            self.text, self._picture = "picture", encoder.encode_picture(what)
+            odds = word_odds(self._picture, encoder) * (_KINDS != _BLANKS)
+            self.embedding = unit((odds / odds.max()) ** 2 @ words)
+        cosines = words @ self.embedding
+        closeness = (cosines - np.median(cosines)) / (1 - np.median(cosines))
+        self.is_place = not self._raw and closeness[_KINDS == _PLACES].max() > max(
+            closeness[_KINDS == _THINGS].max(), _RELATED
+        )
+        """Whether it names a room, and not a thing: whether the word most like it does."""
+        self._rivals = (((_PLACES if self.is_place else _THINGS) == _KINDS) & (closeness < _SYNONYM)).astype(np.float32)
+
+    def similarity(self, cosines: np.ndarray, odds: np.ndarray) -> np.ndarray:
+        """The query's probability against its rivals, given embeddings' cosines with it and their `word_odds`."""
+        if self._raw:
+            return cosines
+        own = _exp(self._encoder.sharpness * cosines)
+        return own / (own + odds @ self._rivals)
+
+    def verdicts(self, crops: np.ndarray) -> np.ndarray:
+        """The similarity of whole pictures, by their unit embeddings. They must also resemble a query's picture."""
+        similarities = self.similarity(crops @ self.embedding, word_odds(crops, self._encoder))
+        return similarities * (1 if self._picture is None else expit((crops @ self._picture - _ALIKE) / _ALIKE_SPREAD))
+
+
+def shows_a_place(odds: np.ndarray) -> np.ndarray:
+    """From `word_odds`: the probability that each embedding tells of some place, and is not a bare wall or ceiling."""
+    return (odds @ (_KINDS == _PLACES).astype(np.float32)) / (odds @ (_KINDS != _THINGS).astype(np.float32))
+
+
+def _exp(logits: np.ndarray) -> np.ndarray:
+    return np.exp(np.minimum(logits, 80), dtype=np.float32)

@@ -12,6 +12,8 @@ from mavscout.core.kernel import inline, kernel
 
 _LEVELS = 4096
 """Edge weights are whole numbers below this, so that they sort in linear time."""
+_GRAIN = 1.8
+"""Every segment is allowed this much variation: a step of 8-bit colour in a smooth shade is no edge."""
 
 
 class Segmenter(Protocol):
@@ -20,10 +22,14 @@ class Segmenter(Protocol):
 
 
 class SegmenterConfig(Config):
-    scale: float = Field(0.03, gt=0)
+    scale: float = Field(0.008, gt=0)
     """Larger values give larger segments."""
-    least_share: float = Field(0.002, ge=0, le=0.5)
-    """A segment with less than this share of the image joins a neighbour."""
+    least_share: float = Field(0.0006, ge=0, le=0.5)
+    """A segment whose core has less than this share of the image joins a neighbour."""
+    sam_model: str = "facebook/sam2.1-hiera-tiny"
+    """For `proposals: sam`: a SAM 2 model on the Hugging Face hub, or a folder."""
+    sam_prompts: int = Field(6, ge=1, le=64)
+    """Its grid of prompts has this many to a side."""
 
 
 class GraphSegmenter:
@@ -39,9 +45,9 @@ class GraphSegmenter:
         inverse = np.nan_to_num(1 / np.minimum(frame.depth, np.float32(frame.camera.far)))
         inverse = np.ascontiguousarray(cv2.medianBlur(inverse, 3)[::step, ::step])
         weights = _edge_weights(lab, inverse, _normals(inverse, camera.rays, camera.fx, camera.fy))
-        order = np.argsort(weights, axis=None, kind="stable")
-        scale = self._config.scale * inverse.size
-        return _merge(weights, order, scale, int(self._config.least_share * inverse.size))
+        edges = np.argsort(weights, axis=None, kind="stable")[: weights.size - sum(inverse.shape)]
+        roots = _merge(weights, edges, self._config.scale * inverse.size)
+        return _grow(_cores(roots, self._config.least_share), edges)
 
 
 def _normals(inverse: np.ndarray, rays: np.ndarray, fx: float, fy: float) -> np.ndarray:
@@ -71,25 +77,41 @@ def _edge_weights(lab: np.ndarray, inverse: np.ndarray, normals: np.ndarray) -> 
 
 
 @kernel
-def _merge(weights: np.ndarray, order: np.ndarray, scale: float, least: int) -> np.ndarray:
+def _merge(weights: np.ndarray, edges: np.ndarray, scale: float) -> np.ndarray:
     """Join two segments when the edge between them is no stronger than their own variation plus scale / size."""
     height, width, _ = weights.shape
     flat = weights.ravel()
-    parents, sizes, variation = np.arange(height * width), np.ones(height * width), np.zeros(height * width)
-    for tidying in (False, True):
-        for edge in order[: len(order) - height - width]:
-            a, b = _root(parents, edge >> 1), _root(parents, (edge >> 1) + (width if edge & 1 else 1))
-            weight = flat[edge] / 16
-            if tidying:
-                join = min(sizes[a], sizes[b]) < least
-            else:
-                join = weight <= min(variation[a] + scale / sizes[a], variation[b] + scale / sizes[b])
-            if join and a != b:
-                parents[b], sizes[a], variation[a] = a, sizes[a] + sizes[b], weight
-    numbers = np.cumsum(parents == np.arange(height * width))
-    return np.array([np.int32(numbers[_root(parents, pixel)]) for pixel in range(height * width)]).reshape(
-        height, width
-    )
+    parents, sizes, variation = np.arange(height * width), np.ones(height * width), np.full(height * width, _GRAIN)
+    for edge in edges:
+        a, b = _ends(parents, edge, width)
+        weight = flat[edge] / 16
+        if a != b and weight <= min(variation[a] + scale / sizes[a], variation[b] + scale / sizes[b]):
+            parents[b], sizes[a], variation[a] = a, sizes[a] + sizes[b], max(weight, _GRAIN)
+    return np.array([np.float32(_root(parents, pixel)) for pixel in range(height * width)]).reshape(height, width)
+
+
+def _cores(segments: np.ndarray, least_share: float) -> np.ndarray:
+    """Segments without their rims, numbered from 1. The slivers that form along every blurred edge have no core."""
+    inner = cv2.morphologyEx(segments, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
+    numbers = segments.astype(np.int64)
+    large = np.bincount(numbers[inner], minlength=segments.size) > least_share * segments.size
+    return (np.cumsum(large, dtype=np.int32) * large)[numbers] * inner
+
+
+@kernel
+def _grow(cores: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """A watershed: every other pixel joins the core that it reaches over the weakest edges."""
+    parents, labels = np.arange(cores.size), cores.flatten()
+    for edge in edges:
+        a, b = _ends(parents, edge, cores.shape[1])
+        if a != b and not (labels[a] and labels[b]):
+            parents[b], labels[a] = a, labels[a] or labels[b]
+    return np.array([labels[_root(parents, pixel)] for pixel in range(cores.size)]).reshape(cores.shape)
+
+
+@inline
+def _ends(parents: np.ndarray, edge: int, width: int) -> tuple[int, int]:
+    return _root(parents, edge >> 1), _root(parents, (edge >> 1) + (width if edge & 1 else 1))
 
 
 @inline

@@ -1,5 +1,11 @@
 """General words that a query competes with. They describe no scene in particular."""
 
+from functools import lru_cache
+
+import numpy as np
+
+from mavscout.perception.encoder import Encoder
+
 _THINGS = """
 object, things, stuff, texture, wall, floor, ceiling, wooden floor, tiled floor, tiled wall, brick wall, carpet, rug,
 door, door frame, window, curtain, blinds, stairs, railing, column, beam, pipe, radiator, air vent, light switch,
@@ -26,4 +32,11 @@ def _words(text: str) -> tuple[str, ...]:
 THINGS = _words(_THINGS)
 PLACES = _words(_PLACES)
 BLANKS = _words(_BLANKS)
-"""What a frame shows when it shows no place at all."""
+"""What tells of no place at all."""
+WORDS = THINGS + PLACES + BLANKS
+
+
+@lru_cache(maxsize=2)
+def embed_vocabulary(encoder: Encoder) -> np.ndarray:
+    """A row for each of `WORDS`."""
+    return encoder.encode_texts(WORDS)

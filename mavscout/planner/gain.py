@@ -6,10 +6,11 @@ A voxel that has been measured once has almost no entropy left, so a ray's sum i
 import numpy as np
 
 from mavscout.core.camera import Camera
-from mavscout.core.kernel import inline, kernel
+from mavscout.core.kernel import kernel
 from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose, wrap
 from mavscout.mapping.grid import OCCUPIED, UNKNOWN, Grid
+from mavscout.mapping.sight import state_at
 from mavscout.planner.space import in_box
 
 COLUMNS, ROWS = 36, 10
@@ -59,31 +60,9 @@ def _unknown_lengths(
             unknown = 0
             for step in range(1, reach + 1):
                 x, y, z = origin[0] + step * dx, origin[1] + step * dy, origin[2] + step * dz
-                state = _state(states, x, y, z)
+                state = state_at(states, x, y, z)
                 if state == OCCUPIED or not (unknown or in_box(bounds, x, y, z)):
                     break
                 unknown += state == UNKNOWN
             lengths[column] += unknown
     return lengths
-
-
-@inline
-def _state(states: np.ndarray, x: float, y: float, z: float) -> int:
-    if 0 <= x < states.shape[0] and 0 <= y < states.shape[1] and 0 <= z < states.shape[2]:
-        return states[np.uint64(x), np.uint64(y), np.uint64(z)]
-    return UNKNOWN
-
-
-@kernel
-def in_sight(states: np.ndarray, eyes: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """Which eyes have nothing occupied between them and a point, all in voxels."""
-    seen = np.ones(len(eyes), np.bool_)
-    for n in range(len(eyes)):
-        dx, dy, dz = point[0] - eyes[n, 0], point[1] - eyes[n, 1], point[2] - eyes[n, 2]
-        length = np.sqrt(dx * dx + dy * dy + dz * dz)
-        for step in range(1, int(length)):
-            share = step / length
-            if _state(states, eyes[n, 0] + share * dx, eyes[n, 1] + share * dy, eyes[n, 2] + share * dz) == OCCUPIED:
-                seen[n] = False
-                break
-    return seen

@@ -7,7 +7,8 @@ import numpy as np
 
 from mavscout.core.pose import wrap
 from mavscout.core.robot import Robot
-from mavscout.planner.gain import YAWS, Gain, in_sight
+from mavscout.mapping.sight import in_sight
+from mavscout.planner.gain import YAWS, Gain
 from mavscout.planner.routes import Routes
 from mavscout.planner.trajectory import Trajectory
 
@@ -56,8 +57,7 @@ class Viewer:
         slope = np.tan(rng.uniform(-0.4, 0.4, _TRIES) * self._robot.camera.model.vertical_fov)
         eyes = self.routes.snap(frontier + reach[:, None] * np.column_stack([np.cos(yaw), np.sin(yaw), slope]))
         eyes = eyes[np.isfinite(self.routes.lengths(eyes))]
-        to_voxels = self.routes.space.to_voxels
-        eyes = eyes[in_sight(self.grid.states, to_voxels(eyes), to_voxels(frontier))]
+        eyes = eyes[in_sight(self.grid, eyes, frontier)]
         return self.view_near(eyes[0]) if len(eyes) else None
 
     def headings(self, trajectory: Trajectory, goal_yaw: float) -> list[tuple[float, float]]:

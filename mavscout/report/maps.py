@@ -59,8 +59,7 @@ def picture(mesh: Mesh, storey: Storey, overlay: Overlay, oblique: bool) -> np.n
     image = _render(mesh.select(facing) if oblique and facing.any() else mesh, camera, T_world_camera)
 
     def pixels(points: np.ndarray) -> np.ndarray:
-        x, y, z = T_world_camera.inverse().apply(points).T
-        return np.column_stack([camera.fx * x / z + camera.cx, camera.fy * y / z + camera.cy]).round().astype(np.int32)
+        return camera.project(T_world_camera.inverse().apply(points)).round().astype(np.int32)
 
     if not oblique:  # walls are edge on from above, so their tops are inked
         for corner in pixels(corners[corners[:, 2] > storey.floor + _CUT - 0.1]).tolist():

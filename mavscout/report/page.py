@@ -10,8 +10,8 @@ import numpy as np
 
 from mavscout.core.mesh import Mesh
 from mavscout.evaluation.recorder import Outcome
+from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
-from mavscout.mapping.search import Finding
 from mavscout.report import figures
 from mavscout.report.curves import curves_svg
 from mavscout.report.maps import Overlay, heat_colours, picture, storeys_of

@@ -1,0 +1,42 @@
+"""What the benchmarks share: the test homes, frames from a flight, and tables."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from mavscout.agents import AGENTS
+from mavscout.agents.agent import Briefing, Stop
+from mavscout.config import RunConfig
+from mavscout.env.explore import ExploreEnv
+from mavscout.mapping.mapper import Mapper
+
+DATA = Path(os.environ.get("MAVSCOUT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+HOMES = ("studio", "apartment-2bed", "apartment-3bed", "house-4bed", "house-attic")
+
+
+def scene_of(name):
+    """A test home's file, or any other scene's name as it is."""
+    return str(DATA / "homes" / f"{name}.glb") if name in HOMES else name
+
+
+def flight(name, **settings):
+    """The frames of a `frontier` flight, which needs no model."""
+    config = RunConfig.parse({"scene": scene_of(name), "perception": {"mode": "none"}, **settings})
+    mapper = Mapper(config.map, config.perception)
+    with ExploreEnv(**config.env) as env:
+        rng = np.random.default_rng(config.seed)
+        agent = AGENTS["frontier"](Briefing(mapper.map, None, config.robot, env.scene.bounds, config.planner, rng))
+        env.reset(seed=config.seed)
+        while True:
+            yield env.frame
+            mapper.integrate(env.frame)
+            command = agent.act(env.frame)
+            if isinstance(command, Stop) or any(env.step(command.to_action(config.robot))[2:4]):
+                return
+
+
+def print_table(heading, rows):
+    """As Markdown."""
+    for row in (heading, ["---"] * len(heading), *rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)

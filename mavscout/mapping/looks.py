@@ -1,0 +1,89 @@
+"""A second look at a candidate: the keyframes that show it best, cropped to it and shown to the model whole.
+
+A patch's embedding is coloured by the rest of its frame. A crop has little else in it, and is what the model was
+trained on, so it tells a toilet from the basin beside it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.mapping.map import Map
+from mavscout.mapping.objects import Candidate
+from mavscout.perception.encoder import Encoder
+
+_MARGIN = 1.2
+_ZOOM_STEP = 2 ** (1 / 3)
+_LEAST_SIDE = 0.1
+_GOOD_SIZE = 0.3
+"""A view in which the candidate spans this share of the image is as good as a closer one."""
+_APART = 0.4
+"""Two views count as one if their directions to the candidate are nearer than this (rad)."""
+
+
+class Look(NamedTuple):
+    keyframe: int
+    window: np.ndarray
+    """Left, top, right, bottom, as shares of the image's sides."""
+    quality: float
+
+
+def best_looks(map: Map, candidate: Candidate, count: int) -> list[Look]:
+    """From different directions; the best show most of the candidate, and large."""
+    speaks = np.zeros(len(map.segments), bool)
+    speaks[candidate.ids] = True
+    points = candidate.points[:: len(candidate.points) // 100 + 1]
+    looks = []
+    for index, keyframe in enumerate(map.keyframes):
+        if not speaks[keyframe.ids].any():
+            continue
+        pose, camera, boxes = map.T_world_keyframe(keyframe), keyframe.camera, keyframe.boxes[speaks[keyframe.ids]]
+        seen = pose.inverse().apply(points)
+        seen = seen[camera.sees(seen)]
+        pixels = camera.project(seen) / (camera.width, camera.height)
+        pixels = pixels[((pixels[:, None] >= boxes[:, :2]) & (pixels[:, None] <= boxes[:, 2:])).all(2).any(1)]
+        if len(pixels) >= 2:
+            pad = map.config.voxel * np.array([camera.fx / camera.width, camera.fy / camera.height]) / seen[:, 2].mean()
+            window = np.clip(np.r_[pixels.min(0) - pad, pixels.max(0) + pad], 0, 1)
+            size = np.sqrt(np.prod(window[2:] - window[:2]))
+            whole = 0.7 ** int((window[:2] < 0.01).sum() + (window[2:] > 0.99).sum())
+            direction = (offset := points.mean(0) - pose.position) / np.linalg.norm(offset)
+            looks.append(
+                (Look(index, window, len(pixels) / len(points) * whole * min(size / _GOOD_SIZE, 1)), direction)
+            )
+    chosen: list[tuple[Look, np.ndarray]] = []
+    for look, direction in sorted(looks, key=lambda pair: -pair[0].quality):
+        if len(chosen) < count and all(direction @ other < np.cos(_APART) for _, other in chosen):
+            chosen.append((look, direction))
+    return [look for look, _ in chosen]
+
+
+def seen_together(map: Map, one: Candidate, other: Candidate) -> bool:
+    """Whether a keyframe shows both, which two things with a wall between them seldom allow."""
+    return any(
+        np.isin(one.ids, keyframe.ids).any() and np.isin(other.ids, keyframe.ids).any() for keyframe in map.keyframes
+    )
+
+
+class Crops:
+    """Embeddings of crops. A crop snaps to a coarse set of sizes and places, so that it seldom needs the model
+    again while a candidate grows, and yet the answer does not depend on what was asked before."""
+
+    def __init__(self, map: Map, encoder: Encoder) -> None:
+        self._map, self._encoder = map, encoder
+        self._embeddings: dict[tuple[float, ...], np.ndarray] = {}
+
+    def embedding(self, look: Look) -> np.ndarray:
+        sides = np.maximum(_MARGIN * (look.window[2:] - look.window[:2]), _LEAST_SIDE)
+        sides = np.minimum(_ZOOM_STEP ** np.round(np.log(sides) / np.log(_ZOOM_STEP)), 1)
+        corner = np.clip(
+            np.round((look.window[:2] + look.window[2:] - sides) / 2 / (sides / 8)) * sides / 8, 0, 1 - sides
+        )
+        key = look.keyframe, *sides, *corner
+        if key not in self._embeddings:
+            image = self._map.keyframes[look.keyframe].image
+            left, top, right, bottom = (
+                (np.r_[corner, corner + sides] * np.tile(image.shape[1::-1], 2)).round().astype(int)
+            )
+            self._embeddings[key] = self._encoder.encode_picture(image[top:bottom, left:right])
+        return self._embeddings[key]

@@ -1,0 +1,140 @@
+"""CrossMaps: tile embeddings in a top-down grid for each storey, with a short-term and a long-term memory."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mavscout.core.cells import cell_keys, unpack
+from mavscout.core.frame import Frame
+from mavscout.mapping.config import MemoryConfig
+from mavscout.perception.encoder import Encoder, Features, unit
+from mavscout.perception.evidence import Evidence, range_confidence, side_bits
+
+SCALES = ((8, 4), (16, 8))
+"""Tiles across and down."""
+MIX = 0.35, 0.65
+_POINTS_ACROSS = 160
+_LEAST_STOREY, _UNDER_FLOOR, _MISTAKEN_FLOOR = 2.0, 0.3, 1.2
+"""m."""
+
+
+class Tiles(NamedTuple):
+    """A frame, ready to be remembered."""
+
+    embeddings: np.ndarray
+    """Of the fine tiles, each mixed with the coarse one that holds it."""
+    points: np.ndarray
+    tiles: np.ndarray
+    confidences: np.ndarray
+    sides: np.ndarray
+    floors: np.ndarray
+    """The heights of the floors in view."""
+    time: float
+
+
+class Cells(NamedTuple):
+    """One of the two memories."""
+
+    points: np.ndarray
+    """(n, 3): each cell's centre, at its storey's floor."""
+    embeddings: np.ndarray
+    coherence: np.ndarray
+    confidence: np.ndarray
+
+    def heat(self, similarities: np.ndarray) -> np.ndarray:
+        return np.maximum(similarities, 0) * self.coherence
+
+
+def describe_tiles(
+    frame: Frame, features: Features, encoder: Encoder, floors: np.ndarray, config: MemoryConfig
+) -> Tiles:
+    step = max(round(frame.camera.width / _POINTS_ACROSS), 1)
+    depth = frame.depth[::step, ::step]
+    coarse, fine = (
+        cv2.resize(np.arange(across * down, dtype=np.int32).reshape(down, across), depth.shape[::-1], interpolation=0)
+        for across, down in SCALES
+    )
+    if config.crops:
+        large, small = (np.array([encoder.encode_picture(crop) for crop in _crops(frame, *scale)]) for scale in SCALES)
+    else:
+        large, small = features.pool(coarse), features.pool(fine)
+    holders = np.zeros(len(small), int)
+    holders[fine] = coarse
+    points, measured = frame.points(step), np.isfinite(depth)
+    sides = side_bits(points - frame.T_world_camera.position)
+    embeddings = unit(MIX[0] * large[holders] + MIX[1] * small)
+    return Tiles(embeddings, points, fine[measured], range_confidence(depth[measured]), sides, floors, frame.time)
+
+
+def _crops(frame: Frame, across: int, down: int) -> list[np.ndarray]:
+    assert frame.colour is not None
+    return [crop for strip in np.array_split(frame.colour, down) for crop in np.array_split(strip, across, axis=1)]
+
+
+class Memory:
+    def __init__(self, config: MemoryConfig, dimensions: int) -> None:
+        self._config = config
+        self._recent, self._lasting = Evidence(config, dimensions), Evidence(config, dimensions)
+        """The same rows are the same cells. A lasting row is a copy of the recent one, as it was when promoted."""
+        self._rows: dict[int, int] = {}
+        self._floors: list[float] = []
+
+    def add(self, tiles: Tiles) -> None:
+        """Points more than `height` above their floor, the ceiling among them, stay out."""
+        self._learn_floors(tiles)
+        heights = tiles.points[:, 2:] - self._floors
+        points, storeys = np.nonzero((heights > -_UNDER_FLOOR) & (heights < self._config.height))
+        cells = np.column_stack([tiles.points[points, :2] / self._config.cell, storeys])
+        keys, places = np.unique(cell_keys(cells, 1.0), return_inverse=True)
+        rows = np.array([self._rows.setdefault(key, len(self._rows)) for key in keys.tolist()], int)
+        self._recent.extend(len(self._rows))
+        self._lasting.extend(len(self._rows))
+        views = tiles.tiles[points], tiles.confidences[points], tiles.sides[points]
+        self._recent.add(rows[places], *views, tiles.embeddings, tiles.time)
+        self._promote(rows, tiles.time)
+
+    @property
+    def short_term(self) -> Cells:
+        return self._cells(self._recent, float(self._recent["times"].max(initial=0)))
+
+    @property
+    def long_term(self) -> Cells:
+        return self._cells(self._lasting, -np.inf)  # it does not fade
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        tables = {"recent": self._recent, "lasting": self._lasting}
+        arrays = {f"{table}.{name}": array for table, rows in tables.items() for name, array in rows.arrays().items()}
+        return arrays | {"keys": np.array(list(self._rows), np.int64), "floors": np.array(self._floors)}
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        for table, rows in (("recent", self._recent), ("lasting", self._lasting)):
+            rows.restore({name: arrays[f"{table}.{name}"] for name in rows.arrays()})
+        self._rows = {key: row for row, key in enumerate(arrays["keys"].tolist())}
+        self._floors = arrays["floors"].tolist()
+
+    def _promote(self, rows: np.ndarray, time: float) -> None:
+        """A confident cell refreshes its long-term copy, or replaces it if they contradict each other."""
+        config, recent = self._config, self._recent
+        ready = (recent.confidence(time, rows) >= config.least_confidence) & (
+            recent.coherence(rows) >= config.least_coherence
+        )
+        rows = rows[ready & (np.bitwise_count(recent["sides"][rows]) >= config.least_sides)]
+        for name, column in recent.arrays().items():
+            self._lasting[name][rows] = column[rows]
+
+    def _learn_floors(self, tiles: Tiles) -> None:
+        """The first guess, the lowest point in view, may be a table: a floor that turns up just below corrects it."""
+        self._floors = self._floors or [float(tiles.points[:, 2].min())]
+        for height in tiles.floors.tolist():
+            nearest = int(np.argmin(np.abs(np.subtract(self._floors, height))))
+            if abs(height - self._floors[nearest]) >= _LEAST_STOREY:
+                self._floors.append(height)
+            elif 0 < self._floors[nearest] - height < _MISTAKEN_FLOOR:
+                self._floors[nearest] = height
+
+    def _cells(self, evidence: Evidence, time: float) -> Cells:
+        rows = np.flatnonzero(evidence["weights"])
+        cells = unpack(np.array(list(self._rows), np.int64))[rows]
+        points = np.column_stack([(cells[:, :2] + 0.5) * self._config.cell, np.take(self._floors, cells[:, 2])])
+        return Cells(points, unit(evidence["sums"][rows]), evidence.coherence(rows), evidence.confidence(time, rows))

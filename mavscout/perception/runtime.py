@@ -1,0 +1,28 @@
+"""Where networks run, and what happens when one cannot be loaded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from mavscout.core.errors import ModelError
+
+
+def prepare_torch() -> tuple[str, torch.dtype]:
+    """The device, with half precision where the hardware has it; emulated, it is slower than full precision.
+
+    A pass gets one thread, and passes run side by side, so that results do not depend on the number of cores.
+    """
+    torch.set_num_threads(1)
+    if torch.cuda.is_available():
+        return "cuda", torch.float16
+    return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the libraries and the hub raise many kinds
+        cause = " ".join(str(error).split())[:400]
+        raise ModelError(f"cannot load the model {name!r}, which is downloaded on first use: {cause}") from error
