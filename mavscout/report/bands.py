@@ -4,7 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -26,7 +26,7 @@ class Band(NamedTuple):
 def bands_png(panels: Mapping[str, Mapping[str, tuple[Band, Band]]]) -> bytes:
     """`panels[query][agent]` holds the bands of completeness and of RMSE."""
     agents = dict.fromkeys(agent for bands in panels.values() for agent in bands)
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         agent: {"color": f"C{n % _COLOURS}", "linestyle": _DASHES[n // _COLOURS % len(_DASHES)]}
         for n, agent in enumerate(agents)
     }
@@ -45,7 +45,7 @@ def bands_png(panels: Mapping[str, Mapping[str, tuple[Band, Band]]]) -> bytes:
             axes.set_ylim(0, None if column else 100)
             axes.spines[["top", "right"]].set_visible(False)
             axes.grid(alpha=0.25)
-    handles = [Line2D([], [], **style) for style in styles.values()]  # type: ignore[arg-type]
+    handles = [Line2D([], [], **style) for style in styles.values()]
     labels = [f" {_short(agent, 100)}" for agent in agents]  # a leading underscore would hide a label
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
     with warnings.catch_warnings():

@@ -24,7 +24,7 @@ from mavscout.sweep.worker import allow
 CURVE_POINTS = 121
 """Evenly over the duration."""
 _LOADING = 900.0
-"""Allowed for loading the scene and the model, and for scoring the last mesh (s)."""
+"""Allowed until the first frame, for loading the scene, the model and the agent (s)."""
 
 
 class Flown(NamedTuple):

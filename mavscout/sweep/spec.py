@@ -11,6 +11,7 @@ from pydantic import Field, StrictInt, ValidationError, field_validator, model_v
 from mavscout.config import RunConfig, assign, gather
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError, unknown
+from mavscout.perception.query import check_query
 
 EXPERIMENTS = Path(__file__).with_name("experiments")
 MAX_ROWS = 100_000
@@ -27,6 +28,11 @@ class Ask(Config):
 
     query: str | None = None
     target: str | None = None
+
+    @field_validator("query", "target")
+    @classmethod
+    def _has_words(cls, text: str | None) -> str | None:
+        return None if text is None else check_query(text)
 
 
 class Sweep(Config):
@@ -56,6 +62,8 @@ class Sweep(Config):
     @field_validator("queries", mode="before")
     @classmethod
     def _as_asks(cls, queries: Any) -> Any:
+        if None in _listed(queries) and len(_listed(queries)) > 1:
+            raise ValueError("the list has an empty entry")
         return [ask if isinstance(ask, dict | Ask) else {"query": ask} for ask in _listed(queries)]
 
     @field_validator("scenes", "agents", mode="before")
@@ -94,6 +102,9 @@ def read_sweep(
         raise InputError(f"{file} is empty; a sweep lists scenes, queries, agents and seeds")
     keys: dict[str, Any] = {}
     for layer in gather(base, [], {}), written, gather(None, settings, {}):
+        for name in "scenes", "queries", "agents", "targets":
+            if isinstance(text := layer.get(name), str) and "," in text:
+                raise InputError(f"{name}: put a list in brackets, as in [a, b], and one name with a comma in ['a, b']")
         for path, value in _flattened(_in_plural(layer)):
             keys = {old: kept for old, kept in keys.items() if not _overlap(old, path)} | {path: value}
     own = {name: keys.pop(name) for name in _OWN if name in keys}

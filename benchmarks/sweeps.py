@@ -1,0 +1,82 @@
+"""How a sweep scales: two workers against one held to one core, and resuming and reporting 10,000 rows.
+
+python benchmarks/sweeps.py [workers] [rows] [--seeds 8] [--duration 100] [--set KEY.PATH=VALUE]      (Linux)
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from mavscout.sweep.plan import plan
+from mavscout.sweep.spec import read_sweep
+from mavscout.sweep.store import Store
+
+SWEEP = """
+scenes: [home:1]
+queries: [bed, bathroom]
+agents: [frontier, findanything]
+perception: {mode: oracle}
+robot: {camera: {width: 160, height: 120}}
+"""
+WARM_UP = ["seeds=1", "duration=30"]
+CORES = sorted(os.sched_getaffinity(0))
+
+
+def timed(file, out, settings, workers=2):
+    """How long the whole command takes with a core for each worker (s)."""
+    command = [sys.executable, "-m", "mavscout", "sweep", file, "--out", out, "--workers", str(workers)]
+    command += [word for setting in settings for word in ("--set", setting)]
+    os.sched_setaffinity(0, CORES[:workers])
+    began = perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode or "rows failed" in done.stdout:
+        sys.exit(done.stderr)
+    return perf_counter() - began
+
+
+def workers(file, options):
+    settings = [f"seeds={options.seeds}", f"duration={options.duration}", *options.set]
+    outs = {count: file.with_name(f"on-{count}") for count in (1, 2)}
+    one, two = (timed(file, out, settings, count) for count, out in outs.items())
+    tables = {(out / "episodes.csv").read_bytes() for out in outs.values()}
+    flights = len(plan(read_sweep(file, settings=settings)))
+    print(f"{flights} flights of {options.duration} s, start-up and report included")
+    print(f"  one worker on one core: {one:.1f} s; two workers: {two:.1f} s; {one / two:.2f} times the throughput")
+    print(f"  rows: {'identical' if len(tables) == 1 else 'DIFFERENT'}")
+
+
+def rows(file, options):
+    """The flights of the warm-up are filed again and again, under the names of a sweep with 10,000 rows."""
+    flown, store = Store(file.with_name("warm")), Store(file.with_name("large"))
+    records = cycle([flown.read(flight.name) for flight in plan(read_sweep(file, settings=WARM_UP + options.set))])
+    settings = [f"scenes={[f'home:{layout}' for layout in range(25)]}", "seeds=100"]
+    flights = plan(read_sweep(file, settings=settings))
+    with store.locked():
+        for flight, record in zip(flights, records, strict=False):
+            store.save(flight.name, record, {}, "")
+    seconds = timed(file, store.folder, settings)
+    count = len((store.folder / "episodes.csv").read_text().splitlines()) - 1
+    print(f"resuming {len(flights):,} finished flights and reporting their {count:,} rows: {seconds:.1f} s")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["workers", "rows"])
+    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--duration", type=int, default=100)
+    parser.add_argument("--set", action="append", default=[])
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        (file := Path(scratch, "sweep.yaml")).write_text(SWEEP)
+        timed(file, file.with_name("warm"), WARM_UP + options.set)  # compiles the kernels
+        for part in options.parts:
+            {"workers": workers, "rows": rows}[part](file, options)
+
+
+if __name__ == "__main__":
+    main()
