@@ -1,6 +1,6 @@
 """How a sweep scales: two workers against one held to one core, and resuming and reporting 10,000 rows.
 
-python benchmarks/sweeps.py [workers] [rows] [--seeds 8] [--duration 100] [--set KEY.PATH=VALUE]      (Linux)
+python benchmarks/sweeps.py [workers] [rows] [--seeds 3] [--duration 80] [--set KEY.PATH=VALUE]      (Linux)
 """
 
 import argparse
@@ -17,13 +17,13 @@ from mavscout.sweep.spec import read_sweep
 from mavscout.sweep.store import Store
 
 SWEEP = """
-scenes: [home:1]
+scenes: [home:1, home:2]
 queries: [bed, bathroom]
 agents: [frontier, findanything]
 perception: {mode: oracle}
 robot: {camera: {width: 160, height: 120}}
 """
-WARM_UP = ["seeds=1", "duration=30"]
+WARM_UP = ["scenes=home:1", "seeds=1", "duration=30"]
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -67,8 +67,8 @@ def rows(file, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["workers", "rows"])
-    parser.add_argument("--seeds", type=int, default=8)
-    parser.add_argument("--duration", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--duration", type=int, default=80)
     parser.add_argument("--set", action="append", default=[])
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -6,6 +6,7 @@ import typer
 
 from mavscout.cli.evaluate import evaluate
 from mavscout.cli.run import run
+from mavscout.cli.scene import scene
 from mavscout.cli.sweep import sweep
 from mavscout.core.errors import InputError
 
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.command("run")(run)
 app.command("sweep")(sweep)
 app.command("eval")(evaluate)
+app.command("scene")(scene)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -42,7 +42,7 @@ class Recorder:
         self.scorer, self.findings = scorer, FindingsLog()
         self.time = 0.0
         self._map, self._search, self._interval = map, search, interval
-        self._asides: dict[Search, History] = {aside: {} for aside in asides}
+        self._asides: list[tuple[Search, History]] = [(aside, {}) for aside in asides]
         self._poses: list[np.ndarray] = []
         self._min_clearance, self._collisions, self._scorings = np.inf, 0, 0
         self._started = perf_counter()
@@ -73,13 +73,13 @@ class Recorder:
             "unscored": self.scorer.unscored,
             "findings": self._findings(),
         }
-        standing, asides = self.findings.standing, list(self._asides.values())
+        standing, asides = self.findings.standing, [history for _, history in self._asides]
         return Outcome(result, self.scorer.curves, trajectory, self._map, mesh, self._search, standing, asides)
 
     def _ask(self) -> None:
         if self._search is not None:
             self.findings.update(self.time, self._search.findings())
-        for aside, history in self._asides.items():
+        for aside, history in self._asides:
             history[self.time] = np.array([finding.position for finding in aside.findings()]).reshape(-1, 3)
 
     def _findings(self) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mavscout.agents import load_agent
 from mavscout.config import RunConfig
 from mavscout.core.words import label_of
 from mavscout.episode import fly
@@ -17,6 +18,7 @@ from mavscout.evaluation.recorder import Outcome
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.mapping.files import MAP_FILE
+from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.report.tables import to_csv
 from mavscout.sweep.sites import open_env, unpack
 from mavscout.sweep.worker import allow
@@ -31,6 +33,14 @@ class Flown(NamedTuple):
     record: dict[str, Any]
     """The flight's result, with the metrics and curves of each row under `rows`."""
     files: dict[str, bytes]
+
+
+def rehearse(_: bytes, agents: Sequence[str], perceptions: Sequence[PerceptionConfig]) -> None:
+    """Load the agents and models where they will run, to hear of a bad one before any flight."""
+    for agent in agents:
+        load_agent(agent)
+    for perception in perceptions:
+        load_models(perception)
 
 
 def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flown:

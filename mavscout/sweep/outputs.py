@@ -38,6 +38,8 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
     groups = grouped(rows)
     lines, (main, details) = [_setup_line(sweep, flights[0]), *remarks(rows)], tables(groups)
     summary = main + details
+    setups = dict.fromkeys(flight.setup for flight in flights)
+    lines += dict.fromkeys(f"{setup.scene}: {warning}" for setup in setups for warning in setup.source.warnings)
     if lacking := sum(flight.name not in records for flight in flights):
         lines.insert(0, f"Unfinished: {lacking} of {len(flights)} flights are still to be flown.")
     if len(groups) > MAX_PLOTTED:

@@ -31,6 +31,7 @@ class Source(NamedTuple):
 
     digest: str
     packed: bytes
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,8 @@ def _setups(sweep: Sweep) -> Iterator[Setup]:
     for scene, variant, agent, configs in cells:
         if (site := configs[0].model_dump_json(exclude=_NOT_OF_THE_SITE)) not in sources:  # type: ignore[arg-type]
             files = read_site(configs[0])
-            sources[site] = Source(digest(site, content_digest(files)), pickle.dumps(files))
+            warnings = () if isinstance(files.scene, str) else files.scene.warnings
+            sources[site] = Source(digest(site, content_digest(files)), pickle.dumps(files), warnings)
         avoided = sorted({config.scored or "" for config in configs}) if sweep.draws_starts else None
         flown: dict[str | None, list[RunConfig]] = {}
         for config in configs:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mavscout.core.errors import InputError
 from mavscout.core.words import label_of
-from mavscout.sweep.flight import Flown, fly_rows
+from mavscout.sweep.flight import Flown, fly_rows, rehearse
 from mavscout.sweep.local import local_pool, worker_count
 from mavscout.sweep.outputs import Report, write_outputs
 from mavscout.sweep.plan import Flight, plan
@@ -42,14 +42,18 @@ def run_sweep(
         records = _read(store, flights)
         due = [flight for flight in flights if records.get(flight.name, {"status": FAILED})["status"] == FAILED]
         done = len(flights) - len(due)
+
+        def tell(news: str) -> None:
+            watch(Progress(done, len(flights), news))
+
         if due:
-            pool, where = _pool(sweep, workers, ray, len(due), stop)
-            watch(Progress(done, len(flights), f"{len(due)} to fly on {where}; preparing the ground truth"))
-            with pool as opened:
-                for flight, record in _fly(sweep, due, opened, store):
+            opening, where = _pool(sweep, workers, ray, len(due), stop)
+            with opening as pool:
+                tell(f"{len(due)} to fly on {where}; preparing the ground truth")
+                for flight, record in _fly(sweep, due, _prepare(sweep, due, pool, tell), pool, store):
                     records[flight.name], done = record, done + 1
                     ending = ": ".join(filter(None, [record["status"], record.get("error")]))
-                    watch(Progress(done, len(flights), f"{flight.setup.title}, seed {flight.seed}: {ending}"))
+                    tell(f"{flight.setup.title}, seed {flight.seed}: {ending}")
         return write_outputs(store.folder, sweep, flights, records)
 
 
@@ -76,9 +80,9 @@ def _pool(
     return ray_pool(ray, workers, sweep.agents, stop), f"Ray at {ray}"
 
 
-def _fly(sweep: Sweep, flights: Sequence[Flight], pool: Pool, store: Store) -> Iterator[tuple[Flight, Record]]:
-    sites = _prepare(sweep, flights, pool)
-
+def _fly(
+    sweep: Sweep, flights: Sequence[Flight], sites: dict[str, Prepared], pool: Pool, store: Store
+) -> Iterator[tuple[Flight, Record]]:
     def call(flight: Flight) -> Call:
         site = sites[flight.setup.source.digest]
         return Call(fly_rows, site.site, (flight.configs(site.starts.get(flight.seed)), sweep.timeout))
@@ -93,24 +97,25 @@ def _fly(sweep: Sweep, flights: Sequence[Flight], pool: Pool, store: Store) -> I
         yield flight, record
 
 
-def _prepare(sweep: Sweep, flights: Sequence[Flight], pool: Pool) -> dict[str, Prepared]:
+def _prepare(sweep: Sweep, flights: Sequence[Flight], pool: Pool, tell: Callable[[str], None]) -> dict[str, Prepared]:
     """Every site, before any flight: what is wrong with one is wrong with the input."""
-    by_site: dict[str, list[Flight]] = {}
-    for flight in flights:
-        by_site.setdefault(flight.setup.source.digest, []).append(flight)
+    setups = {flight.setup.source.digest: flight.setup for flight in flights}
     asked = [ask.target or sweep.fixed.get("target") or ask.query for ask in sweep.queries]
-    targets, calls = sorted({target for target in asked if target}), []
-    for there in by_site.values():
-        seeds = sorted({flight.seed for flight in there}) if sweep.draws_starts else []
-        perceptions = list(dict.fromkeys(flight.setup.configs[0].perception for flight in there))
-        setup = there[0].setup
-        calls.append(Call(prepare, setup.source.packed, (setup.configs[0], targets, seeds, perceptions)))
-    sites, keys = {}, list(by_site)
-    for number, reply in pool.map(calls):
+    targets = sorted({target for target in asked if target})
+    seeds = sorted({flight.seed for flight in flights}) if sweep.draws_starts else []
+    perceptions = list(dict.fromkeys(flight.setup.configs[0].perception for flight in flights))
+    calls = [Call(prepare, setup.source.packed, (setup.configs[0], targets, seeds)) for setup in setups.values()]
+    sites, keys = {}, list(setups)
+    for number, reply in pool.map([*calls, Call(rehearse, b"", (sweep.agents, perceptions))]):
+        setup = setups[keys[number]] if number < len(keys) else None
         if reply.error:
-            scene = by_site[keys[number]][0].setup.scene
-            raise InputError(reply.error if reply.bad_input else f"{scene} could not be prepared: {reply.error}")
-        sites[keys[number]] = reply.value
+            what = setup.scene if setup else "the agents and models"
+            raise InputError(reply.error if reply.bad_input else f"cannot prepare {what}: {reply.error}")
+        if setup:
+            sites[setup.source.digest] = reply.value
+            unscored = [f'"{label}" will not be scored: {why}' for label, why in reply.value.unscored.items()]
+            for warning in (*setup.source.warnings, *unscored):
+                tell(f"{setup.scene}: {warning}")
     return sites
 
 

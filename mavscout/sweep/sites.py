@@ -15,8 +15,7 @@ from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.mapping.files import MAP_FILE, load_map
-from mavscout.perception.config import PerceptionConfig, load_models
-from mavscout.scenarios.load import is_generated
+from mavscout.scenarios.load import is_generated, load_scene
 from mavscout.scenarios.scene import Scene, Start
 from mavscout.sweep.starts import hidden_starts
 
@@ -42,29 +41,20 @@ def read_site(config: RunConfig) -> Site:
     """The files that a config names."""
     site = Site(config.scene)
     if not is_generated(config.scene):
-        with open_env(site, config) as env:
-            site.scene = replace(env.scene)  # without what it has cached, which cannot be pickled
+        site.scene = replace(load_scene(config.scene, config.up, config.scale))  # without its caches
     if config.initial_map:
         load_map(path := Path(config.initial_map))
         site.initial_map = (path / MAP_FILE if path.is_dir() else path).read_bytes()
     return site
 
 
-def prepare(
-    packed: bytes,
-    config: RunConfig,
-    targets: Sequence[str],
-    seeds: Sequence[int],
-    perceptions: Sequence[PerceptionConfig],
-) -> Prepared:
-    """Sample the ground truth and draw a start for each seed. Loading the models tells of a bad one before a flight."""
+def prepare(packed: bytes, config: RunConfig, targets: Sequence[str], seeds: Sequence[int]) -> Prepared:
+    """Sample the ground truth, and draw a start for each seed."""
     with open_env(pickle.loads(packed), config) as env:
         truth = Truth(env.scene, env.reachable, config.robot.camera.model, config.evaluation)
         unscored = Scorer(truth, targets).unscored
         subjects = [subject for target in targets for subject in truth.target(target)]
         starts = hidden_starts(env.scene, env.reachable, config.robot, subjects, seeds)
-    for perception in perceptions:
-        load_models(perception)
     return Prepared(pickle.dumps(replace(pickle.loads(packed), samples=truth.samples)), starts, unscored)
 
 

@@ -101,6 +101,8 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":  # a fork that kept the pipe open would hide this process's death
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     faulthandler.enable()
     calls: SimpleQueue[bytes] = SimpleQueue()
 
