@@ -74,11 +74,11 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._steps is None:
             raise gymnasium.error.ResetNeeded("call reset() before the first step, and after a collision")
-        action = np.asarray(action, float)
-        if action.shape != (4,) or not np.isfinite(action).all():
+        action = np.asarray(action)
+        if action.shape != (4,) or action.dtype.kind not in "iuf" or not np.isfinite(action).all():
             raise InputError(f"an action is four finite numbers (forward, left, up, yaw rate); got {action.tolist()}")
         robot = self.config.robot
-        reading = self._simulator.step(Command.from_action(action, robot))
+        reading = self._simulator.step(Command.from_action(action.astype(float), robot))
         self._steps += 1
         time = self._steps / robot.camera.rate
         observation, info = self._observe(reading, time), self._info(reading)

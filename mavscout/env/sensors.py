@@ -31,7 +31,7 @@ def measure_depth(truth: np.ndarray, camera: Camera, noise: DepthNoise, rng: np.
     depth = np.minimum(truth, np.float32(2 * camera.far))
     if noise.enabled:
         edges = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE * depth
-        spread = noise.sigma * np.minimum(depth, camera.far) ** 2
+        spread = noise.sigma * np.minimum(depth, camera.far) ** 2 * (truth < 2 * camera.far)
         depth += spread * rng.standard_normal(depth.shape, np.float32)
         draws = rng.random(depth.shape, np.float32)
         depth[(draws < noise.dropout) | (edges & (draws < noise.edge_dropout))] = np.nan

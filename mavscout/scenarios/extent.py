@@ -17,6 +17,8 @@ _BUILT = 1.5
 _NEAR, _FAR = 1.5, 50.0
 """Anything within the first distance of the building is part of it; within the second, anything of a `_WING`'s size."""
 _WING = 0.15
+_LEAST_SIDE = 3.0
+"""Of a building (m)."""
 _OVERHANG = 1.0
 """What reaches no farther than this past the built spots, as eaves and doorsteps do, is kept whole (m)."""
 
@@ -39,6 +41,8 @@ def building_box(mesh: Mesh, keep: np.ndarray) -> Box:
     bottoms, tops = _columns(points)
     built = tops - bottoms >= _BUILT
     core = _main_cluster(points[built] if built.any() else points)
+    if core.size[:2].min() < _LEAST_SIDE:  # a few things on a floor, which is then all the building there is
+        core = _main_cluster(points)
     inside = built & core.contains(points)
     if inside.any() and _is_roofless(mesh, core):  # a lone mast or tree must not open the sky
         core.high[2] = min(core.high[2], np.median(tops[inside]))

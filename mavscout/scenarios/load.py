@@ -17,7 +17,7 @@ from mavscout.scenarios.formats.hm3d import hm3d_stem, read_hm3d
 from mavscout.scenarios.formats.pieces import Piece, group
 from mavscout.scenarios.formats.replica import read_replica, replica_folder
 from mavscout.scenarios.generator import KINDS, generate
-from mavscout.scenarios.placement import Placement, Up
+from mavscout.scenarios.placement import MAX_HEIGHT, Placement, Up
 from mavscout.scenarios.scene import Scene
 
 
@@ -40,7 +40,8 @@ def load_scene(name: str | Path, up: str | None = None, scale: float | None = No
     if notes.bounds:
         box = Box(*np.array(notes.bounds))
     else:
-        placement.check_size(scene.name, rough_size(scene.mesh))
+        if (size := rough_size(scene.mesh))[2] > MAX_HEIGHT:  # the search for the building needs metres
+            placement.check_size(scene.name, size)
         starts = np.array([notes.start.position] if notes.start else []).reshape(-1, 3)
         box = building_box(scene.mesh, starts[scene.bounds.contains(starts)])
     scene = crop(scene, box)

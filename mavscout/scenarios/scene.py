@@ -122,6 +122,10 @@ class Scene:
     warnings: tuple[str, ...] = ()
     """What its loader had to leave out or replace."""
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Copies and pickles leave out what is cached, since Embree's trees cannot be copied."""
+        return Scene, (self.name, self.instances, self.rooms, self.start, self.warnings)
+
     @cached_property
     def parts(self) -> list[Part]:
         return [part for instance in self.instances for part in instance.parts]

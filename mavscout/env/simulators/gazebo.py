@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Pose
 from mavscout.core.robot import RESPONSE_TIME, Command, Robot
 from mavscout.env import airframe, controller, simulator
@@ -47,7 +48,9 @@ class GazeboSimulator:
             "DISPLAY": "",
         }
         self._bridge = Bridge("Gazebo", prefix / "bin" / "python", "gazebo_server", variables)
-        self._bridge.call("open", world=str(write_world(scene, robot, self._bridge.folder)))
+        world = write_world(scene, robot, self._bridge.folder)
+        most_error = robot.max_acceleration / controller.VELOCITY_GAIN
+        self._bridge.call("open", world=str(world), most_error=most_error, heading_gain=1 / RESPONSE_TIME)
 
     def reset(self, start: Start) -> Reading:
         self._reference = Reference.at_rest(start.yaw)
@@ -59,8 +62,8 @@ class GazeboSimulator:
         step_time = self._robot.step_time
         self._reference.steer(command, self._T_world_body, self._robot)
         steps, dt = imu_samples(step_time) * STEPS_A_SAMPLE, physics_step(step_time)
-        velocities = [setpoint(self._reference, dt).tolist() for _ in range(steps)]
-        return self._read(self._bridge.call("fly", velocities=velocities, yaw_rate=command.yaw_rate))
+        setpoints = [[*setpoint(self._reference, dt), self._reference.yaw[0]] for _ in range(steps)]
+        return self._read(self._bridge.call("fly", setpoints=setpoints))
 
     def close(self) -> None:
         self._bridge.close()
@@ -74,7 +77,8 @@ class GazeboSimulator:
 def write_world(scene: Scene, robot: Robot, folder: Path) -> Path:
     """The scene and the quadrotor as a Gazebo world. Only numbers go into it, never a name from the scene."""
     write_glb(scene, folder / "scene.glb")
-    write_mesh(folder / "collision.stl", scene.mesh)
+    both_sides = np.vstack([scene.mesh.faces, scene.mesh.faces[:, ::-1]])  # Gazebo's contacts ignore back faces
+    write_mesh(folder / "collision.stl", Mesh(scene.mesh.vertices, both_sides))
     frame = airframe.Airframe.of_radius(robot.radius)
     _, left, back, twist = frame.wrench_of_thrusts
     template = Path(__file__).with_name("gazebo_world.sdf").read_text("utf-8")
@@ -82,7 +86,6 @@ def write_world(scene: Scene, robot: Robot, folder: Path) -> Path:
         robot=robot,
         airframe=airframe,
         controller=controller,
-        response_time=RESPONSE_TIME,
         hull=robot.radius - simulator.HULL_INSET,
         inertia=frame.inertia,
         rotors=list(zip(-back, left, -twist, strict=True)),

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from math import remainder, tau
 from queue import Queue
 from typing import Any
 
@@ -17,11 +18,14 @@ from serving import serve
 _SETTLING_STEPS = 800
 _SENSOR_PATIENCE = 300
 """s."""
-_HOVER = [0.0, 0.0, 0.0]
+_HOVER = [0.0, 0.0, 0.0, 0.0]
 
 
 class Server:
-    def __init__(self, world: str) -> None:
+    def __init__(self, world: str, most_error: float, heading_gain: float) -> None:
+        """Gazebo's controller limits acceleration only axis by axis, and holds no heading. So it is never asked to
+        change the velocity by more than `most_error`, and its yaw rate is `heading_gain` times the heading's error."""
+        self._most_error, self._heading_gain = most_error, heading_gain
         self._node = Node()
         self._twist = self._node.advertise("/drone/twist", Twist)
         self._trigger = self._node.advertise("/camera/trigger", Boolean)
@@ -34,23 +38,22 @@ class Server:
         self._fixture.on_post_update(self._after_step)
         self._fixture.finalize()
         self._placing: Any = None
-        self._rotation = math.Quaterniond()
         while not self._trigger.has_connections():  # the camera starts in a thread of its own, and only while time runs
-            self._run([_HOVER], 0)
+            self._run([_HOVER])
             time.sleep(0.01)
-        self.fly([_HOVER] * 2, 0)
+        self.fly([_HOVER] * 2)
 
     def reset(self, position: list[float], yaw: float) -> dict[str, np.ndarray]:
         """The drone drops while its rotors spin up, so it settles on a perch outside the scene and is then moved."""
         self._fixture.server().reset_all()
-        self._run([_HOVER] * 2, 0)
-        self._run([_HOVER] * _SETTLING_STEPS, 0)
+        self._run([_HOVER] * 2)
+        self._run([_HOVER] * _SETTLING_STEPS)
         self._placing = math.Pose3d(*position, 0, 0, yaw)
-        return self.fly([_HOVER] * 2, 0)
+        return self.fly([_HOVER, [0, 0, 0, yaw]])  # it has moved by the second step
 
-    def fly(self, velocities: list[list[float]], yaw_rate: float) -> dict[str, np.ndarray]:
-        """One physics step for each velocity, which is in the world frame. The last step takes the picture."""
-        self._run(velocities, yaw_rate, picture=True)
+    def fly(self, setpoints: list[list[float]]) -> dict[str, np.ndarray]:
+        """A physics step for each setpoint: a velocity in the world frame, and a heading. The last takes a picture."""
+        self._run(setpoints, picture=True)
         samples = [self._receive("/imu", stamp) for stamp in self._stamps]
         imu = [[*_xyz(sample.angular_velocity), *_xyz(sample.linear_acceleration)] for sample in samples]
         colour, depth = (self._receive(topic, self._stamps[-1]) for topic in ("/camera/image", "/camera/depth_image"))
@@ -61,30 +64,37 @@ class Server:
             "depth": np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width),
         }
 
-    def _run(self, velocities: list[list[float]], yaw_rate: float, picture: bool = False) -> None:
-        self._velocities, self._yaw_rate, self._picture = deque(velocities), yaw_rate, picture
+    def _run(self, setpoints: list[list[float]], picture: bool = False) -> None:
+        self._setpoints, self._picture = deque(setpoints), picture
         self._poses: list[list[float]] = []
         self._stamps: list[float] = []
-        self._fixture.server().run(True, len(velocities), False)
+        self._fixture.server().run(True, len(setpoints), False)
 
     def _before_step(self, info: Any, entities: Any) -> None:
         """Messages to systems in this process are delivered before `publish` returns, which keeps runs repeatable."""
-        if info.paused or not self._velocities:
+        if info.paused or not self._setpoints:
             return
         if self._placing is not None:
             _drone(entities).set_world_pose_cmd(entities, self._placing)
             self._placing = None
-        velocity = self._rotation.rotate_vector_reverse(math.Vector3d(*self._velocities.popleft()))
+        body = _body(entities)
+        body.enable_velocity_checks(entities, True)
+        now, turn = body.world_linear_velocity(entities), body.world_pose(entities).rot()
+        x, y, z, heading = self._setpoints.popleft()
+        error = math.Vector3d(x, y, z) - now
+        wanted = now + error * (self._most_error / max(error.length(), self._most_error))
+        velocity = turn.rotate_vector_reverse(wanted)
         linear = {"x": velocity.x(), "y": velocity.y(), "z": velocity.z()}
-        self._twist.publish(Twist(linear=linear, angular={"z": self._yaw_rate}))
-        if self._picture and not self._velocities:
+        yaw_rate = self._heading_gain * remainder(heading - turn.yaw(), tau)
+        self._twist.publish(Twist(linear=linear, angular={"z": yaw_rate}))
+        if self._picture and not self._setpoints:
             self._trigger.publish(Boolean(data=True))
 
     def _after_step(self, info: Any, entities: Any) -> None:
         if info.paused:
             return
-        pose = sim.Link(_drone(entities).canonical_link(entities)).world_pose(entities)
-        self._rotation = turn = math.Quaterniond(pose.rot())
+        pose = _body(entities).world_pose(entities)
+        turn = pose.rot()
         self._poses.append([pose.x(), pose.y(), pose.z(), turn.x(), turn.y(), turn.z(), turn.w()])
         self._stamps.append(info.sim_time.total_seconds())
 
@@ -98,6 +108,10 @@ class Server:
 
 def _drone(entities: Any) -> Any:
     return sim.Model(sim.World(sim.world_entity(entities)).model_by_name(entities, "drone"))
+
+
+def _body(entities: Any) -> Any:
+    return sim.Link(_drone(entities).canonical_link(entities))
 
 
 def _xyz(vector: Any) -> list[float]:
