@@ -32,7 +32,7 @@ def run(
         from mavscout import runs
         from mavscout.config import RunConfig, gather
 
-        options = {"scene": scene, "query": query, "target": target, "agent": agent, "seed": seed}
+        options: dict[str, Any] = {"scene": scene, "query": query, "target": target, "agent": agent, "seed": seed}
         options |= {"duration": duration, "sim": sim, "poses": poses, "up": up, "scale": scale}
         parsed = RunConfig.parse(gather(config, settings or [], options))
         with flight_progress() as watch:

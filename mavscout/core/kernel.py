@@ -11,7 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST = {"nsz", "arcp", "contract", "reassoc", "afn"}
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST, **options)(function))
 
 

@@ -68,7 +68,7 @@ def label_score(classes: np.ndarray, answers: np.ndarray, labels: Sequence[str])
     present = np.flatnonzero(samples)
     accuracies = right[present] / samples[present]
     ious = right[present] / (samples + answered - right)[present]
-    by_label = {labels[index]: float(accuracy) for index, accuracy in zip(present, accuracies, strict=True)}
+    by_label = {labels[index]: float(accuracy) for index, accuracy in zip(present.tolist(), accuracies, strict=True)}
     return LabelScore(float(accuracies.mean()), float(np.average(ious, weights=samples[present])), by_label)
 
 

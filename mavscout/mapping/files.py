@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -99,13 +100,15 @@ def _keyframe_arrays(keyframe: Keyframe) -> Arrays:
 
 
 def _keyframe(row: Arrays) -> Keyframe:
-    plain = {"time": row["time"].item(), "submap": row["submap"].item(), "picture": row["picture"].tobytes()}
     width, height, *lens = row["camera"].tolist()
-    view = {
+    fields: dict[str, Any] = row | {
+        "time": row["time"].item(),
+        "submap": row["submap"].item(),
         "T_submap_camera": Pose.from_matrix(row["T_submap_camera"]),
         "camera": Camera(int(width), int(height), *lens),
+        "picture": row["picture"].tobytes(),
     }
-    return Keyframe(**row | plain | view)
+    return Keyframe(**fields)
 
 
 def _named(prefix: str, arrays: Arrays) -> Arrays:

@@ -48,7 +48,7 @@ class Grid:
     def frontier_points(self, block: np.ndarray) -> np.ndarray:
         """(n, 3): the centres of a block's frontier voxels."""
         mask = np.empty((SIDE,) * 3, np.uint8)
-        _frontier_mask(self.states, *block, mask)
+        _frontier_mask(self.states, block[0], block[1], block[2], mask)
         return self.origin + (block * SIDE + np.argwhere(mask) + 0.5) * self.voxel
 
     def state_at(self, points: np.ndarray) -> np.ndarray:

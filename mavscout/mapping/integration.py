@@ -139,7 +139,7 @@ def _gather(depth: np.ndarray, slants: np.ndarray, samples: _Samples) -> None:
 
 
 @inline
-def _sample(per_metre: float, far: float, model: _Model, samples: _Samples) -> tuple[bool, bool]:
+def _sample(per_metre: np.float32, far: np.float32, model: _Model, samples: _Samples) -> tuple[bool, bool]:
     """Returns whether any voxel has a sample, and whether any is next to the surface."""
     depths, _, _, metres, slants, values, near, _ = samples
     any_sample = any_near = False
@@ -159,12 +159,12 @@ def _sample(per_metre: float, far: float, model: _Model, samples: _Samples) -> t
 
 
 @inline
-def _at(law: Law, depth: float) -> float:
+def _at(law: Law, depth: np.float32) -> np.float32:
     return min(max(law[0] * depth, law[1]), law[2])
 
 
 @inline
-def _average(odds: np.ndarray, weights: np.ndarray, row: int, values: np.ndarray, max_weight: float) -> bool:
+def _average(odds: np.ndarray, weights: np.ndarray, row: int, values: np.ndarray, max_weight: np.float32) -> bool:
     """Returns whether the block says anything new."""
     changed = False
     for n in range(VOXELS):
@@ -172,13 +172,13 @@ def _average(odds: np.ndarray, weights: np.ndarray, row: int, values: np.ndarray
         step = f32(1) if values[n] < f32(_NO_SAMPLE) else f32(0)
         new = np.int16(np.rint(f32(old) + step * (values[n] * f32(FULL) - f32(old)) / (weight + f32(1))))
         odds[u64(row), n] = new
-        weights[u64(row), n] = np.uint8(min(weight + step, max_weight))
+        weights[u64(row), n] = np.uint8(np.minimum(weight + step, max_weight))
         changed |= new != old
     return changed
 
 
 @inline
-def _clear_hits(hits: np.ndarray, skin: int, samples: _Samples, close: float) -> bool:
+def _clear_hits(hits: np.ndarray, skin: int, samples: _Samples, close: np.float32) -> bool:
     depths, values = samples.z, samples.values
     changed = False
     for n in range(VOXELS):

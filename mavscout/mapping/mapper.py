@@ -27,7 +27,7 @@ class Mapper:
         """With an `earlier` map, frames are added to that one."""
         self._models = load_models(perception)
         self.encoder = self._models.encoder if self._models else None
-        self._describer = self.encoder and Describer(self.encoder, perception, config.memory)
+        self._describer = Describer(self.encoder, perception, config.memory) if self.encoder else None
         self.map = Map(config, perception, self.encoder.dimensions if self.encoder else 0)
         if earlier is not None:
             _check_alike(earlier, self.map)

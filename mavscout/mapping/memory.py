@@ -2,17 +2,16 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from mavscout.core.cells import cell_keys, unpack
 from mavscout.core.frame import Frame
 from mavscout.mapping.config import MemoryConfig
-from mavscout.perception.encoder import Encoder, Features, unit
+from mavscout.perception.encoder import Encoder, Features, tiling, unit
 from mavscout.perception.evidence import Evidence, range_confidence, side_bits
 
-SCALES = ((8, 4), (16, 8))
-"""Tiles across and down."""
+SCALES = ((4, 8), (8, 16))
+"""Rows and columns of tiles."""
 MIX = 0.35, 0.65
 _POINTS_ACROSS = 160
 _LEAST_STOREY, _UNDER_FLOOR, _MISTAKEN_FLOOR = 2.0, 0.3, 1.2
@@ -51,10 +50,7 @@ def describe_tiles(
 ) -> Tiles:
     step = max(round(frame.camera.width / _POINTS_ACROSS), 1)
     depth = frame.depth[::step, ::step]
-    coarse, fine = (
-        cv2.resize(np.arange(across * down, dtype=np.int32).reshape(down, across), depth.shape[::-1], interpolation=0)
-        for across, down in SCALES
-    )
+    coarse, fine = (tiling(scale, depth.shape) for scale in SCALES)
     if config.crops:
         large, small = (np.array([encoder.encode_picture(crop) for crop in _crops(frame, *scale)]) for scale in SCALES)
     else:
@@ -67,7 +63,7 @@ def describe_tiles(
     return Tiles(embeddings, points, fine[measured], range_confidence(depth[measured]), sides, floors, frame.time)
 
 
-def _crops(frame: Frame, across: int, down: int) -> list[np.ndarray]:
+def _crops(frame: Frame, down: int, across: int) -> list[np.ndarray]:
     assert frame.colour is not None
     return [crop for strip in np.array_split(frame.colour, down) for crop in np.array_split(strip, across, axis=1)]
 

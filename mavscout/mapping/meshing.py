@@ -129,7 +129,7 @@ def _place(odds: np.ndarray, cell: int, corner: tuple[int, int, int], vertices: 
 @inline
 def _colour(paint: np.ndarray, cell: int, colours: np.ndarray, vertex: int) -> None:
     """The mean of the cell's painted corners."""
-    red = green = blue = count = 0
+    red = green = blue = count = np.int64(0)
     for corner in range(8):
         packed = np.int64(paint[cell + _STEPS[corner]])
         red, green, blue = red + (packed & 255), green + (packed >> 8 & 255), blue + (packed >> 16 & 255)

@@ -84,7 +84,7 @@ def _extremes(depth: np.ndarray, cell: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _slants(nearest: np.ndarray, lens: tuple[float, ...]) -> np.ndarray:
+def _slants(nearest: np.ndarray, lens: tuple[np.float32, ...]) -> np.ndarray:
     """On a plane 1/z = a x + b y + c, a point dz deeper along its ray is dz / (z |(a, b, c)|) behind the plane."""
     fx, fy, cx, cy = lens
     inverse = f32(1) / nearest[::2, ::2]
@@ -159,7 +159,9 @@ def to_camera(rotation: np.ndarray, position: np.ndarray, x: float, y: float, z:
 
 
 @inline
-def _tiles(middle: float, half: float, front: float, back: float, f: float, c: float, count: int) -> tuple[int, int]:
+def _tiles(
+    middle: float, half: float, front: float, back: float, f: np.float32, c: np.float32, count: int
+) -> tuple[int, int]:
     """The range of tiles that a box covers along one axis of the image."""
     low, high = middle - half, middle + half
     low, high = f * low / (front if low < 0 else back) + c, f * high / (front if high > 0 else back) + c

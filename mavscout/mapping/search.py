@@ -69,9 +69,14 @@ class Search:
         """The geometric mean of the segments' vote and the crops'."""
         if not self.map.perception.second_look or self.map.perception.mode == "oracle":
             return candidate.score
-        verdicts = self.query.verdicts(np.array([self._crops.embedding(look) for look in looks]))
-        qualities = np.array([look.quality for look in looks])
-        return float(np.sqrt(candidate.score * max(verdicts @ qualities, 0) / (qualities.sum() + _LOOK_DOUBT)))
+        total = sum(look.quality for look in looks) + _LOOK_DOUBT
+        best_case = candidate.score * (1 - _LOOK_DOUBT / total)
+        for look in looks:
+            if best_case < self.map.perception.threshold**2:  # the other looks could not save it
+                break
+            verdict = self.query.verdicts(self._crops.embedding(look)[None])[0]
+            best_case -= candidate.score * (1 - verdict) * look.quality / total
+        return float(np.sqrt(max(best_case, 0)))
 
     def _similarities(self) -> np.ndarray:
         segments = self.map.segments

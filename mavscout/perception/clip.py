@@ -1,7 +1,6 @@
 """CLIP and SigLIP through open_clip."""
 
 import hashlib
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +19,11 @@ from mavscout.core.errors import InputError
 from mavscout.core.files import replacing
 from mavscout.core.frame import Frame
 from mavscout.perception.dense import DenseTower, dense_tower
-from mavscout.perception.encoder import Features, shares, unit
+from mavscout.perception.encoder import Features, shares, tiling, unit
 from mavscout.perception.runtime import loading, prepare_torch
 
 _PROMPTS = ("a photo of a {}.", "{}")
+_PICTURE_PATCHES = 14, 14
 _CACHED_FROM = 16
 """Lists of at least this many texts, which are vocabularies, keep their embeddings on disk."""
 
@@ -36,37 +36,37 @@ class ClipEncoder:
         self._device, self._dtype = prepare_torch()
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
         with loading(name):
-            config = open_clip.get_model_config(architecture)
-            model = _load(architecture, tag, config, patches, self._dtype)
+            if (config := open_clip.get_model_config(architecture)) is None:
+                raise ValueError(
+                    "open_clip has no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG"
+                )
+            model = _load(architecture, tag, self._dtype)
             self._tokenize = _tokenizer(architecture, config["text_cfg"])
         self.dimensions: int = config["embed_dim"]
         self.sharpness = float(model.logit_scale.detach().exp())
         self._model = model.eval().requires_grad_(False).to(self._device, self._dtype)
         self._tower = dense_tower(model.visual, name)
-        self._grid = np.arange(patches[0] * patches[1], dtype=np.int32).reshape(patches)
+        self._patches = patches
         preprocess = open_clip.get_model_preprocess_cfg(model)
-        self._size = tuple(preprocess["size"])[::-1]
         self._mean, self._deviation = (255 * np.array(preprocess[key], np.float32) for key in ("mean", "std"))
 
     def encode_frame(self, frame: Frame) -> Features:
         if frame.colour is None:
             raise InputError("the model needs frames with colour")
-        return self._features(frame.colour)
+        return _PatchFeatures(self._tower, self._patches, self._encode(frame.colour, self._patches)[0])
 
     def encode_picture(self, picture: np.ndarray) -> np.ndarray:
         """It keeps its proportions, between grey bars."""
-        height, width = picture.shape[:2]
-        scale = max(width / self._size[0], height / self._size[1])
-        across, down = round(scale * self._size[0]) - width, round(scale * self._size[1]) - height
+        down, across = max(picture.shape[:2]) - np.array(picture.shape[:2])
         bars = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
-        return self._features(np.pad(picture, bars, constant_values=128)).whole
+        return unit(self._encode(np.pad(picture, bars, constant_values=128), _PICTURE_PATCHES)[1].float().cpu().numpy())
 
     @torch.inference_mode()
-    def _features(self, picture: np.ndarray) -> "_PatchFeatures":
-        interpolation = cv2.INTER_AREA if picture.shape[1] >= self._size[0] else cv2.INTER_CUBIC
-        image = (cv2.resize(picture, self._size, interpolation=interpolation) - self._mean) / self._deviation
-        tokens, whole = self._tower.encode(torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype))
-        return _PatchFeatures(self._tower, self._grid, tokens, unit(whole.float().cpu().numpy()))
+    def _encode(self, picture: np.ndarray, patches: tuple[int, int]) -> tuple[torch.Tensor, torch.Tensor]:
+        size = patches[1] * self._tower.patch, patches[0] * self._tower.patch
+        interpolation = cv2.INTER_AREA if picture.shape[1] >= size[0] else cv2.INTER_CUBIC
+        image = (cv2.resize(picture, size, interpolation=interpolation) - self._mean) / self._deviation
+        return self._tower.encode(torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype))
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) < _CACHED_FROM:
@@ -89,30 +89,21 @@ class ClipEncoder:
 @dataclass
 class _PatchFeatures:
     tower: DenseTower
-    grid: np.ndarray
+    patches: tuple[int, int]
     tokens: torch.Tensor
-    whole: np.ndarray
 
     @torch.inference_mode()
     def pool(self, regions: np.ndarray) -> np.ndarray:
-        patch_of_pixel = cv2.resize(self.grid, regions.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        weights = torch.from_numpy(shares(regions, patch_of_pixel, self.grid.size)).to(self.tokens.device)
+        patch_of_pixel = tiling(self.patches, regions.shape)
+        weights = torch.from_numpy(shares(regions, patch_of_pixel, len(self.tokens))).to(self.tokens.device)
         return unit(self.tower.pool(self.tokens, weights).float().cpu().numpy())
 
 
-def _load(architecture: str, tag: str, config: dict | None, patches: tuple[int, int], dtype: torch.dtype) -> Any:
-    if config is None:
-        raise ValueError("open_clip knows no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG")
-    vision = config["vision_cfg"]
-    found = re.search(r"patch(\d+)", vision.get("timm_model_name") or "")
-    side = int(found[1]) if found else vision.get("patch_size") or 16
-    size = patches[0] * side, patches[1] * side
+def _load(architecture: str, tag: str, dtype: torch.dtype) -> Any:
     precision = "pure_bf16" if dtype == torch.bfloat16 else "fp32"
     with _Uninitialised():
         # Without `require_pretrained`, open_clip answers a failed download with random weights.
-        return open_clip.create_model(
-            architecture, tag or None, force_image_size=size, precision=precision, require_pretrained=True
-        )
+        return open_clip.create_model(architecture, tag or None, precision=precision, require_pretrained=True)
 
 
 class _Uninitialised(TorchFunctionMode):

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import torch
 from open_clip.transformer import VisionTransformer
-from timm.layers import AttentionPoolLatent
+from timm.layers import AttentionPoolLatent, resample_abs_pos_embed
 from torch import Tensor
 
 from mavscout.core.errors import ModelError
@@ -14,6 +14,9 @@ _ATTENTION = 0.5
 
 
 class DenseTower(Protocol):
+    patch: int
+    """A patch's side in pixels. An image may have any number of them."""
+
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """A row for each patch, and the image's embedding."""
 
@@ -26,9 +29,12 @@ class DenseSiglip:
 
     def __init__(self, visual: Any) -> None:
         self._trunk, self._projection, self._head = visual.trunk, visual.head, visual.trunk.attn_pool
+        self.patch = self._trunk.patch_embed.patch_size[0]
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = self._head.kv(self._trunk.forward_features(image)[0])
+        trunk = self._trunk
+        tokens = _placed(trunk.patch_embed.proj(image), trunk.pos_embed)
+        tokens = self._head.kv(trunk.norm(trunk.blocks(tokens))[0])
         return tokens, self.pool(tokens, torch.ones(1, len(tokens), device=tokens.device), power=1)[0]
 
     def pool(self, tokens: Tensor, shares: Tensor, power: float = _ATTENTION) -> Tensor:
@@ -45,11 +51,15 @@ class MaskClip:
 
     def __init__(self, visual: VisionTransformer) -> None:
         self._visual = visual
+        self.patch = visual.patch_size[0]
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         visual = self._visual
         *blocks, last = visual.transformer.resblocks
-        tokens = visual._embeds(image)
+        first = (visual.class_embedding + visual.positional_embedding[0])[None, None]
+        tokens = visual.ln_pre(
+            torch.cat([first, _placed(visual.conv1(image), visual.positional_embedding[None, 1:])], 1)
+        )
         for block in blocks:
             tokens = block(tokens)
         values = torch.nn.functional.linear(last.ln_1(tokens), last.attn.in_proj_weight, last.attn.in_proj_bias)
@@ -58,6 +68,12 @@ class MaskClip:
 
     def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
         return shares @ torch.nn.functional.normalize(tokens.float(), dim=1)
+
+
+def _placed(patches: Tensor, positions: Tensor) -> Tensor:
+    """(1, width, rows, columns) patches as tokens, plus the position embeddings stretched to their grid."""
+    grid = list(patches.shape[2:])
+    return patches.flatten(2).transpose(1, 2) + resample_abs_pos_embed(positions, grid, num_prefix_tokens=0)
 
 
 def dense_tower(visual: torch.nn.Module, name: str) -> DenseTower:

@@ -1,6 +1,6 @@
 """What the map needs of a vision-language model."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +15,7 @@ class Features(Protocol):
         """(regions, dimensions): unit embeddings. `regions` numbers each pixel's from 0, in an image of any size."""
 
 
-class Encoder(Protocol):
+class Encoder(Hashable, Protocol):
     """Its methods may be called from several threads at once."""
 
     name: str
@@ -34,6 +34,12 @@ class Encoder(Protocol):
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+
+
+def tiling(tiles: tuple[int, int], shape: tuple[int, ...]) -> np.ndarray:
+    """An image that numbers its (rows, columns) tiles in reading order."""
+    row, column = (np.arange(size) * count // size for count, size in zip(tiles, shape, strict=True))
+    return row[:, None] * tiles[1] + column
 
 
 def shares(regions: np.ndarray, classes: np.ndarray, class_count: int) -> np.ndarray:

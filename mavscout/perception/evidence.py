@@ -43,7 +43,7 @@ class Evidence:
     def __init__(self, config: EvidenceConfig, dimensions: int) -> None:
         self.config = config
         self._count = 0
-        self._arrays = {
+        self._arrays: dict[str, np.ndarray] = {
             "sums": np.zeros((0, dimensions), np.float32),
             "lengths": np.zeros(0, np.float32),
             "weights": np.zeros(0),

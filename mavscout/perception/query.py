@@ -10,7 +10,7 @@ from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, embed_vocabul
 MAX_QUERY_LENGTH = 1000
 _RELATED, _SYNONYM = 0.4, 0.7
 """How close a word is to the query, from 0 for the usual word to 1. A synonym is no rival."""
-_ALIKE, _ALIKE_SPREAD = 0.68, 0.03
+_ALIKE, _ALIKE_SPREAD = 0.72, 0.03
 """The cosine between pictures of like things."""
 _THINGS, _PLACES, _BLANKS = range(3)
 _KINDS = np.repeat([_THINGS, _PLACES, _BLANKS], [len(THINGS), len(PLACES), len(BLANKS)])

@@ -30,7 +30,7 @@ class Pilot:
     def __init__(self, map: Map, robot: Robot, config: PlannerConfig, bounds: Box | None) -> None:
         self._map, self._robot, self._config, self._bounds = map, robot, config, bounds
         self._space: FlightSpace | None = None
-        self._velocity, self._yaw_rate = np.zeros(3), 0.0
+        self._velocity, self._yaw_rate, self._braking = np.zeros(3), 0.0, False
 
     @property
     def busy(self) -> bool:

@@ -1,5 +1,7 @@
 """A path with the fastest timing that the robot's speed and acceleration allow."""
 
+import math
+
 import numpy as np
 
 from mavscout.core.robot import Robot
@@ -40,10 +42,16 @@ class Trajectory:
 
     def braking(self, time: float) -> "Trajectory":
         """From where this one is at `time`, along the same path, to rest as soon as can be."""
-        speed, ahead = self._speed(time), self.points[self.index(time) + 1 :]
-        points = np.vstack([self.position(time), ahead])
-        needed = speed**2 / (2 * 0.8 * _ACCELERATION * self._robot.max_acceleration)
-        return Trajectory(points[: np.searchsorted(arc_lengths(points), needed) + 1], self._robot, speed)
+        passed, speed = self.index(time), self._speed(time)
+        points = np.vstack([self.position(time), self.points[passed + 1 :]])
+        if len(points) < 3:
+            return Trajectory(points, self._robot, speed)
+        limit, square, end = _ACCELERATION * self._robot.max_acceleration, speed**2, 0
+        for length, curvature in zip(np.diff(arc_lengths(points)), _curvatures(self.points)[passed:], strict=False):
+            square, end = square - 2 * _spare(limit, curvature, square) * length, end + 1
+            if square <= 0:
+                break
+        return Trajectory(points[: end + 2], self._robot, speed)
 
     def _speed(self, time: float) -> float:
         return float(np.interp(time, self.times, self._speeds))
@@ -52,15 +60,24 @@ class Trajectory:
 def _speeds(points: np.ndarray, robot: Robot, start_speed: float) -> np.ndarray:
     """Cap the speed in curves; then, forward and backward, change it with the acceleration that the curve leaves."""
     limit = _ACCELERATION * robot.max_acceleration
+    lengths, curvatures = np.diff(arc_lengths(points)), _curvatures(points)
+    squares = np.minimum((_SPEED * robot.max_speed) ** 2, 0.9 * limit / curvatures)
+    squares[0], squares[-1] = start_speed**2, 0
+    chords = range(len(lengths))
+    for a, b in [(n, n + 1) for n in chords] + [(n + 1, n) for n in reversed(chords)]:
+        squares[b] = min(squares[b], squares[a] + 2 * _spare(limit, curvatures[a], squares[a]) * lengths[min(a, b)])
+    return np.sqrt(squares)
+
+
+def _curvatures(points: np.ndarray) -> np.ndarray:
     chords = np.diff(points, axis=0)
     lengths = np.linalg.norm(chords, axis=1)
     curvatures = np.full(len(points), 1e-9)
     turns = np.linalg.norm(np.diff(chords / lengths[:, None], axis=0), axis=1)
     curvatures[1:-1] += turns / ((lengths[1:] + lengths[:-1]) / 2)
-    squares = np.minimum((_SPEED * robot.max_speed) ** 2, 0.9 * limit / curvatures)
-    squares[0], squares[-1] = start_speed**2, 0
-    chord_numbers = range(len(lengths))
-    for a, b in [(n, n + 1) for n in chord_numbers] + [(n + 1, n) for n in reversed(chord_numbers)]:
-        spare = np.sqrt(max(limit**2 - (curvatures[a] * squares[a]) ** 2, 0))
-        squares[b] = min(squares[b], squares[a] + 2 * spare * lengths[min(a, b)])
-    return np.sqrt(squares)
+    return curvatures
+
+
+def _spare(limit: float, curvature: float, squared_speed: float) -> float:
+    """The acceleration along the path that turning leaves."""
+    return math.sqrt(max(limit**2 - (curvature * squared_speed) ** 2, 0))

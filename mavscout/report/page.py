@@ -48,7 +48,7 @@ def _storey_pictures(mesh: Mesh, heat: np.ndarray | None, overlay: Overlay) -> l
         views |= {"Similarity to the query": (hot, bare, False), "Similarity, in perspective": (hot, bare, True)}
     storeys = []
     for storey in storeys_of(mesh):
-        images = {caption: picture(shown, storey, *how) for caption, (shown, *how) in views.items()}
+        images = {caption: picture(shown, storey, drawn, oblique) for caption, (shown, drawn, oblique) in views.items()}
         storeys.append(
             (storey.floor, {caption: _jpeg(image) for caption, image in images.items() if image is not None})
         )
