@@ -30,6 +30,9 @@ class DenseSiglip:
     def __init__(self, visual: Any) -> None:
         self._trunk, self._projection, self._head = visual.trunk, visual.head, visual.trunk.attn_pool
         self.patch = self._trunk.patch_embed.patch_size[0]
+        if self._trunk.pos_embed.is_cpu and self._trunk.pos_embed.dtype == torch.bfloat16:
+            for block in self._trunk.blocks:
+                block.attn.fused_attn = False  # there, two plain products take half the time of torch's fused kernel
 
     def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
         trunk = self._trunk
