@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -73,7 +73,8 @@ def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Iterator[Table]:
         body = []
         for metric in _metrics(arms):
             if estimate := compare(rows, partners, metric):
-                means = _mean(rows, metric), _mean(partners, metric)
+                whole = ~np.isnan(values(rows, metric) + values(partners, metric))
+                means = [_mean(list(compress(side, whole)), metric) for side in (rows, partners)]
                 body.append([_shown(metric, 0)[0], str(estimate.pairs), *means, *_effect(metric, estimate)])
         if body:
             header = ["", "pairs", "A", "B", "A against B", "95% interval"]

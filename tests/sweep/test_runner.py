@@ -54,7 +54,7 @@ def test_a_rows_config_reruns_it(flown, tmp_path, agent):
     rows = [row for row in read_rows(out) if (row["agent"], row["query"]) == (agent, "wardrobe")]
     row = max(rows, key=lambda row: float(row["completeness"]))
     result = runs.run(config_of(out, row), tmp_path).result
-    assert float(row["completeness"]) > 0.1
+    assert float(row["completeness"]) > 0.1 and row["time_to_find"]
     for name, value in (result["targets"]["wardrobe"] | {"path_length": result["path_length"]}).items():
         assert (float(row[name]) if row[name] else None) == pytest.approx(value, abs=1e-6), name
 

@@ -38,6 +38,12 @@ def test_a_ratio_is_the_geometric_mean_over_whole_pairs():
     assert compare(*paired(ours, theirs), "rmse") is None
 
 
+def test_an_rmse_is_compared_where_both_have_one():
+    rows = [row("x", 0, rmse=0.02), row("x", 1, rmse=0.09), row("y", 0, rmse=0.01), row("y", 1)]
+    (_, pair), _ = tables(grouped(rows))
+    assert ["RMSE", "1", "1.0 cm", "2.0 cm", "-1.00 cm", "-"] in pair.rows
+
+
 def test_pairing_removes_what_a_seed_does_to_both():
     levels = np.random.default_rng(0).uniform(0.1, 0.8, 10)
     ours, theirs = ([row("x", n, completeness=level + gain) for n, level in enumerate(levels)] for gain in (0.02, 0))
