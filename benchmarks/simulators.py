@@ -1,9 +1,12 @@
 """One scene, agent and seed on each simulator that is installed, as a Markdown table.
 
 python benchmarks/simulators.py ../shared/data/homes/studio.glb
+python benchmarks/simulators.py ../shared/data/homes/studio.glb --triangles 5000000 --sims builtin
 """
 
 import argparse
+import json
+import resource
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,12 +14,16 @@ from time import perf_counter
 from typing import get_args
 
 import numpy as np
+import trimesh
 
 from mavscout.config import RunConfig
+from mavscout.core.mesh import Mesh
 from mavscout.env.explore import ExploreEnv
 from mavscout.env.simulator import SimulatorError
 from mavscout.env.simulators import SimulatorName, check_installed
 from mavscout.runs import run
+from mavscout.scenarios.load import load_scene
+from mavscout.scenarios.mesh_files import write_mesh
 from mavscout.scenarios.render import Renderer
 
 TURN = 42
@@ -63,21 +70,38 @@ def episode(scene: str, sim: str, seed: int) -> list[str]:
     ]
 
 
+def as_scan(name: str, triangles: int, folder: Path) -> str:
+    """The scene as one coloured PLY mesh, its largest faces split until it has about this many."""
+    scene = load_scene(name)
+    vertices, faces = scene.mesh.vertices, scene.mesh.faces
+    while len(faces) < triangles:
+        areas = Mesh(vertices, faces).areas
+        large = np.flatnonzero(areas > areas.max() / 4)[: (triangles - len(faces)) // 3 + 1]
+        vertices, faces = trimesh.remesh.subdivide(vertices, faces, large)
+    write_mesh(folder / "scan.ply", Mesh(vertices, faces, (255 * (vertices % 1)).astype(np.uint8)))
+    (folder / "scan.json").write_text(json.dumps({"start": scene.start and scene.start.model_dump()}))
+    return str(folder / "scan.ply")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scene", nargs="?", default="home")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--sims", nargs="+", choices=get_args(SimulatorName), default=get_args(SimulatorName))
+    parser.add_argument("--triangles", type=int, help="fly in a copy of the scene that has this many")
     arguments = parser.parse_args()
     episode(arguments.scene, "builtin", arguments.seed)  # so that no row pays for compiling kernels
-    print(f"| {COLUMNS} |", "|---" * (COLUMNS.count("|") + 1) + "|", sep="\n")
-    for sim in get_args(SimulatorName):
-        try:
-            check_installed(sim)
-        except SimulatorError as error:
-            print(f"skipped: {error}", file=sys.stderr)
-            continue
-        cells = sim, *sensing(arguments.scene, sim), *episode(arguments.scene, sim, arguments.seed)
-        print(f"| {' | '.join(cells)} |", flush=True)
+    with TemporaryDirectory() as folder:
+        scene = as_scan(arguments.scene, arguments.triangles, Path(folder)) if arguments.triangles else arguments.scene
+        print(f"| {COLUMNS} |", "|---" * (COLUMNS.count("|") + 1) + "|", sep="\n")
+        for sim in arguments.sims:
+            try:
+                check_installed(sim)
+            except SimulatorError as error:
+                print(f"skipped: {error}", file=sys.stderr)
+                continue
+            print(f"| {' | '.join([sim, *sensing(scene, sim), *episode(scene, sim, arguments.seed)])} |", flush=True)
+    print(f"Peak memory of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB")
 
 
 if __name__ == "__main__":

@@ -8,13 +8,14 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
+from mavscout.scenarios.raster import rasterise
 from mavscout.scenarios.rays import Hits
-from mavscout.scenarios.scene import Scene
+from mavscout.scenarios.scene import GAMMA, Scene
 from mavscout.scenarios.surfaces import Surfaces, surfaces_of
 
 _SKY = (200, 220, 245)
-_TO_LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
-_TO_SRGB = np.round(255 * (np.arange(4096) / 4095) ** (1 / 2.2)).astype(np.uint8)
+_TO_LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
+_TO_SRGB = np.round(255 * (np.arange(4096) / 4095) ** (1 / GAMMA)).astype(np.uint8)
 
 
 class View(NamedTuple):
@@ -28,13 +29,13 @@ class View(NamedTuple):
 
 class Renderer:
     def __init__(self, scene: Scene) -> None:
-        self._rays = scene.rays
+        self._tree = scene.proximity.tree
         self._surfaces = surfaces_of(scene)
 
     def render(self, camera: Camera, T_world_camera: Pose) -> View:
         shape = camera.height, camera.width
         directions = cv2.transform(camera.rays, T_world_camera.rotation).reshape(-1, 3)
-        hits = self._rays.cast(T_world_camera.position, directions)
+        hits = rasterise(self._tree, camera, T_world_camera)
         depth = hits.distance.reshape(shape)
         colour = _shade(self._surfaces, hits, directions, _creases(depth, camera).ravel(), 1 / camera.fx)
         return View(colour.reshape(*shape, 3), depth, hits.face.reshape(shape))
@@ -53,7 +54,7 @@ def _creases(depth: np.ndarray, camera: Camera) -> np.ndarray:
 
 @kernel
 def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.ndarray, pixel: float) -> np.ndarray:
-    faces, face_materials, texel_densities, attributes, materials, levels, texels = surfaces
+    faces, area_vectors, face_materials, texel_densities, attributes, materials, levels, texels = surfaces
     hit_faces, distances, us, vs = hits
     image = np.empty((len(hit_faces), 3), np.uint8)
     at = np.empty(8, np.float32)  # normal, uv, colour
@@ -66,8 +67,10 @@ def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.n
         for k in range(8):
             at[k] = attributes[a, k] + u * (attributes[b, k] - attributes[a, k])
             at[k] += v * (attributes[c, k] - attributes[a, k])
+        if at[0] == 0 and at[1] == 0 and at[2] == 0:
+            at[0], at[1], at[2] = area_vectors[face, 0], area_vectors[face, 1], area_vectors[face, 2]
         dx, dy, dz = directions[i, 0], directions[i, 1], directions[i, 2]
-        scale = np.float32(1) / np.sqrt(at[0] * at[0] + at[1] * at[1] + at[2] * at[2] + np.float32(1e-12))
+        scale = np.float32(1) / np.sqrt(at[0] * at[0] + at[1] * at[1] + at[2] * at[2] + np.float32(1e-30))
         facing = (at[0] * dx + at[1] * dy + at[2] * dz) * scale / np.sqrt(dx * dx + dy * dy + dz * dz)
         scale, facing = -scale if facing > 0 else scale, abs(facing)
 

@@ -13,6 +13,8 @@ from mavscout.scenarios.scene import Part, Scene
 class Surfaces(NamedTuple):
     faces: np.ndarray
     """(faces, 3): rows of `attributes`."""
+    area_vectors: np.ndarray
+    """(faces, 3): the normals of the faces whose vertices have none."""
     face_materials: np.ndarray
     """(faces,): a row of `materials`."""
     texel_densities: np.ndarray
@@ -30,44 +32,33 @@ class Surfaces(NamedTuple):
 def surfaces_of(scene: Scene) -> Surfaces:
     images = [np.zeros((1, 1, 3), np.uint8)]
     first_levels: dict[int, int] = {}
-    faces, densities, attributes, materials = [], [], [], []
-    rows = 0
+    materials = []
     for part in scene.parts:
         texture = None if part.uv is None else part.material.texture
         if texture is not None and id(texture) not in first_levels:
             first_levels[id(texture)] = len(images)
             images += _reductions(texture)
         materials.append((part.material.gloss, part.material.emissive, first_levels.get(id(texture), -1)))
-        corners, values = _attributes(part)
-        faces.append(corners + rows)
-        attributes.append(values)
-        densities.append(_texel_densities(part))
-        rows += len(values)
     sizes = np.array([image.shape[1::-1] for image in images])
     counts = sizes.prod(1)
     return Surfaces(
-        np.concatenate(faces, dtype=np.int32),
-        np.repeat(np.arange(len(faces), dtype=np.int32), [len(corners) for corners in faces]),
-        np.concatenate(densities, dtype=np.float32),
-        np.nan_to_num(np.concatenate(attributes, dtype=np.float32), posinf=0, neginf=0),
+        scene.mesh.faces,
+        scene.mesh.area_vectors,
+        np.repeat(np.arange(len(scene.parts), dtype=np.int32), [len(part.faces) for part in scene.parts]),
+        np.concatenate([_texel_densities(part) for part in scene.parts], dtype=np.float32),
+        np.concatenate([_attributes(part) for part in scene.parts]),
         np.array(materials, np.float32),
         np.column_stack([counts.cumsum() - counts, sizes]),
         np.concatenate([image.reshape(-1, 3) for image in images]),
     )
 
 
-def _attributes(part: Part) -> tuple[np.ndarray, np.ndarray]:
-    """A part's faces, and the rows that they index. A flat face has three rows of its own."""
+def _attributes(part: Part) -> np.ndarray:
     values = np.zeros((len(part.vertices), 8), np.float32)
+    values[:, :3] = 0 if part.normals is None else part.normals
     values[:, 3:5] = 0 if part.uv is None else part.uv
     values[:, 5:] = np.multiply(part.material.colour, 1 if part.colours is None else part.colours)
-    if part.normals is not None:
-        values[:, :3] = part.normals
-        return part.faces, values
-    values = values[part.faces.ravel()]
-    vectors = Mesh(part.vertices, part.faces).area_vectors
-    values[:, :3] = np.repeat(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-20), 3, axis=0)
-    return np.arange(len(values)).reshape(-1, 3), values
+    return np.nan_to_num(values, copy=False, posinf=0, neginf=0)
 
 
 def _texel_densities(part: Part) -> np.ndarray:

@@ -12,7 +12,6 @@ from mavscout.env.airframe import GRAVITY
 from mavscout.env.explore import COLLISION_REWARD, ExploreEnv
 from mavscout.env.simulator import SimulatorError
 from mavscout.env.simulators import SimulatorName, check_installed, open_simulator
-from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import Instance, Material, Part, Scene, Start
 from tests.scenarios.buildings import room
 
@@ -85,9 +84,10 @@ def test_depth_is_planar_metres(env):
 
 
 def test_depth_matches_ray_tracing_at_the_reported_pose_while_moving(env):
-    renderer = Renderer(env.scene)
     for frame in fly(env, [(0.6, 0.6, 0.2, 1)] * 5):
-        truth = renderer.render(frame.camera, frame.T_world_camera).depth
+        eye = frame.T_world_camera
+        directions = frame.camera.rays.reshape(-1, 3) @ eye.rotation.T
+        truth = env.scene.rays.cast(eye.position, directions).distance.reshape(frame.depth.shape)
         assert np.mean(np.abs(frame.depth - truth)[truth < 4.99] < 0.002) > 0.998
 
 

@@ -3,12 +3,17 @@
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial.transform import Rotation
 
+from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.mesh import Mesh
+from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.scenarios.proximity import Proximity
+from mavscout.scenarios.raster import rasterise
 from mavscout.scenarios.rays import RayCaster
 from mavscout.scenarios.reachable import Reachable, draw_start, own_start
+from mavscout.scenarios.tree import Tree
 from tests.scenarios.buildings import box, scene_of, shell
 
 
@@ -64,6 +69,33 @@ def test_no_ray_slips_between_triangles():
     ball = trimesh.creation.icosphere(3)
     seams = np.vstack([ball.vertices, ball.vertices[ball.edges_unique].mean(1)])
     assert (RayCaster(Mesh(ball.vertices, ball.faces)).cast(np.zeros(3), seams).face >= 0).all()
+
+
+def assert_rasterised_like_rays(mesh, camera, pose):
+    hits = rasterise(Tree.of(mesh), camera, pose)
+    rays = RayCaster(mesh).cast(pose.position, camera.rays.reshape(-1, 3) @ pose.rotation.T)
+    assert np.isclose(hits.distance, rays.distance, rtol=1e-3).mean() > 0.999
+    same = (hits.face == rays.face) & (rays.face >= 0)
+    assert same.mean() > 0.1
+    np.testing.assert_allclose(np.c_[hits.u, hits.v][same], np.c_[rays.u, rays.v][same], atol=0.01)
+    return hits
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rasterising_matches_rays_from_amid_the_triangles(seed):
+    rng = np.random.default_rng(seed)
+    mesh, centre = soup(rng, 2000)
+    assert_rasterised_like_rays(
+        mesh, Camera(101, 67, 60, 70, 40.5, 30), Pose(Rotation.random(rng=rng).as_matrix(), centre)
+    )
+
+
+@pytest.mark.parametrize("yaw", [0, np.pi / 4, np.pi / 2])
+def test_no_pixel_slips_between_triangles_whose_edges_run_through_pixels(yaw):
+    cube = shell((4, 4, 4)).subdivide().subdivide().subdivide()
+    eye = Pose.from_yaw((2, 2, 2), yaw) @ T_BODY_CAMERA
+    hits = assert_rasterised_like_rays(Mesh(cube.vertices, cube.faces), Camera(65, 65, 32, 32, 32, 32), eye)
+    assert (hits.face >= 0).all()
 
 
 def two_rooms(doorway):

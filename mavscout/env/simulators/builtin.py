@@ -1,4 +1,4 @@
-"""The built-in simulator: the quadrotor's dynamics under its controller, and a ray-traced camera."""
+"""The built-in simulator: the quadrotor's dynamics under its controller, and a software camera."""
 
 from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command, Robot

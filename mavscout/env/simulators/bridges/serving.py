@@ -20,12 +20,12 @@ def serve(simulator: Callable[..., Any]) -> None:
     try:
         while True:
             method, arguments = json.loads(connection.recv_bytes())
-            if served is None:
-                served, arrays = simulator(**arguments), {}
-            else:
-                arrays = getattr(served, method)(**arguments)
             reply = io.BytesIO()
-            np.savez(reply, **arrays)
+            if served is None:
+                served = simulator(**arguments)
+                np.savez(reply)
+            else:
+                np.savez(reply, **getattr(served, method)(**arguments))
             connection.send_bytes(reply.getvalue())
     except (EOFError, ConnectionError):
         _leave()
