@@ -1,7 +1,7 @@
 """The options and the output that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -14,6 +14,8 @@ Settings = Annotated[
 Target = Annotated[str | None, Option(metavar="LABEL", help="The objects or rooms to score.")]
 Up = Annotated[str | None, Option(metavar="AXIS", help="The axis that points up in the scene's file: y or z.")]
 Scale = Annotated[float | None, Option(metavar="M", help="Metres to a unit of the scene's file.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The result's folder. [default: a new one in runs/]")]
+Force = Annotated[bool, Option("--force", help="Overwrite a result in --out.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -21,3 +23,11 @@ def print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for title, *cells in rows:
         print(f"  {title:{widths[0]}}", *(cell.rjust(width + 2) for cell, width in zip(cells, widths[1:], strict=True)))
+
+
+def print_findings(query: str, findings: list[dict[str, Any]]) -> None:
+    from mavscout.report.figures import finding_line
+
+    print(f'Findings for "{query}":' if findings else f'Nothing was found for "{query}".')
+    for number, finding in enumerate(findings, 1):
+        print(f"  {number}. {finding_line(finding)}")

@@ -6,13 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-if TYPE_CHECKING:
-    from mavscout.evaluation.recorder import Recorder
 
 _LOADING = "Loading (the first run also downloads the model and compiles kernels)"
 _LOG_EVERY = 10.0
@@ -39,7 +35,8 @@ def deferred_interrupt() -> Iterator[Event]:
 
 
 @contextmanager
-def flight_progress() -> Iterator[Callable[["Recorder"], None]]:
+def progress() -> Iterator[Callable[[str, float], None]]:
+    """A function that shows a line and the share that is done."""
     console = Console(stderr=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     with Progress(
@@ -47,13 +44,11 @@ def flight_progress() -> Iterator[Callable[["Recorder"], None]]:
     ) as bar:
         task, logged = bar.add_task(_LOADING, total=None), -_LOG_EVERY
 
-        def watch(recorder: "Recorder") -> None:
+        def show(line: str, share: float) -> None:
             nonlocal logged
-            share = recorder.scorer.latest["completeness_observable"] or 0
-            line = f"{recorder.time:4.0f} s flown, {share:4.0%} mapped, {len(recorder.findings.standing)} found"
             bar.update(task, description=line, completed=min(share, 0.999), total=1)
             if not console.is_terminal and monotonic() - logged >= _LOG_EVERY:
                 logged = monotonic()
                 print(line, file=sys.stderr, flush=True)
 
-        yield watch
+        yield show

@@ -1,8 +1,10 @@
 """The base of every part's parameters."""
 
+import io
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from ruamel.yaml import YAML
 
 from mavscout.core.errors import InputError, unknown
 
@@ -27,6 +29,11 @@ class Config(BaseModel):
             return cls.model_validate(data)
         except ValidationError as error:
             raise InputError(first_fault(error)) from None
+
+    def to_yaml(self) -> str:
+        text = io.StringIO()
+        YAML().dump(self.model_dump(mode="json"), text)
+        return text.getvalue()
 
 
 def first_fault(error: ValidationError) -> str:

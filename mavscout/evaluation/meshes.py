@@ -1,4 +1,6 @@
-"""Scoring any mesh, from any system, against a scene."""
+"""Scoring any mesh, from any system, or a saved map against a scene."""
+
+from typing import Any
 
 import numpy as np
 
@@ -7,7 +9,11 @@ from mavscout.core.mesh import Mesh
 from mavscout.env.config import EnvConfig
 from mavscout.evaluation.comparison import Change, Comparison, Score
 from mavscout.evaluation.config import EvaluationConfig
-from mavscout.evaluation.truth import Truth
+from mavscout.evaluation.semantics import score_findings, score_labels
+from mavscout.evaluation.truth import Subject, Truth
+from mavscout.mapping.map import Map
+from mavscout.mapping.search import Search
+from mavscout.perception.config import load_encoder
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.reachable import SPARE, Reachable, own_start
 from mavscout.scenarios.scene import Start
@@ -18,7 +24,25 @@ def evaluate_mesh(mesh: Mesh, env: EnvConfig, config: EvaluationConfig, target: 
 
     In a scene that has no place to start from, such as a lone object, nothing is.
     """
-    scene, radius = load_scene(env.scene), env.robot.radius
+    return _compare(mesh, *_truth(env, config, target))
+
+
+def evaluate_map(map: Map, env: EnvConfig, config: EvaluationConfig, target: str | None = None) -> dict[str, Any]:
+    """Its mesh; and if it has language, its findings for the target, or without one its mAcc and f-mIoU."""
+    truth, subjects = _truth(env, config, target)
+    scores = _compare(map.mesh(), truth, subjects)._asdict()
+    if map.encoder is None:
+        return scores
+    encoder = load_encoder(map.perception)
+    if target is None:
+        return scores | score_labels(map, encoder, truth.scene)._asdict()
+    positions = np.array([finding.position for finding in Search(map, encoder, target).findings()]).reshape(-1, 3)
+    found = score_findings(positions, subjects, map, truth.scene)
+    return scores | {"precision": found.precision, "recall": found.recall}
+
+
+def _truth(env: EnvConfig, config: EvaluationConfig, target: str | None) -> tuple[Truth, list[Subject]]:
+    scene, radius = load_scene(env.scene, env.up, env.scale), env.robot.radius
     start = env.start if isinstance(env.start, Start) else own_start(scene, radius)
     reachable = None if start is None else Reachable(scene, np.array(start.position), radius + SPARE)
     truth = Truth(scene, reachable, env.robot.camera.model, config)
@@ -26,6 +50,10 @@ def evaluate_mesh(mesh: Mesh, env: EnvConfig, config: EvaluationConfig, target: 
     if not subjects:
         labels = sorted({thing.label for things in (scene.instances, scene.rooms) for thing in things} - {""})
         raise InputError(f"{scene.name}: {unknown('target', str(target), labels)}")
+    return truth, subjects
+
+
+def _compare(mesh: Mesh, truth: Truth, subjects: list[Subject]) -> Score:
     comparison = Comparison(truth, subjects)
     comparison.update(Change.whole(mesh))
     return comparison.score(subjects)

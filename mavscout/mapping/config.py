@@ -3,7 +3,10 @@
 from pydantic import Field
 
 from mavscout.core.config import Config
+from mavscout.core.errors import InputError
 from mavscout.perception.evidence import EvidenceConfig
+
+MAX_VOXELS_IN_RANGE = 500
 
 
 class Thickness(Config):
@@ -58,3 +61,8 @@ class MapConfig(Config):
     submap_frames: int = Field(30, ge=1)
     """...once it has this many frames."""
     memory: MemoryConfig = MemoryConfig()
+
+    def check_range(self, far: float) -> None:
+        """A frame's work grows with the cube of the voxels in the camera's range."""
+        if far > MAX_VOXELS_IN_RANGE * self.voxel:
+            raise InputError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_RANGE} voxels in the camera's range")

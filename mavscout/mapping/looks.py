@@ -17,8 +17,8 @@ _ZOOM_STEP = 2 ** (1 / 3)
 _LEAST_SIDE = 0.1
 _GOOD_SIZE = 0.3
 """A view in which the candidate spans this share of the image is as good as a closer one."""
-_APART = 0.4
-"""Two views count as one if their directions to the candidate are nearer than this (rad)."""
+_APART, _REPEATED = 0.4, 0.4
+"""A view from within this angle (rad) of a better one is worth only this share."""
 
 
 class Look(NamedTuple):
@@ -29,7 +29,7 @@ class Look(NamedTuple):
 
 
 def best_looks(map: Map, candidate: Candidate, count: int) -> list[Look]:
-    """From different directions; the best show most of the candidate, and large."""
+    """The best show most of the candidate, large, and from a new direction."""
     speaks = np.zeros(len(map.segments), bool)
     speaks[candidate.ids] = True
     points = candidate.points[:: len(candidate.points) // 100 + 1]
@@ -51,11 +51,15 @@ def best_looks(map: Map, candidate: Candidate, count: int) -> list[Look]:
             looks.append(
                 (Look(index, window, len(pixels) / len(points) * whole * min(size / _GOOD_SIZE, 1)), direction)
             )
-    chosen: list[tuple[Look, np.ndarray]] = []
-    for look, direction in sorted(looks, key=lambda pair: -pair[0].quality):
-        if len(chosen) < count and all(direction @ other < np.cos(_APART) for _, other in chosen):
-            chosen.append((look, direction))
-    return [look for look, _ in chosen]
+    chosen: list[Look] = []
+    while looks and len(chosen) < count:
+        best, side = looks.pop(max(range(len(looks)), key=lambda index: looks[index][0].quality))
+        chosen.append(best)
+        looks = [
+            (look._replace(quality=look.quality * (_REPEATED if direction @ side > np.cos(_APART) else 1)), direction)
+            for look, direction in looks
+        ]
+    return chosen
 
 
 def seen_together(map: Map, one: Candidate, other: Candidate) -> bool:

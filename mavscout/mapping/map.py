@@ -54,6 +54,13 @@ class Map:
     def T_world_keyframe(self, keyframe: Keyframe) -> Pose:
         return self.submaps[keyframe.submap].T_world_submap @ keyframe.T_submap_camera
 
+    def segments_at(self, points: np.ndarray) -> np.ndarray:
+        """The id at each of (n, 3) points of the surface, or next to it; 0 for none."""
+        ids = self.volume.read("segments", points)
+        for step in np.vstack([np.eye(3), -np.eye(3)]) * self.config.voxel:
+            ids[ids == 0] = self.volume.read("segments", points[ids == 0] + step)
+        return ids
+
     def footprint(self, wanted: np.ndarray | None = None) -> Footprint:
         """Where the segments lie in the world frame: all of them, or those in a mask over the ids."""
         parts = [submap.placed[0] for submap in self.submaps]

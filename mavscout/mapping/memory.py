@@ -41,9 +41,6 @@ class Cells(NamedTuple):
     coherence: np.ndarray
     confidence: np.ndarray
 
-    def heat(self, similarities: np.ndarray) -> np.ndarray:
-        return np.maximum(similarities, 0) * self.coherence
-
 
 def describe_tiles(
     frame: Frame, features: Features, encoder: Encoder, floors: np.ndarray, config: MemoryConfig

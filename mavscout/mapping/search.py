@@ -8,6 +8,7 @@ from mavscout.core.arrays import grown
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.looks import Crops, Look, best_looks, seen_together
 from mavscout.mapping.map import Map
+from mavscout.mapping.memory import Cells
 from mavscout.mapping.objects import Candidate, candidates
 from mavscout.mapping.rooms import places
 from mavscout.perception.encoder import Encoder, unit
@@ -37,7 +38,11 @@ class Search:
 
     def heat(self, points: np.ndarray) -> np.ndarray:
         """The similarity at (n, 3) points of the map's surface."""
-        return self.similarities()[self.map.volume.read("segments", points)]
+        return self.similarities()[self.map.segments_at(points)]
+
+    def cell_heat(self, cells: Cells) -> np.ndarray:
+        """For one of CrossMaps' memories: each cell's similarity times its coherence."""
+        return np.maximum(self.query.similarity_of(cells.embeddings), 0) * cells.coherence
 
     def findings(self) -> list[Finding]:
         """Best first."""
@@ -74,7 +79,7 @@ class Search:
         for look in looks:
             if best_case < self.map.perception.threshold**2:  # the other looks could not save it
                 break
-            verdict = self.query.verdicts(self._crops.embedding(look)[None])[0]
+            verdict = self.query.verdict(self._crops.embedding(look))
             best_case -= candidate.score * (1 - verdict) * look.quality / total
         return float(np.sqrt(max(best_case, 0)))
 

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from mavscout.core.errors import InputError
+from mavscout.core.words import label_of
 from mavscout.perception.encoder import Encoder, unit
-from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, embed_vocabulary
+from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, WORDS, embed_vocabulary
 
 MAX_QUERY_LENGTH = 1000
 _RELATED, _SYNONYM = 0.4, 0.7
@@ -48,19 +49,29 @@ class Query:
             closeness[_KINDS == _THINGS].max(), _RELATED
         )
         """Whether it names a room, and not a thing: whether the word most like it does."""
-        self._rivals = (((_PLACES if self.is_place else _THINGS) == _KINDS) & (closeness < _SYNONYM)).astype(np.float32)
+        peers = _KINDS == (_PLACES if self.is_place else _THINGS)
+        # A kind of the thing speaks for it: an office chair and an armchair are chairs.
+        label = label_of(self.text)
+        kinds = peers & [
+            len(label) > 2 and label_of(word).endswith(label) and label_of(word) != label for word in WORDS
+        ]
+        self._sides = np.column_stack([kinds, peers & ~kinds & (closeness < _SYNONYM)]).astype(np.float32)
 
     def similarity(self, cosines: np.ndarray, odds: np.ndarray) -> np.ndarray:
         """The query's probability against its rivals, given embeddings' cosines with it and their `word_odds`."""
         if self._raw:
             return cosines
-        own = _exp(self._encoder.sharpness * cosines)
-        return own / (own + odds @ self._rivals)
+        allies, rivals = (odds @ self._sides).T
+        own = _exp(self._encoder.sharpness * cosines) + allies
+        return own / (own + rivals)
 
-    def verdicts(self, crops: np.ndarray) -> np.ndarray:
-        """The similarity of whole pictures, by their unit embeddings. They must also resemble a query's picture."""
-        similarities = self.similarity(crops @ self.embedding, word_odds(crops, self._encoder))
-        return similarities * (1 if self._picture is None else expit((crops @ self._picture - _ALIKE) / _ALIKE_SPREAD))
+    def similarity_of(self, embeddings: np.ndarray) -> np.ndarray:
+        return self.similarity(embeddings @ self.embedding, word_odds(embeddings, self._encoder))
+
+    def verdict(self, crop: np.ndarray) -> float:
+        """The similarity of a whole picture, by its embedding. It must also resemble a query's own picture."""
+        alike = 1 if self._picture is None else expit((crop @ self._picture - _ALIKE) / _ALIKE_SPREAD)
+        return float(self.similarity_of(crop) * alike)
 
 
 def shows_a_place(odds: np.ndarray) -> np.ndarray:

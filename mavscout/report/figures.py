@@ -32,6 +32,10 @@ _METRICS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "time_to_90": ("time to 90%", _time),
     "time_to_half": ("time to half", _time),
     "time_to_find": ("time to find", _time),
+    "mean_accuracy": ("mAcc", _share),
+    "weighted_iou": ("f-mIoU", _share),
+    "precision": ("precision of findings", _share),
+    "recall": ("recall of findings", _share),
     "instances": ("instances", str),
     "true_findings": ("true findings", str),
     "false_findings": ("false findings", str),
@@ -65,6 +69,22 @@ def setup_line(result: dict[str, Any]) -> str:
     perception = {"model": run["encoder"], "oracle": "oracle (true labels)", "none": "none"}[run["perception"]]
     noise = "on" if run["depth_noise"] else "off"
     return f"{run['scene']}, agent {run['agent']}, seed {run['seed']}, depth noise {noise}, perception {perception}"
+
+
+def remarks(result: dict[str, Any]) -> list[str]:
+    unscored = [f'"{label}" was not scored: {why}.' for label, why in result["unscored"].items()]
+    return [*(f"Warning: {warning}" for warning in result["run"]["scene_warnings"]), *unscored]
+
+
+def recording_lines(result: dict[str, Any]) -> list[str]:
+    run = result["run"]
+    return [
+        f"{run['sequence']} ({run['layout']}), poses {run['poses']}, perception {run['encoder'] or 'none'}",
+        f"{result['status'].capitalize()}: {result['frames']} frames in {result['wall_seconds']:.0f} s gave "
+        f"{result['surface']:.0f} square metres of surface, {result['keyframes']} keyframes and "
+        f"{result['segments']} segments.",
+        *(f"Left out: {count}, {why}." for why, count in result["skipped"].items()),
+    ]
 
 
 def finding_line(finding: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from mavscout.core.mesh import Mesh
 from mavscout.evaluation.recorder import Outcome
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
+from mavscout.mapping.search import Search
 from mavscout.report import figures
 from mavscout.report.curves import curves_svg
 from mavscout.report.maps import Overlay, heat_colours, picture, storeys_of
@@ -21,14 +22,34 @@ _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout.report", "
 
 def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
     findings = [finding for finding, _ in outcome.findings]
-    overlay = Overlay(outcome.trajectory[:, 1:4], np.array([finding.position for finding in findings]).reshape(-1, 3))
     heat = None if outcome.search is None else outcome.search.heat(outcome.mesh.vertices)
     return _TEMPLATES.get_template("run.html").render(
         result=result,
         figures=figures,
-        storeys=_storey_pictures(outcome.mesh, heat, overlay),
-        pictures=[_jpeg(finding_picture(outcome.map, finding)) for finding in findings],
+        findings=None if outcome.search is None else _findings(outcome.map, findings, result["findings"]),
+        sections=_storeys(outcome.mesh, findings, outcome.trajectory[:, 1:4], heat),
         curves=_inline(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
+    )
+
+
+def map_report(mesh: Mesh, trajectory: np.ndarray, result: dict[str, Any]) -> str:
+    return _TEMPLATES.get_template("plain.html").render(
+        title=f"The map of {result['run']['sequence']}",
+        lines=figures.recording_lines(result),
+        findings=None,
+        sections=_storeys(mesh, [], trajectory[:, 1:4], None),
+    )
+
+
+def query_report(
+    search: Search, findings: list[Finding], mesh: Mesh, heat: np.ndarray, memories: dict[str, np.ndarray]
+) -> str:
+    remembered = {f"{name.capitalize()} memory": _jpeg(image) for name, image in memories.items()}
+    return _TEMPLATES.get_template("plain.html").render(
+        title=f"\u201c{search.query.text}\u201d",
+        lines=[],
+        findings=_findings(search.map, findings, [finding.to_json() for finding in findings]),
+        sections=[*_storeys(mesh, findings, None, heat), ("Memory", remembered)],
     )
 
 
@@ -39,20 +60,29 @@ def finding_picture(map: Map, finding: Finding) -> np.ndarray:
     return cv2.rectangle(image, (left, top), (right - 1, bottom - 1), (225, 40, 70), 2)
 
 
-def _storey_pictures(mesh: Mesh, heat: np.ndarray | None, overlay: Overlay) -> list[tuple[float, dict[str, str]]]:
-    """For each storey: its floor's height, and pictures by their captions."""
-    bare = overlay._replace(path=overlay.path[:0])
-    views = {"From above, with the path from its start": (mesh, overlay, False), "In perspective": (mesh, bare, True)}
+def _findings(map: Map, findings: list[Finding], listed: list[dict[str, Any]]) -> list[tuple[str, str]]:
+    pairs = zip(findings, listed, strict=True)
+    return [(figures.finding_line(entry), _jpeg(finding_picture(map, finding))) for finding, entry in pairs]
+
+
+def _storeys(
+    mesh: Mesh, findings: list[Finding], path: np.ndarray | None, heat: np.ndarray | None
+) -> list[tuple[str, dict[str, str]]]:
+    """For each storey: a heading, and pictures by their captions."""
+    marks = Overlay(np.zeros((0, 3)), np.array([finding.position for finding in findings]).reshape(-1, 3))
+    views = {}
+    if path is not None:
+        views["From above, with the path from its start"] = mesh, marks._replace(path=path), False
+        views["In perspective"] = mesh, marks, True
     if heat is not None:
         hot = replace(mesh, colours=heat_colours(mesh, heat))
-        views |= {"Similarity to the query": (hot, bare, False), "Similarity, in perspective": (hot, bare, True)}
-    storeys = []
-    for storey in storeys_of(mesh):
+        views |= {"Similarity to the query": (hot, marks, False), "Similarity, in perspective": (hot, marks, True)}
+    storeys, sections = storeys_of(mesh), []
+    for storey in storeys:
         images = {caption: picture(shown, storey, drawn, oblique) for caption, (shown, drawn, oblique) in views.items()}
-        storeys.append(
-            (storey.floor, {caption: _jpeg(image) for caption, image in images.items() if image is not None})
-        )
-    return storeys
+        heading = "Map" if len(storeys) == 1 else f"Map: the storey at {storey.floor:z.1f} m"
+        sections.append((heading, {caption: _jpeg(image) for caption, image in images.items() if image is not None}))
+    return sections
 
 
 def _jpeg(image: np.ndarray) -> str:

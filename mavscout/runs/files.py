@@ -7,21 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from mavscout.config import RunConfig
+from mavscout.core.config import Config
+from mavscout.core.mesh import Mesh
 from mavscout.evaluation.recorder import Outcome
+from mavscout.mapping.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.files import MAP_FILE, save_map
+from mavscout.mapping.map import Map
 from mavscout.report.page import run_report
 from mavscout.runs.folder import RESULT_FILE
 from mavscout.scenarios.mesh_files import write_mesh
 
 
-def write_run(folder: Path, config: RunConfig, outcome: Outcome, result: dict[str, Any]) -> None:
-    (folder / "config.yaml").write_text(config.to_yaml(), "utf-8")
+def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any]) -> None:
     _write_curves(folder / "curves.csv", outcome.curves)
-    np.savetxt(folder / "trajectory.tum", outcome.trajectory, "%.6f", header="time x y z qx qy qz qw")
-    write_mesh(folder / "mesh.ply", outcome.mesh)
-    save_map(outcome.map, folder / MAP_FILE)
-    (folder / "report.html").write_text(run_report(outcome, result), "utf-8")
+    write_map(folder, outcome.map, outcome.mesh, outcome.trajectory)
+    write_result(folder, config, run_report(outcome, result), result)
+
+
+def write_map(folder: Path, map: Map, mesh: Mesh, trajectory: np.ndarray) -> None:
+    np.savetxt(folder / "trajectory.tum", trajectory, "%.6f", header="time x y z qx qy qz qw")
+    save_map(map, folder / MAP_FILE)
+    write_mesh(folder / "mesh.ply", mesh)
+    write_segment_cloud(folder / "segments.ply", map, mesh)
+    write_occupancy(folder / "occupancy", map.grid, mesh)
+
+
+def write_result(folder: Path, config: Config, report: str, result: dict[str, Any]) -> None:
+    (folder / "config.yaml").write_text(config.to_yaml(), "utf-8")
+    (folder / "report.html").write_text(report, "utf-8")
     (folder / RESULT_FILE).write_text(json.dumps(result, indent=2, allow_nan=False) + "\n", "utf-8")
 
 

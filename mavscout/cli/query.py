@@ -1,0 +1,37 @@
+"""`mavscout query`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mavscout.cli.options import ConfigFile, Json, Settings, print_findings
+from mavscout.core.errors import InputError
+
+
+def query(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a run or of a mapped recording.")],
+    text: Annotated[str | None, Argument(help="An object, a part or a room, in words.")] = None,
+    picture: Annotated[Path | None, Option(metavar="FILE", help="A picture of it, in place of words.")] = None,
+    as_json: Json = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where answers go. [default: DIR/queries]")] = None,
+    config: ConfigFile = None,
+    settings: Settings = None,
+) -> None:
+    """Ask a saved map where something is."""
+    from mavscout.config import gather
+    from mavscout.perception.query import check_query
+    from mavscout.runs.questions import open_search, read_picture, write_answer
+
+    if (text is None) == (picture is None):
+        raise InputError("say what to look for in words or with --picture, one of the two")
+    what = read_picture(picture) if picture else check_query(text or "")
+    search = open_search(folder, what, gather(config, settings or [], {}))
+    parent = out or (folder if folder.is_dir() else folder.parent) / "queries"
+    answer, findings = write_answer(parent, search, search.findings())
+    if as_json:
+        print(json.dumps(findings, indent=2))
+    else:
+        print_findings(search.query.text, findings)
+        print(f"Report: {answer / 'report.html'}")

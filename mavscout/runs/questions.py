@@ -1,0 +1,72 @@
+"""Asking a saved map, and keeping the answer's pictures."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from mavscout.core.errors import InputError, unknown
+from mavscout.mapping.files import load_map
+from mavscout.mapping.finding import Finding
+from mavscout.mapping.search import Search
+from mavscout.perception.config import PerceptionConfig, load_encoder
+from mavscout.report.maps import heat_colours
+from mavscout.report.memory import memory_picture
+from mavscout.report.page import finding_picture, query_report
+from mavscout.scenarios.mesh_files import write_mesh
+
+_FREE_KEYS = "threshold", "second_look", "similarity"
+"""The keys of `perception` that a question may change. The map was made with the others."""
+
+
+def open_search(folder: Path | str, what: str | np.ndarray, settings: Mapping[str, Any] | None = None) -> Search:
+    """A search of a saved map, by the encoder that made it, for words or an RGB picture."""
+    settings = settings or {}
+    for key in [key for key in settings if key != "perception"]:
+        raise InputError(unknown("key", key, ["perception"]))
+    changes = settings.get("perception", {})
+    if not isinstance(changes, dict) or not set(changes) <= set(_FREE_KEYS):
+        raise InputError(
+            f"of `perception`, a query can only set {', '.join(_FREE_KEYS)}; the map was made with the rest"
+        )
+    map = load_map(folder)
+    if map.encoder is None:
+        raise InputError(f"{folder} holds geometry alone, made with perception.mode none; it cannot answer a query")
+    map.perception = PerceptionConfig.parse(map.perception.model_dump() | changes)
+    return Search(map, load_encoder(map.perception), what)
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """RGB, upright."""
+    with Image.open(path) as image:
+        image.thumbnail((1024, 1024))
+        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+
+
+def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple[Path, list[dict[str, Any]]]:
+    """A folder for this question under `parent`, and the findings as JSON with the path of each one's picture."""
+    words = "-".join(re.findall(r"\w+", search.query.text))[:40]
+    asked = search.query.embedding.tobytes() + repr([finding.to_json() for finding in findings]).encode()
+    folder = parent / f"{words}-{hashlib.sha256(asked).hexdigest()[:6]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    map, listed = search.map, []
+    for number, finding in enumerate(findings, 1):
+        Image.fromarray(finding_picture(map, finding)).save(path := folder / f"finding-{number}.jpg", quality=92)
+        listed.append(finding.to_json() | {"picture": str(path)})
+    mesh = map.mesh()
+    heat = search.heat(mesh.vertices)
+    write_mesh(folder / "heat.ply", replace(mesh, colours=heat_colours(mesh, heat)))
+    memories = {}
+    if map.memory is not None:
+        for name, cells in (("short-term", map.memory.short_term), ("long-term", map.memory.long_term)):
+            memories[name] = memory_picture(
+                map.memory.short_term.points, cells, search.cell_heat(cells), map.config.memory.cell
+            )
+            Image.fromarray(memories[name]).save(folder / f"{name}.png")
+    (folder / "report.html").write_text(query_report(search, findings, mesh, heat, memories), "utf-8")
+    return folder, listed

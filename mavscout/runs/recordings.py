@@ -1,0 +1,96 @@
+"""From a recorded sequence to a folder with its map."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from threading import Event
+from time import perf_counter
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from mavscout.core.config import Config
+from mavscout.core.errors import InputError
+from mavscout.datasets import SequenceConfig, open_sequence
+from mavscout.mapping.config import MapConfig
+from mavscout.mapping.mapper import Mapper
+from mavscout.perception.config import PerceptionConfig
+from mavscout.report.page import map_report
+from mavscout.runs.files import write_map, write_result
+from mavscout.runs.folder import result_folder
+from mavscout.runs.runner import RESULT_FORMAT, Run
+
+_KEYFRAMES = {"distance": 0.25, "angle": 0.25, "novelty": 0.0}
+"""A recording is often a short look at one desk, and nothing waits for the model, so keyframes are denser."""
+
+
+class RecordingConfig(Config):
+    sequence: SequenceConfig = SequenceConfig()
+    poses: Literal["given"] = "given"
+    """Where the mapper's poses come from."""
+    map: MapConfig = MapConfig()
+    perception: PerceptionConfig = PerceptionConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _denser_keyframes(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(perception := data.get("perception", {}), dict):
+            keyframes = perception.get("keyframes", {})
+            if isinstance(keyframes, dict):
+                return data | {"perception": perception | {"keyframes": _KEYFRAMES | keyframes}}
+        return data
+
+    @model_validator(mode="after")
+    def _needs_no_labels(self) -> Self:
+        if self.perception.mode == "oracle":
+            raise ValueError("a recording has no true labels: perception.mode must be `model` or `none`")
+        return self
+
+
+def map_recording(
+    sequence: Path | str,
+    config: RecordingConfig | None = None,
+    out: Path | str | None = None,
+    *,
+    force: bool = False,
+    watch: Callable[[int, int], None] = lambda done, total: None,
+    interrupt: Event | None = None,
+) -> Run:
+    """Map a recording with an episode's mapper. `watch` is told how many frames are done, of how many."""
+    config = config or RecordingConfig()
+    recording = open_sequence(Path(sequence), config.sequence)
+    config.map.check_range(recording.camera.far)
+    with result_folder(out, recording.name, force) as (folder, staging):
+        mapper, poses, started = Mapper(config.map, config.perception), [], perf_counter()
+        for frame in recording:
+            mapper.integrate(frame)
+            poses.append(np.r_[frame.time, frame.T_world_camera.position, frame.T_world_camera.quaternion])
+            watch(len(poses), len(recording))
+            if interrupt is not None and interrupt.is_set():
+                break
+        map, trajectory = mapper.finish(), np.array(poses)
+        mesh = map.mesh()
+        if not len(mesh.faces):
+            raise InputError(f"{sequence} shows no surface within {recording.camera.far:g} m; is --depth-scale right?")
+        result = {
+            "format": RESULT_FORMAT,
+            "status": "complete" if len(poses) == len(recording) else "interrupted",
+            "frames": len(poses),
+            "skipped": recording.skipped,
+            "keyframes": len(map.keyframes),
+            "segments": int(np.count_nonzero(map.segments["weights"])),
+            "surface": float(mesh.areas.sum()),
+            "wall_seconds": perf_counter() - started,
+            "run": {
+                "mavscout": version("mavscout"),
+                "sequence": recording.name,
+                "layout": recording.layout,
+                "poses": config.poses,
+                "perception": config.perception.mode,
+                "encoder": map.encoder,
+            },
+        }
+        write_map(staging, map, mesh, trajectory)
+        write_result(staging, config, map_report(mesh, trajectory, result), result)
+    return Run(folder, result)
