@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from mavscout.core.cells import cell_keys
 from mavscout.core.errors import InputError
 from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.truth import Subject
+from mavscout.mapping.footprint import CUBE
 from mavscout.mapping.map import Map
-from mavscout.perception.encoder import Encoder
+from mavscout.perception.encoder import Encoder, unit
 from mavscout.scenarios.scene import Scene
 
 IGNORED = frozenset({"other", ""})
@@ -46,7 +48,7 @@ class FindingScore(NamedTuple):
 
 
 def score_labels(map: Map, encoder: Encoder, scene: Scene) -> LabelScore:
-    """Each sample that a keyframe saw takes the label, of the scene's, that is most like its nearest segment."""
+    """Each sample that a keyframe saw takes the label, of the scene's, that the segments nearest to it vote for."""
     labels = sorted({instance.label for instance in scene.instances} - IGNORED)
     points, faces = scene.mesh.sample(_DENSITY, np.random.default_rng(0))
     classes = np.array([-1 if thing.label in IGNORED else labels.index(thing.label) for thing in scene.instances])
@@ -55,9 +57,10 @@ def score_labels(map: Map, encoder: Encoder, scene: Scene) -> LabelScore:
     footprint = map.footprint(map.segments["weights"] > 0)
     if not scored.any() or not len(footprint.ids):
         raise InputError(f"the map's keyframes show nothing labelled in {scene.name}; was it made there?")
-    answers = (map.segments["sums"] @ encoder.encode_texts(labels).T).argmax(1)
     _, nearest = KDTree(footprint.points).query(points[scored])
-    return label_score(classes[scored], answers[footprint.ids[nearest]], labels)
+    keys, cells = np.unique(cell_keys(footprint.points[nearest], CUBE * map.config.voxel), return_inverse=True)
+    answers = map.vote(keys, unit(map.segments["sums"]) @ encoder.encode_texts(labels).T).argmax(1)
+    return label_score(classes[scored], answers[cells], labels)
 
 
 def label_score(classes: np.ndarray, answers: np.ndarray, labels: Sequence[str]) -> LabelScore:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.footprint import Footprint
+from mavscout.mapping.footprint import CUBE, Footprint
 from mavscout.mapping.grid import Grid
 from mavscout.mapping.keyframe import Description, Keyframe
 from mavscout.mapping.memory import Memory
@@ -76,6 +77,16 @@ class Map:
             cells.append(np.repeat(np.arange(len(keys)), end - first))
             parts.append(footprint.take((end - np.cumsum(end - first))[cells[-1]] + np.arange(len(cells[-1]))))
         return Footprint.joined(parts), np.concatenate(cells)
+
+    def vote(self, keys: np.ndarray, opinions: np.ndarray, doubt: float = 1e-12) -> np.ndarray:
+        """For each cell: the mean of `opinions`, which has a row for each segment, over all that have covered it.
+
+        A segment weighs as much as its confidence, and `doubt` is the weight of an opinion of 0.
+        """
+        voters, cells = self.footprint_in(keys)
+        weights = self.segments.confidence(0.0, voters.ids) * voters.voxels / CUBE**2
+        weights /= np.bincount(cells, weights)[cells] + doubt
+        return csr_array((weights, (cells, voters.ids)), (len(keys), len(opinions))) @ opinions
 
     def centroids(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ids in a mask that still hold voxels, and the centroids of those voxels in the world frame."""

@@ -49,9 +49,9 @@ def candidates(map: Map, similarities: np.ndarray, least: float) -> list[Candida
     if not len(keys):
         return []
     voters, cells = map.footprint_in(keys)
-    weights = map.segments.confidence(0.0, voters.ids) * voters.voxels / 4
-    doubt = _DOUBT if map.perception.fusion == "confidence" else 1e-12
-    votes = np.bincount(cells, weights * similarities[voters.ids]) / (np.bincount(cells, weights) + doubt)
+    votes = (
+        map.vote(keys, similarities, _DOUBT) if map.perception.fusion == "confidence" else map.vote(keys, similarities)
+    )
     points = np.empty((len(keys), 3))
     points[cells] = voters.points
     found = []

@@ -49,7 +49,7 @@ class Query:
             closeness[_KINDS == _THINGS].max(), _RELATED
         )
         """Whether it names a room, and not a thing: whether the word most like it does."""
-        peers = _KINDS == (_PLACES if self.is_place else _THINGS)
+        peers = (_PLACES if self.is_place else _THINGS) == _KINDS
         # A kind of the thing speaks for it: an office chair and an armchair are chairs.
         label = label_of(self.text)
         kinds = peers & [

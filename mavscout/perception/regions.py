@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mavscout.core.frame import Frame
+
+_LEAST = 20
 
 
 class Regions(NamedTuple):
@@ -26,8 +29,12 @@ def measure_regions(frame: Frame, regions: np.ndarray) -> Regions:
     """`regions` numbers the pixels of a strided copy of the frame from 0."""
     step = round(frame.camera.width / regions.shape[1])
     depth, count = frame.depth[::step, ::step], regions.max() + 1
-    owners, depth = regions[np.isfinite(depth)], depth[np.isfinite(depth)]
     points = frame.points(step) - frame.T_world_camera.position
+    # A region's rim often lies on whatever is behind it, so it is left out, unless it is all that the region has.
+    inner = cv2.morphologyEx(regions.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) == 0
+    measured = np.isfinite(depth)
+    used = (inner | (np.bincount(regions[inner & measured], minlength=count) < _LEAST)[regions])[measured]
+    sample, points, owners, depth = points[::13], points[used], regions[measured][used], depth[measured][used]
     sizes = np.bincount(owners, minlength=count)
 
     def means(values: np.ndarray) -> np.ndarray:
@@ -39,6 +46,4 @@ def measure_regions(frame: Frame, regions: np.ndarray) -> Regions:
     offsets = points - centres[owners]
     variances, axes = np.linalg.eigh(means((offsets[:, :, None] * offsets[:, None]).reshape(-1, 9)).reshape(-1, 3, 3))
     normals = axes[:, :, 0] * -np.sign((axes[:, :, 0] * centres).sum(1, keepdims=True))
-    return Regions(
-        points[::13], sizes, means(depth[:, None])[:, 0], centres, normals, np.sqrt(np.maximum(variances, 0))
-    )
+    return Regions(sample, sizes, means(depth[:, None])[:, 0], centres, normals, np.sqrt(np.maximum(variances, 0)))
