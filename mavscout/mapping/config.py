@@ -31,12 +31,14 @@ class MemoryConfig(EvidenceConfig):
     """Encode each tile apart, as the paper does: 160 passes a keyframe, where pooling needs none."""
     conflict: float = Field(0.15, ge=-1, lt=1)
     """A view whose cosine with a cell is below this counts for less, and a mean this short has no coherence."""
-    enough: float = Field(50.0, gt=0)
-    """The weight that gives full confidence."""
-    cap: float | None = Field(50.0, gt=0)
+    enough: float = Field(15.0, gt=0)
+    """The weight that gives full confidence. The paper has 50, but takes in every frame and not only keyframes."""
+    cap: float | None = Field(15.0, gt=0)
     """A cell's greatest weight."""
     half_life: float | None = Field(120.0, gt=0)
     """Of short-term memory (s)."""
+    contradiction: float = Field(0.6, ge=-1, le=1)
+    """A confident cell whose cosine with its long-term memory is below this replaces that memory."""
     least_confidence: float = Field(0.45, ge=0, le=1)
     """For a cell to enter long-term memory."""
     least_coherence: float = Field(0.35, ge=0, le=1)

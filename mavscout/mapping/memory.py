@@ -8,7 +8,7 @@ from mavscout.core.cells import cell_keys, unpack
 from mavscout.core.frame import Frame
 from mavscout.mapping.config import MemoryConfig
 from mavscout.perception.encoder import Encoder, Features, tiling, unit
-from mavscout.perception.evidence import Evidence, range_confidence, side_bits
+from mavscout.perception.evidence import Evidence, EvidenceConfig, range_confidence, side_bits
 
 SCALES = ((4, 8), (8, 16))
 """Rows and columns of tiles."""
@@ -68,8 +68,9 @@ def _crops(frame: Frame, down: int, across: int) -> list[np.ndarray]:
 class Memory:
     def __init__(self, config: MemoryConfig, dimensions: int) -> None:
         self._config = config
-        self._recent, self._lasting = Evidence(config, dimensions), Evidence(config, dimensions)
-        """The same rows are the same cells. A lasting row is a copy of the recent one, as it was when promoted."""
+        self._recent = Evidence(config, dimensions)
+        self._lasting = Evidence(EvidenceConfig(conflict=config.conflict, enough=1), dimensions)
+        """The same rows are the same cells. These neither fade nor have a cap."""
         self._rows: dict[int, int] = {}
         self._floors: list[float] = []
 
@@ -93,7 +94,7 @@ class Memory:
 
     @property
     def long_term(self) -> Cells:
-        return self._cells(self._lasting, -np.inf)  # it does not fade
+        return self._cells(self._lasting, 0.0)
 
     def arrays(self) -> dict[str, np.ndarray]:
         tables = {"recent": self._recent, "lasting": self._lasting}
@@ -107,14 +108,15 @@ class Memory:
         self._floors = arrays["floors"].tolist()
 
     def _promote(self, rows: np.ndarray, time: float) -> None:
-        """A confident cell refreshes its long-term copy, or replaces it if they contradict each other."""
+        """A confident cell is added to long-term memory, or replaces what is there if they contradict each other."""
         config, recent = self._config, self._recent
         ready = (recent.confidence(time, rows) >= config.least_confidence) & (
             recent.coherence(rows) >= config.least_coherence
         )
         rows = rows[ready & (np.bitwise_count(recent["sides"][rows]) >= config.least_sides)]
-        for name, column in recent.arrays().items():
-            self._lasting[name][rows] = column[rows]
+        embeddings, lasting = unit(recent["sums"][rows]), self._lasting
+        lasting.clear(rows[(embeddings * unit(lasting["sums"][rows])).sum(1) < config.contradiction])
+        lasting.add(rows, np.arange(len(rows)), recent.confidence(time, rows), recent["sides"][rows], embeddings, time)
 
     def _learn_floors(self, tiles: Tiles) -> None:
         """The first guess, the lowest point in view, may be a table: a floor that turns up just below corrects it."""

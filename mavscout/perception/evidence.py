@@ -85,10 +85,11 @@ class Evidence:
         conflict, cap = self.config.conflict, self.config.cap or np.inf
         touched, places = np.unique(rows, return_inverse=True)
         sums, kept = self["sums"][touched], self._kept(touched, time)
-        cosines = (unit(sums) @ embeddings.T)[places, sources]
-        disagrees = (cosines < conflict) & (self["weights"][rows] > 0)
-        amounts = amounts * np.where(disagrees, 0.05 + 0.95 * ((cosines + 1) / (1 + conflict + 1e-9)) ** 2, 1)
         mixing = csr_array((amounts.astype(np.float32), (places, sources)), (len(touched), len(embeddings)))
+        takers = np.repeat(np.arange(len(touched)), np.diff(mixing.indptr))
+        cosines = np.einsum("nd,nd->n", unit(sums)[takers], embeddings[mixing.indices])
+        disagrees = (cosines < conflict) & (self["weights"][touched][takers] > 0)
+        mixing.data *= np.where(disagrees, 0.05 + 0.95 * ((cosines + 1) / (1 + conflict + 1e-9)) ** 2, 1)
         weights = kept * self["weights"][touched] + mixing.sum(1)
         # S and W are always scaled together, or conflict would stop showing in |S| / W.
         scale = np.minimum(cap / np.maximum(weights, 1e-30), 1)
@@ -97,6 +98,10 @@ class Evidence:
         self["weights"][touched], self["times"][touched] = weights * scale, time
         self["updates"][touched] += 1
         np.bitwise_or.at(self["sides"], rows, sides)
+
+    def clear(self, rows: np.ndarray) -> None:
+        for name in ("sums", "lengths", "weights", "sides"):
+            self[name][rows] = 0
 
     def coherence(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """From 0, where views disagree or there are none, to 1."""
