@@ -8,10 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from mavscout.cli.options import ConfigFile, Json, Settings
-
-Up = Annotated[str | None, Option(metavar="AXIS", help="The file's axis that points up: x, y, z, -x, -y or -z.")]
-Scale = Annotated[float | None, Option(metavar="FACTOR", help="Multiplies the file's lengths: 0.001 for millimetres.")]
+from mavscout.cli.options import ConfigFile, Json, Scale, Settings, Up
 
 
 def scene(

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from mavscout.core.config import first_fault
 from mavscout.core.errors import InputError, unknown
-from mavscout.scenarios.formats.assets import read_text
+from mavscout.scenarios.formats.assets import existing, read_text
 from mavscout.scenarios.scene import Room, Start
 
 _MAX_BYTES = 16 << 20
@@ -43,8 +43,9 @@ class Annotations(BaseModel):
         return self
 
 
-def read_annotations(path: Path) -> Annotations:
-    if not path.is_file():
+def read_annotations(scene: Path) -> Annotations:
+    wanted = Path(f"{scene.resolve()}.json") if scene.is_dir() else scene.with_suffix(".json")
+    if (path := existing(wanted)) is None:
         return Annotations()
     try:
         return Annotations.model_validate(json.loads(read_text(path, _MAX_BYTES)))

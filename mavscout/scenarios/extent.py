@@ -19,6 +19,8 @@ _NEAR, _FAR = 1.5, 50.0
 _WING = 0.15
 _LEAST_SIDE = 3.0
 """Of a building (m)."""
+_HEM = 0.15
+"""Allows for the gaps between samples (m)."""
 _OVERHANG = 1.0
 """What reaches no farther than this past the built spots, as eaves and doorsteps do, is kept whole (m)."""
 
@@ -41,19 +43,20 @@ def building_box(mesh: Mesh, keep: np.ndarray) -> Box:
     bottoms, tops = _columns(points)
     built = tops - bottoms >= _BUILT
     core = _main_cluster(points[built] if built.any() else points)
-    if core.size[:2].min() < _LEAST_SIDE:  # a few things on a floor, which is then all the building there is
-        core = _main_cluster(points)
-    inside = built & core.contains(points)
-    if inside.any() and _is_roofless(mesh, core):  # a lone mast or tree must not open the sky
-        core.high[2] = min(core.high[2], np.median(tops[inside]))
-    core = Box.around(np.vstack([*core, keep - _CELL, keep + _CELL]))
+    if built.any() and core.size[:2].min() >= _LEAST_SIDE:
+        # The ground beside the walls is left out too: a strip of it would count as somewhere to fly.
+        raised = built & core.contains(points) & (points[:, 2] > bottoms + _CELL)
+        walls = Box.around(points[raised]).grown(_HEM) if raised.any() else core
+        core.low[:2], core.high[:2] = walls.low[:2], walls.high[:2]
+    else:  # a few things on a floor, which is then all the building there is
+        core, raised = _main_cluster(points), built
     reach = core.grown(_OVERHANG)
-    whole = Box.around(mesh.triangles[mesh.touching(reach)].reshape(-1, 3))
-    low, high = (
-        np.where(whole.low < reach.low, core.low, whole.low),
-        np.where(whole.high > reach.high, core.high, whole.high),
-    )
-    return Box(low, high)
+    if raised.any() and _is_roofless(mesh, core):  # a lone mast or tree must not open the sky
+        core.high[2] = min(core.high[2], np.percentile(tops[raised], 75))
+        reach.high[2] = core.high[2] + 2 * _HEM
+    core, reach = (Box.around(np.vstack([*box, keep - _CELL, keep + _CELL])) for box in (core, reach))
+    low, high = Box.around(mesh.triangles[mesh.touching(reach)].reshape(-1, 3))
+    return Box(np.where(low < reach.low, core.low, low), np.where(high > reach.high, core.high, high))
 
 
 def _sample(mesh: Mesh, shares: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ def load_scene(name: str | Path, up: str | None = None, scale: float | None = No
         raise InputError(f"{path}: no such scene; give a file or a folder, or one of {', '.join(KINDS)}")
     if path.is_dir() and not (hm3d_stem(path) or replica_folder(path)):
         path = _only_scene_in(path)
-    notes = read_annotations(Path(f"{path.resolve()}.json") if path.is_dir() else path.with_suffix(".json"))
+    notes = read_annotations(path)
     scene, declared = _read(path, placement)
     if notes.bounds:
         box = Box(*np.array(notes.bounds))

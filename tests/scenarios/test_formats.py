@@ -167,6 +167,16 @@ def test_a_wrong_unit_is_named(tmp_path, unit, scale):
     assert_box(load_scene(path, scale=scale).bounds, (0, 0, 0), (8, 7, 2.5))
 
 
+def test_too_many_triangles_are_refused_from_the_header(tmp_path):
+    (tmp_path / "a.ply").write_text("ply\nformat ascii 1.0\nelement vertex 3\nelement face 20000001\nend_header\n")
+    with (tmp_path / "a.stl").open("wb") as file:
+        file.write(bytes(80) + (20_000_001).to_bytes(4, "little"))
+        file.truncate(84 + 50 * 20_000_001)
+    for name in "a.ply", "a.stl":
+        with pytest.raises(InputError, match="limit of 20,000,000"):
+            load_scene(tmp_path / name)
+
+
 def test_a_tiny_building_is_a_warning(tmp_path):
     assert "--scale" in load_scene(write(tmp_path / "flat.stl", wall=shell().apply_scale(0.01))).warnings[0]
 

@@ -34,7 +34,8 @@ def test_a_vertex_that_no_face_uses_does_not_count(tmp_path):
 @pytest.mark.parametrize("thickness", [0, 0.2])
 def test_the_ground_ends_at_the_building(tmp_path, reach, thickness):
     ground = box((-reach, -reach, -thickness), (reach, reach, 0))
-    assert_box(load_scene(write(tmp_path / "a.glb", wall=shell(), ground=ground)).bounds, (0, 0, 0), (8, 7, 2.5), 0.55)
+    scene = load_scene(write(tmp_path / "a.glb", wall=shell(), ground=ground))
+    assert_box(scene.bounds, (0, 0, -thickness), (8, 7, 2.5), 0.16)
 
 
 def test_a_second_wing_and_eaves_are_kept(tmp_path):
@@ -82,7 +83,7 @@ def test_a_flight_in_a_leaky_building_stays_in_it_and_ends(tmp_path):
     scene = str(write(tmp_path / "leaky.glb", **meshes))
     folder, result = run(RunConfig.parse(config | {"scene": scene, "duration": 200}), tmp_path / "run")
     assert (result["status"], result["collisions"]) == ("complete", 0)
-    assert result["scene"]["completeness_observable"] > 0.85
+    assert result["scene"]["completeness_observable"] > 0.95
     assert result["scene"]["rmse"] < 0.05
     assert (
         Box(np.zeros(3), np.array([6, 5, 2.1])).grown(0.4).contains(np.loadtxt(folder / "trajectory.tum")[:, 1:4]).all()

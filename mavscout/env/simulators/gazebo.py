@@ -42,8 +42,7 @@ class GazeboSimulator:
         variables = {
             "GZ_IP": "127.0.0.1",
             "GZ_PARTITION": f"mavscout-{uuid4().hex}",
-            "GZ_HOMEDIR": ".",
-            "HOME": ".",
+            "HOME": ".",  # so that it neither writes to ~/.gz nor loads plugins from there
             "OGRE2_RESOURCE_PATH": str(prefix / "lib" / "OGRE-Next"),
             "DISPLAY": "",
         }

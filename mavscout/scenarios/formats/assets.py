@@ -39,7 +39,7 @@ class Assets:
 
     def find(self, reference: str, folder: Path) -> Path | None:
         """The file or folder that a file in `folder` means, even if it was written on Windows or another machine."""
-        found = (_existing(path) for text in (reference, unquote(reference)) for path in self._places(text, folder))
+        found = (existing(path) for text in (reference, unquote(reference)) for path in self._places(text, folder))
         return next(filter(None, found), None)
 
     def texture(self, reference: str, folder: Path) -> np.ndarray | None:
@@ -73,7 +73,8 @@ class Assets:
             yield from (base / rest.partition("/")[2] for base in (folder, folder.parent) if "/" in rest.strip("/"))
 
 
-def _existing(path: Path) -> Path | None:
+def existing(path: Path) -> Path | None:
+    """`path`, whatever the case of its name."""
     try:
         if path.exists():
             return path.resolve()

@@ -1,6 +1,7 @@
 """The formats that trimesh reads: glTF with its node tree, and PLY and STL."""
 
 import json
+import re
 import struct
 from dataclasses import replace
 from pathlib import Path
@@ -44,12 +45,24 @@ def read_gltf(path: Path, assets: Assets) -> Drawing:
 
 def read_single_mesh(path: Path, assets: Assets) -> Drawing:
     """PLY and STL name nothing, and their colours are sRGB."""
+    check_triangles(_faces_declared(path), path)
     loaded = trimesh.load_scene(path, resolver=_Resolver(path, assets, set()), process=False)
     meshes = list(filter(_has_faces, loaded.geometry.values()))
     check_triangles(sum(len(mesh.faces) for mesh in meshes), path)
     parts = [_part(mesh, _Materials()) for mesh in meshes]
     parts = [part if part.colours is None else replace(part, colours=part.colours**GAMMA) for part in parts]
     return Drawing([Piece((Node(""),), part) for part in parts])
+
+
+def _faces_declared(path: Path) -> int:
+    """From the header of a PLY or a binary STL file, so that one past the limit is refused unread."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    count = int.from_bytes(start[80:84], "little")
+    if path.stat().st_size == 84 + 50 * count:
+        return count
+    found = re.search(rb"element face (\d+)", start)
+    return int(found[1]) if found else 0
 
 
 def _header(path: Path) -> dict[str, Any]:

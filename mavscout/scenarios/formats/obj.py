@@ -32,7 +32,9 @@ class _Run(NamedTuple):
 
 
 def read_obj(path: Path, assets: Assets) -> Drawing:
-    lines, runs = _statements(with_decimal_points("\n" + read_text(path), r"\nv\s+-?\d+,\d+\s"))
+    text = "\n" + read_text(path)
+    check_triangles(text.count("\nf "), path)
+    lines, runs = _statements(with_decimal_points(text, r"\nv\s+-?\d+,\d+\s"))
     if not runs:
         return Drawing([])
     counts = np.array([len(line.split()) for line in lines["f"]])
