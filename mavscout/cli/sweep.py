@@ -39,6 +39,8 @@ def sweep(
     if report_only:
         _summarise(report_sweep(parsed, folder))
         return
+    if sys.stderr.isatty():
+        print("Preparing (the first run also downloads the model and compiles kernels)", file=sys.stderr)
     with deferred_interrupt() as interrupt:
         try:
             report = run_sweep(parsed, folder, workers=workers, ray=ray, watch=_tell, interrupt=interrupt)

@@ -49,11 +49,13 @@ def run_sweep(
         if due:
             opening, where = _pool(sweep, workers, ray, len(due), stop)
             with opening as pool:
-                tell(f"{len(due)} to fly on {where}; preparing the ground truth")
-                for flight, record in _fly(sweep, due, _prepare(sweep, due, pool, tell), pool, store):
+                sites = _prepare(sweep, due, pool, tell)
+                tell(f"{len(due)} to fly on {where}")
+                for flight, record in _fly(sweep, due, sites, pool, store):
                     records[flight.name], done = record, done + 1
                     ending = ": ".join(filter(None, [record["status"], record.get("error")]))
-                    tell(f"{flight.setup.title}, seed {flight.seed}: {ending}")
+                    swept = "".join(f", {path}={value}" for path, value in flight.setup.variant.items())
+                    tell(f"{flight.setup.title}{swept}, seed {flight.seed}: {ending}")
         return write_outputs(store.folder, sweep, flights, records)
 
 

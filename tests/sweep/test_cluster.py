@@ -1,4 +1,5 @@
 import socket
+import time
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -61,11 +62,12 @@ def test_ray_gives_the_same_rows_without_the_files_and_after_losing_a_worker_and
     scene, (node,) = file.with_name("flat.glb"), cluster.worker_nodes
     arguments = "sweep", file, "--ray", cluster.address, "--agent", "my_agent:Mine", "--out", tmp_path / "out"
     process = start_command(*arguments, cwd=tmp_path, path=[code])
-    wait_for(process, "to fly on Ray")
+    while process.poll() is None and not (tmp_path / "out").exists():  # by then it has read the scene
+        time.sleep(0.05)
     hidden = scene.rename(tmp_path / "hidden")
     try:
         while not (workers_on(cluster.head_node) and workers_on(node)):
-            wait_for(process, "/10]")
+            wait_for(process, ", seed ")
         listening = {
             connection.laddr.ip
             for child in psutil.Process().children(recursive=True)
@@ -73,7 +75,7 @@ def test_ray_gives_the_same_rows_without_the_files_and_after_losing_a_worker_and
             if connection.status == "LISTEN"
         }
         workers_on(cluster.head_node)[0].parent().kill()
-        wait_for(process, "/10]")
+        wait_for(process, ", seed ")
         cluster.remove_node(node, allow_graceful=False)
         assert "[10/10]" in process.stderr.read()
         assert process.wait() == 0
