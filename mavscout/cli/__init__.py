@@ -5,6 +5,8 @@ import sys
 import typer
 
 from mavscout.cli.evaluate import evaluate
+from mavscout.cli.map import map_sequence
+from mavscout.cli.query import query
 from mavscout.cli.run import run
 from mavscout.cli.scene import scene
 from mavscout.cli.sweep import sweep
@@ -20,6 +22,8 @@ app = typer.Typer(
 app.command("run")(run)
 app.command("sweep")(sweep)
 app.command("eval")(evaluate)
+app.command("map")(map_sequence)
+app.command("query")(query)
 app.command("scene")(scene)
 
 
