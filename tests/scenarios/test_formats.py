@@ -1,5 +1,7 @@
 """OBJ, DAE, PLY and STL, units and axes, and other people's files."""
 
+import struct
+
 import numpy as np
 import pytest
 import shapely
@@ -165,6 +167,23 @@ def test_a_wrong_unit_is_named(tmp_path, unit, scale):
     with pytest.raises(InputError, match=f"{unit}, add --scale {scale}"):
         load_scene(path)
     assert_box(load_scene(path, scale=scale).bounds, (0, 0, 0), (8, 7, 2.5))
+
+
+def test_a_binary_ply_with_faces_of_mixed_sizes(tmp_path):
+    header = "ply\nformat binary_little_endian 1.0\ncomment Created in Blender\nelement vertex 6\n"
+    header += "property float x\nproperty float y\nproperty float z\nproperty uchar flag\n"
+    header += "element face 2\nproperty list uchar uint vertex_indices\nend_header\n"
+    outline = (4, 0), (4, 1), (1, 1), (1, 3), (0, 3), (0, 0)
+    body = b"".join(struct.pack("<3fB", x, y, 0, 7) for x, y in outline)
+    (tmp_path / "a.ply").write_bytes(header.encode() + body + struct.pack("<B6IB3I", 6, *range(6), 3, 1, 2, 3))
+    assert load_scene(tmp_path / "a.ply").mesh.areas.sum() == pytest.approx(6 + 3)
+
+
+def test_an_stl_that_is_cut_short(tmp_path):
+    path = write(tmp_path / "a.stl", wall=shell())
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(InputError, match="cut short"):
+        load_scene(path)
 
 
 def test_too_many_triangles_are_refused_from_the_header(tmp_path):

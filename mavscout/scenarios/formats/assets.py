@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -26,6 +27,7 @@ class Assets:
     def __init__(self, roots: Sequence[Path] = ()) -> None:
         """`roots` are the folders that `model://` and `file://` references start from."""
         self._roots = roots
+        self.find = cache(self._find)
         self._textures: dict[Path, np.ndarray] = {}
         self._warnings: dict[str, dict[str, None]] = {}
 
@@ -37,7 +39,7 @@ class Assets:
     def warn(self, cause: str, name: str = "") -> None:
         self._warnings.setdefault(cause, {})[name] = None
 
-    def find(self, reference: str, folder: Path) -> Path | None:
+    def _find(self, reference: str, folder: Path) -> Path | None:
         """The file or folder that a file in `folder` means, even if it was written on Windows or another machine."""
         found = (existing(path) for text in (reference, unquote(reference)) for path in self._places(text, folder))
         return next(filter(None, found), None)
@@ -78,7 +80,9 @@ def existing(path: Path) -> Path | None:
     try:
         if path.exists():
             return path.resolve()
-        return next((other for other in path.parent.iterdir() if other.name.lower() == path.name.lower()), None)
+        return next(
+            (other.resolve() for other in path.parent.iterdir() if other.name.lower() == path.name.lower()), None
+        )
     except (OSError, ValueError):
         return None
 

@@ -1,5 +1,6 @@
 """The formats that trimesh reads: glTF with its node tree, and PLY and STL."""
 
+import io
 import json
 import re
 import struct
@@ -9,11 +10,13 @@ from typing import Any
 
 import numpy as np
 import trimesh
+from PIL import Image
 from trimesh.visual.material import PBRMaterial
 
 from mavscout.core.errors import InputError
 from mavscout.scenarios.formats.assets import Assets, check_file, check_triangles, texels
 from mavscout.scenarios.formats.pieces import Drawing, Node, Piece
+from mavscout.scenarios.formats.ply import with_triangles
 from mavscout.scenarios.scene import GAMMA, Material, Part
 
 _UNSUPPORTED = {"EXT_meshopt_compression", "KHR_meshopt_compression", "EXT_mesh_gpu_instancing"}
@@ -46,7 +49,8 @@ def read_gltf(path: Path, assets: Assets) -> Drawing:
 def read_single_mesh(path: Path, assets: Assets) -> Drawing:
     """PLY and STL name nothing, and their colours are sRGB."""
     check_triangles(_faces_declared(path), path)
-    loaded = trimesh.load_scene(path, resolver=_Resolver(path, assets, set()), process=False)
+    file, kind = io.BytesIO(with_triangles(path.read_bytes())), path.suffix[1:].lower()
+    loaded = trimesh.load_scene(file, kind, resolver=_Resolver(path, assets, set()), process=False)
     meshes = list(filter(_has_faces, loaded.geometry.values()))
     check_triangles(sum(len(mesh.faces) for mesh in meshes), path)
     parts = [_part(mesh, _Materials()) for mesh in meshes]
@@ -61,6 +65,8 @@ def _faces_declared(path: Path) -> int:
     count = int.from_bytes(start[80:84], "little")
     if path.stat().st_size == 84 + 50 * count:
         return count
+    if path.suffix.lower() == ".stl" and b"\0" in start[80:84]:
+        raise InputError(f"{path} is cut short or damaged: its size does not fit its {count:,} triangles")
     found = re.search(rb"element face (\d+)", start)
     return int(found[1]) if found else 0
 
@@ -100,7 +106,8 @@ class _Resolver(trimesh.resolvers.FilePathResolver):
         if name in self._buffers:
             raise InputError(f"{self._path} needs {name}, which is not beside it")
         self._assets.warn("plain colours stand in for missing textures", name)
-        return b""
+        Image.new("RGB", (1, 1), "silver").save(plain := io.BytesIO(), "png")
+        return plain.getvalue()
 
 
 class _Materials:

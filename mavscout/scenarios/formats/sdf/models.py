@@ -83,8 +83,8 @@ def read_world(path: Path, assets: Assets) -> Model:
     if root.tag not in ("sdf", "gazebo"):
         raise InputError(f"{path} is not SDF: it begins with <{root.tag}>")
     element = next(root.iterfind("world"), root)
-    world = Model(element.get("name", ""), "", element, path)
-    _Expander(assets).expand(world, (path.resolve(),))
+    world = Model(element.get("name", ""), "", element, path.resolve())
+    _Expander(assets).expand(world, (world.file,))
     # A world that was saved from Gazebo's window keeps where its models were moved to apart from the models.
     saved = {model.get("name"): model.find("pose") for model in element.iterfind("state/model[pose]")}
     for model in world.children:
@@ -110,7 +110,7 @@ class _Expander:
             if child:
                 child.path = f"{parent.path}::{child.name}" if parent.path else child.name
                 parent.children.append(child)
-                self.expand(child, (*files, child.file.resolve()))
+                self.expand(child, (*files, child.file))
 
     def _include(self, include: Element, parent: Model, files: tuple[Path, ...]) -> Model | None:
         uri, name = text_of(include, "uri"), text_of(include, "name")
