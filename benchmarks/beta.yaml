@@ -5,7 +5,7 @@ scenes:
   - ../shared/data/homes/house-attic.glb
 queries: [bed, bathroom]
 agents: [findanything]
-seeds: 2
+seeds: 1
 duration: 120
 noise: {enabled: true}
 planner: {beta: [0.15, 0.3, 0.6]}

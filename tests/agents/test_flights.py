@@ -1,0 +1,97 @@
+"""Whole flights, with the traps that users of other planners report."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mavscout.agents.findanything import suppress
+from mavscout.mapping.grid import FREE
+from mavscout.scenarios.scene import Start
+from tests.scenarios.buildings import scene_of, shell
+from tests.views import Flight, two_rooms
+
+
+@pytest.fixture(scope="module")
+def flight():
+    return Flight(two_rooms())
+
+
+def test_it_leaves_the_unknown_start_and_ends_by_itself(flight):
+    assert flight.status == "complete"
+    assert flight.positions[:, 0].max() > 3.5
+    assert flight.time < 90
+
+
+def test_it_flies_only_through_known_free_space_beyond_the_bubble(flight):
+    beyond = np.linalg.norm(flight.positions - (1.5, 1.5, 1.2), axis=1) > 0.6
+    assert (flight.states[beyond] == FREE).all()
+
+
+def test_it_does_not_hug_the_walls(flight):
+    assert flight.clearances.min() > 0.05
+    assert np.median(flight.clearances) > 0.2
+
+
+def test_the_seed_repeats_a_flight_and_another_changes_it(flight):
+    np.testing.assert_array_equal(Flight(two_rooms(), duration=16).positions, flight.positions[:80])
+    assert not np.allclose(Flight(two_rooms(), duration=16, seed=1).positions, flight.positions[:80])
+
+
+def test_a_frontier_that_cannot_be_reached_is_not_retried_for_ever():
+    flight = Flight(two_rooms(doorway=0.3))
+    assert flight.status == "complete"
+    assert flight.positions[:, 0].max() < 3
+    assert flight.time < 90
+
+
+@pytest.mark.parametrize("start", [(0.2, 1.5, 1.2), (1.5, 1.5, 0.2), (1.5, 1.5, 2.2), (0.22, 0.22, 0.22)])
+def test_it_gets_away_from_a_tight_start(start):
+    flight = Flight(two_rooms(start=start), duration=25)
+    assert flight.status == "timeout"
+    assert np.linalg.norm(flight.positions - start, axis=1).max() > 1
+
+
+def test_in_a_cupboard_it_says_that_it_is_stuck():
+    cupboard = replace(scene_of(wall=shell((0.4, 0.4, 0.4))), start=Start(position=(0.2, 0.2, 0.2)))
+    assert Flight(cupboard).status == "stuck"
+
+
+def test_without_a_ceiling_it_stays_out_of_the_sky_and_ends():
+    flight = Flight(replace(scene_of(wall=shell((4, 4, 2), ceiling=False)), start=Start(position=(2, 2, 1))))
+    assert flight.status == "complete"
+    assert flight.positions[:, 2].max() < 2
+
+
+def test_it_crosses_a_hall_wider_than_its_range():
+    hall = replace(scene_of(wall=shell((8, 8, 2.4))), start=Start(position=(4, 4, 1.2)))
+    flight = Flight(hall, duration=30, robot={"camera": {"width": 96, "height": 72, "far": 2}})
+    assert flight.status == "timeout"
+    assert np.ptp(flight.positions[:, :2], axis=0).max() > 3
+
+
+def test_noise_dropouts_and_thin_poles_cause_no_collision():
+    poles = {
+        f"pole{n}": ((x, y, 0), (x + 0.02, y + 0.02, 2.4)) for n, (x, y) in enumerate([(2.2, 1.1), (4, 1.5), (5, 2)])
+    }
+    flight = Flight(two_rooms(**poles), noise={"enabled": True, "dropout": 0.2})
+    assert flight.status == "complete"
+    assert flight.positions[:, 0].max() > 3.5
+
+
+def test_findanything_goes_to_what_matches_the_query():
+    hall = two_rooms(
+        doorway=1.9, start=(3, 2, 1.2), bed=((0.2, 0.3, 0), (1.2, 1.3, 0.8)), sofa=((4.8, 0.3, 0), (5.8, 1.3, 0.8))
+    )
+    oracle = {"agent": "findanything", "perception": {"mode": "oracle", "latency": 0}, "duration": 13}
+    ends = {
+        query: np.mean([Flight(hall, query=query, seed=seed, **oracle).positions[-1, 0] for seed in range(3)])
+        for query in ("bed", "sofa")
+    }
+    assert ends["bed"] < 2.5
+    assert ends["sofa"] > 3.5
+
+
+def test_overlapping_cubes_are_thinned_to_the_best():
+    centres = np.array([[0, 0, 0], [0.2, 0, 0], [1.0, 0, 0], [5, 0, 0]])
+    assert suppress(centres, np.array([0.5, 0.9, 0.4, 0.6])) == [1, 3, 2]

@@ -1,0 +1,116 @@
+import json
+
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+from ruamel.yaml import YAML
+
+from mavscout.core.archive import read_archive
+from mavscout.core.errors import InputError
+from mavscout.mapping.config import MapConfig
+from mavscout.mapping.exports import write_occupancy, write_segment_cloud
+from mavscout.mapping.files import load_map, save_map
+from mavscout.mapping.mapper import Mapper
+from mavscout.mapping.search import Search
+from mavscout.perception.config import PerceptionConfig
+from tests.views import mapped, tour, two_rooms
+
+SCENE = two_rooms(bed=((4.2, 0.2, 0), (5.8, 1.2, 0.5)))
+FRAMES = tour(SCENE, (1.5, 1.5, 1.2), (4.2, 2.3, 1.1), (3.6, 1.8, 0.9))
+
+
+@pytest.fixture(scope="module")
+def mapper():
+    return mapped(FRAMES, submap_frames=8, submap_keyframes=8, memory={"enabled": True})
+
+
+@pytest.fixture
+def saved(mapper, tmp_path):
+    save_map(mapper.map, tmp_path / "map.npz")
+    return tmp_path / "map.npz"
+
+
+def test_a_saved_map_answers_as_the_live_one(mapper, saved):
+    loaded = load_map(saved.parent)
+    assert loaded.encoder == "oracle"
+    for text in "bed", "bathroom":
+        live, again = (
+            [found.to_json() for found in Search(map, mapper.encoder, text).findings()] for map in (mapper.map, loaded)
+        )
+        assert live == again != []
+    np.testing.assert_array_equal(loaded.mesh().triangles, mapper.map.mesh().triangles)
+    np.testing.assert_array_equal(loaded.submaps[1].volume.blocks.odds, mapper.map.submaps[1].volume.blocks.odds)
+    np.testing.assert_array_equal(loaded.memory.long_term.embeddings, mapper.map.memory.long_term.embeddings)
+    assert len(loaded.memory.long_term.points) > 0
+
+
+@pytest.mark.parametrize("mode", ["oracle", "none"])
+def test_an_empty_map_round_trips(mode, tmp_path):
+    save_map(mapped([], mode).map, tmp_path / "map.npz")
+    assert len(load_map(tmp_path).mesh().faces) == 0
+
+
+def test_mapping_goes_on_from_a_saved_map(tmp_path):
+    first = mapped(FRAMES[:10]).map
+    save_map(first, tmp_path / "map.npz")
+    mapper = Mapper(first.config, first.perception, load_map(tmp_path))
+    for frame in FRAMES[10:]:
+        mapper.integrate(frame)
+    assert mapper.finish().mesh().areas.sum() == pytest.approx(mapped(FRAMES).map.mesh().areas.sum())
+    assert len(Search(mapper.map, mapper.encoder, "bed").findings()) == 1
+    with pytest.raises(InputError, match="its encoder is oracle"):
+        Mapper(MapConfig(), PerceptionConfig(mode="none"), load_map(tmp_path))
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
+def test_a_cut_off_file_is_named_as_such(saved, share):
+    saved.write_bytes(saved.read_bytes()[: int(share * saved.stat().st_size)])
+    with pytest.raises(InputError, match="cut off"):
+        load_map(saved)
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved):
+    arrays = read_archive(saved)
+    np.savez(saved, **arrays | {"header": json.dumps({"format": 2})})
+    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+        load_map(saved)
+
+
+def test_a_pickle_is_refused(saved):
+    np.savez(saved, header=np.array([{}], object))
+    with pytest.raises(InputError, match="not a map"):
+        load_map(saved)
+
+
+def test_a_failed_write_leaves_the_old_file(mapper, saved, monkeypatch):
+    def fail(file, arrays):
+        file.write(b"half")
+        raise OSError("disk full")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr("mavscout.mapping.files.write_archive", fail)
+    with pytest.raises(OSError, match="disk full"):
+        save_map(mapper.map, saved)
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
+
+
+def test_the_cloud_has_segment_ids(mapper, tmp_path):
+    write_segment_cloud(tmp_path / "cloud.ply", mapper.map, mapper.map.mesh())
+    cloud = trimesh.load(tmp_path / "cloud.ply", process=False)
+    ids = cloud.metadata["_ply_raw"]["vertex"]["data"]["segment"]
+    on_bed = np.linalg.norm(cloud.vertices - (5, 0.7, 0.5), axis=1) < 0.3
+    assert (Search(mapper.map, mapper.encoder, "bed").similarities()[ids[on_bed]] > 0.5).mean() > 0.9
+
+
+def test_the_occupancy_map_reads_as_map_server_would(mapper, tmp_path):
+    write_occupancy(tmp_path / "maps", mapper.map.grid, mapper.map.mesh())
+    about = YAML(typ="safe").load(tmp_path / "maps" / "storey-0.yaml")
+    darkness = 1 - np.asarray(Image.open(tmp_path / "maps" / about["image"])) / 255
+
+    def at(*point):
+        column, row = ((np.array(point) - about["origin"][:2]) / about["resolution"]).astype(int)
+        value = darkness[len(darkness) - 1 - row, column]
+        return "occupied" if value > about["occupied_thresh"] else "free" if value < about["free_thresh"] else "unknown"
+
+    assert [at(5, 0.7), at(5, 2.3), at(3, 2.5), at(3, 1.4)] == ["occupied", "free", "occupied", "free"]

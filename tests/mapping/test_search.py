@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mavscout.mapping.findings_log import FindingsLog
+from mavscout.mapping.search import Search
+from tests.views import mapped, tour, two_rooms, view
+
+NEAR, FAR = ((0.2, 0.2, 0), (2.0, 1.1, 0.5)), ((4.2, 0.2, 0), (5.8, 1.2, 0.5))
+STOPS = (1.5, 2.4, 1.1), (4.2, 2.4, 1.1), (2.2, 2.0, 0.9)
+
+
+def ask(mapper, text):
+    return Search(mapper.map, mapper.encoder, text).findings()
+
+
+@pytest.fixture(scope="module")
+def mapper():
+    return mapped(tour(two_rooms(bed1=NEAR, bed2=FAR), *STOPS), submap_frames=4, submap_keyframes=4)
+
+
+def test_each_object_is_one_finding_across_submaps(mapper):
+    findings = sorted(ask(mapper, "bed"), key=lambda finding: finding.position[0])
+    assert len(mapper.map.submaps) > 5
+    assert len(findings) == 2
+    for finding, corners in zip(findings, (NEAR, FAR), strict=True):
+        np.testing.assert_allclose(np.array(finding.box)[:, :2], np.array(corners)[:, :2], atol=0.2)
+        assert finding.score > 0.7
+        left, top, right, bottom = (finding.window * [160, 120, 160, 120]).astype(int)
+        red, _, blue = mapper.map.keyframes[finding.keyframe].image[top:bottom, left:right].mean((0, 1))
+        assert blue > red + 30
+
+
+def test_a_room_is_one_finding_inside_it(mapper):
+    for label, middle in ("bedroom", 1.5), ("bathroom", 4.5):
+        (finding,) = ask(mapper, label)
+        assert abs(finding.position[0] - middle) < 1.2
+
+
+@pytest.mark.parametrize("text", ["elephant", "kitchen"])
+def test_nothing_found_is_an_answer(mapper, text):
+    assert ask(mapper, text) == []
+    assert ask(mapped([]), text) == []
+
+
+def test_centroids_follow_the_voxels(mapper):
+    ids, centroids = mapper.map.centroids(Search(mapper.map, mapper.encoder, "bed").similarities() > 0.8)
+    assert len(ids) >= 2
+    assert (centroids[:, 2] < 0.6).all()
+    assert (centroids[:, 1] < 1.3).all()
+
+
+def test_one_bad_view_is_outvoted():
+    scene = two_rooms(sofa=FAR)
+    frames = [view(scene, (x, 2.5, 1.1), -1.3, x) for x in (4.0, 4.3, 4.6, 4.9, 5.2)]
+    names = tuple("bed" if name == "sofa" else name for name in frames[-1].labels.names)
+    frames[-1] = replace(frames[-1], labels=replace(frames[-1].labels, names=names))
+    assert len(ask(mapped(frames[-1:]), "bed")) == 1
+    mapper = mapped(frames, submap_frames=1, submap_keyframes=1)
+    assert ask(mapper, "bed") == []
+    assert len(ask(mapper, "sofa")) == 1
+
+
+def test_the_map_follows_an_object_that_is_moved():
+    frames = tour(two_rooms(bed=NEAR), *STOPS) + tour(two_rooms(bed=FAR), *STOPS, *STOPS, start=200)
+    mapper = mapped(frames, memory={"enabled": True})
+    (finding,) = ask(mapper, "bed")
+    assert finding.position[0] > 4
+    search = Search(mapper.map, mapper.encoder, "bed")
+    for cells in mapper.map.memory.short_term, mapper.map.memory.long_term:
+        hot = cells.points[search.cell_heat(cells) > 0.5]
+        assert (hot[:, 0] > 4).sum() > max(10 * (hot[:, 0] < 3).sum(), 10)
+
+
+def test_a_finding_keeps_the_time_of_its_first_report(mapper):
+    first, second = ask(mapper, "bed")
+    log = FindingsLog()
+    for time, findings in (2, [first]), (4, []), (6, [second, replace(first, position=first.position + 0.1)]):
+        log.update(time, findings)
+    assert [time for _, time in log.standing] == [6, 2]

@@ -1,0 +1,92 @@
+"""With real weights, which are downloaded on first use."""
+
+import json
+
+import numpy as np
+import open_clip
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from mavscout.core.camera import Camera
+from mavscout.core.errors import ModelError
+from mavscout.mapping.search import Search
+from mavscout.perception.clip import ClipEncoder
+from mavscout.perception.config import CLIP, SIGLIP, PerceptionConfig, load_encoder
+from mavscout.perception.query import Query
+from mavscout.scenarios.load import load_scene
+from tests.views import mapped, view
+
+TINY = {
+    "embed_dim": 16,
+    "vision_cfg": {"image_size": 336, "layers": 2, "width": 64, "patch_size": 14},
+    "text_cfg": {"context_length": 77, "vocab_size": 49408, "width": 32, "heads": 2, "layers": 1},
+}
+
+
+@pytest.fixture(scope="module")
+def bedroom():
+    """A generated bed's box, and three frames of it."""
+    scene = load_scene("home")
+    bed = max((thing.box for thing in scene.instances if thing.label == "bed"), key=lambda box: box.size.prod())
+    turns = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    eyes = np.column_stack([bed.centre[:2] - 1.8 * np.c_[np.cos(turns), np.sin(turns)], np.full(60, 1.2)])
+    usable = np.flatnonzero(
+        scene.rays.visible(eyes, np.tile([*bed.centre[:2], 1.2], (60, 1))) & (scene.proximity.distance(eyes) > 0.2)
+    )
+    camera = Camera.from_fov(320, 240, np.pi / 2)
+    return bed, [view(scene, eyes[n], turns[n], n, camera) for n in usable[[0, len(usable) // 2, -1]]]
+
+
+@pytest.mark.parametrize("name", [CLIP, SIGLIP])
+def test_embeddings_are_open_clips_own_and_regions_tell_a_bed_from_the_rest(name, bedroom):
+    frame, encoder = bedroom[1][1], load_encoder(PerceptionConfig(model=name))
+    model = open_clip.create_model(name).eval()
+    picture, preprocess = frame.colour[16:, 48:272], open_clip.get_model_preprocess_cfg(model)
+    with torch.inference_mode():
+        image = torch.tensor((picture / 255 - preprocess["mean"]) / preprocess["std"]).float().permute(2, 0, 1)
+        assert encoder.encode_picture(picture) @ model.encode_image(image[None], normalize=True)[0].numpy() > 0.99
+    on_bed = np.array(frame.labels.names)[frame.labels.instances] == "bed"
+    rest, bed = encoder.encode_frame(frame).pool(on_bed.astype(int)) @ encoder.encode_texts(["bed", "wall", "toilet"]).T
+    assert bed.argmax() == 0
+    assert bed[0] > rest[0]
+
+
+def test_words_name_rooms_or_things():
+    encoder = load_encoder(PerceptionConfig())
+    texts = "bathroom", "the kitchen", "hallway", "bed", "kitchen sink", "elephant"
+    assert [Query(text, encoder).is_place for text in texts] == [True] * 3 + [False] * 3
+
+
+def test_a_map_answers_words_and_pictures(bedroom):
+    bed, frames = bedroom
+    mapper = mapped(frames, "model")
+    rows, columns = np.nonzero(np.array(frames[1].labels.names)[frames[1].labels.instances] == "bed")
+    for what in "bed", frames[1].colour[rows.min() : rows.max(), columns.min() : columns.max()]:
+        assert bed.distance(Search(mapper.map, mapper.encoder, what).findings()[0].position) == 0
+    assert Search(mapper.map, mapper.encoder, "elephant").findings() == []
+
+
+def test_the_papers_recipe_runs_sam_and_maskclip(bedroom):
+    pytest.importorskip("transformers", reason='SAM needs the extra "sam"')
+    bed, frames = bedroom
+    mapper = mapped(frames[1:2], "model", {"preset": "paper", "segmenter": {"sam_prompts": 3}})
+    similarities = Search(mapper.map, mapper.encoder, "bed").similarities()
+    assert mapper.map.encoder == CLIP
+    assert 0.2 < similarities.max() < 0.4  # a raw cosine
+    assert bed.distance(mapper.map.centroids(similarities == similarities.max())[1][0]) < 0.2
+
+
+def test_any_vit_loads_from_a_folder_but_never_with_random_weights(tmp_path, bedroom):
+    (tmp_path / "open_clip_config.json").write_text(json.dumps({"model_cfg": TINY}))
+    with pytest.raises(ModelError, match="cannot load the model"):
+        ClipEncoder(f"local-dir:{tmp_path}", (15, 20))
+    save_file(open_clip.CLIP(**TINY).state_dict(), tmp_path / "open_clip_model.safetensors")
+    features = ClipEncoder(f"local-dir:{tmp_path}", (24, 24)).encode_frame(bedroom[1][0])
+    np.testing.assert_allclose(np.linalg.norm(features.pool(np.eye(50, dtype=int)), axis=1), [1, 1], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["ViT-B-16", "no-such/model", "local-dir:no/such/folder"])
+def test_a_model_that_cannot_be_loaded_is_an_error(name):
+    with pytest.raises(ModelError, match="cannot load the model"):
+        ClipEncoder(name, (15, 20))

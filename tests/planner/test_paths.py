@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from mavscout.core.pose import Pose
+from mavscout.core.robot import Robot
+from mavscout.mapping.grid import FREE
+from mavscout.planner.gain import YAWS, Gain
+from mavscout.planner.routes import Routes
+from mavscout.planner.smoothing import resample
+from mavscout.planner.space import Bubble, FlightSpace
+from mavscout.planner.trajectory import Trajectory
+from tests.scenarios.buildings import scene_of, shell
+from tests.views import CAMERA, mapped, tour, two_rooms, view
+
+SCENE = two_rooms()
+START = np.array([1.0, 2.4, 1.2])
+
+
+@pytest.fixture(scope="module")
+def space():
+    """Kept up frame by frame, while the grid grows."""
+    frames = tour(SCENE, (1.5, 1.5, 1.2), (0.6, 0.6, 1.4), (4.5, 1.5, 1.2), (5.4, 0.6, 1.0))
+    mapper = mapped(frames[:1], "none")
+    space = FlightSpace(mapper.map.grid, 0.25, None, Bubble(START, 0.0, 1.0))
+    for frame in frames[1:]:
+        mapper.integrate(frame)
+        space.update()
+    return space
+
+
+def test_clear_nodes_are_those_far_enough_from_all_that_is_not_free(space):
+    free = space.grid.states == FREE
+    walls = KDTree(np.argwhere(ndimage.binary_dilation(free) & ~free) + 0.5)
+    nodes = np.argwhere(free[::2, ::2, ::2])
+    gaps = walls.query(2 * nodes + 1)[0]
+    np.testing.assert_array_equal(np.argwhere(space.clear_nodes), nodes[gaps >= 5])
+    np.testing.assert_allclose(
+        space.clearance_at(space.to_world(2 * nodes[::50] + 1)), np.minimum(gaps[::50] * 0.05, 0.25)
+    )
+
+
+def test_route_lengths_are_scipys(space):
+    points = space.to_world(2 * np.argwhere(space.clear_nodes) + 1)
+    pairs = KDTree(points).query_pairs(0.18, output_type="ndarray")
+    graph = coo_array((np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1), pairs.T), (len(points),) * 2)
+    start = np.linalg.norm(points - START, axis=1).argmin()
+    np.testing.assert_allclose(Routes(space, points[start]).lengths(points), dijkstra(graph, False, start), rtol=0.02)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_path_keeps_clear_and_its_trajectory_keeps_the_limits(space, seed):
+    routes, rng = Routes(space, START), np.random.default_rng(seed)
+    goals = rng.uniform((3.4, 0, 0), (6, 3, 2.4), (200, 3))
+    goal = goals[np.isfinite(routes.lengths(goals))][0]
+    path = routes.path_to(goal)
+    np.testing.assert_allclose(path[[0, -1]], [START, routes.snap(goal)])
+    assert SCENE.proximity.distance(resample(path, 0.01)).min() > 0.2
+
+    whole = Trajectory(path, Robot())
+    for trajectory in whole, whole.braking(rng.uniform(0.5, whole.duration - 1)):
+        positions = np.array([trajectory.position(time) for time in np.arange(0, trajectory.duration + 0.5, 0.2)])
+        assert np.linalg.norm(np.diff(positions, axis=0), axis=1).max() / 0.2 <= 1.5
+        assert np.linalg.norm(np.diff(positions, 2, axis=0), axis=1).max() / 0.2**2 <= 2.05
+    assert trajectory.duration < 2
+
+
+def test_a_straight_flight_takes_the_least_time():
+    trajectory = Trajectory(np.linspace((0, 0, 0), (6, 0, 0), 61), Robot())
+    assert 6 / 1.5 + 1.5 / 2 < trajectory.duration < 1.05 * (6 / 1.5 + 1.5 / 2)
+
+
+def test_there_is_no_route_into_unknown_space(space):
+    with pytest.raises(ValueError, match="no route"):
+        Routes(space, START).path_to(np.array([7.0, 1, 1]))
+
+
+def test_gain_is_through_the_door_and_not_behind_walls():
+    frames = tour(SCENE, (0.6, 2.5, 1.2), (2.4, 2.6, 0.5), (2.4, 0.4, 1.9), (0.5, 0.4, 1.2), (0.5, 0.4, 0.4))
+    gains = Gain(CAMERA, None).by_yaw(mapped(frames, "none").map.grid, np.array([2.7, 1.45, 1.2]))
+    assert abs(YAWS[gains.argmax()]) < 1
+    assert gains.max() > 0.2
+    assert gains[np.abs(YAWS) > 2.4].max() < 0.05
+
+
+def test_there_is_no_gain_in_the_sky():
+    scene = scene_of(wall=shell((4, 4, 1.5), ceiling=False))
+    grid = mapped(tour(scene, (1, 1, 0.8), (3, 3, 0.8), (1, 3, 0.5), (3, 1, 1.1)), "none").map.grid
+    position = np.array([2, 2, 1.2])
+    assert Gain(CAMERA, None).by_yaw(grid, position).max() > 0.3
+    assert Gain(CAMERA, scene.bounds).by_yaw(grid, position).max() < 0.02
+
+
+def test_a_direction_viewed_from_nearby_gives_no_gain():
+    grid, gain = mapped([view(SCENE, (1.2, 1.2, 1.2))], "none").map.grid, Gain(CAMERA, None)
+    gain.remember(Pose.from_yaw((1.2, 1.2, 1.2), np.pi))
+    backward = np.abs(YAWS).argmax()
+    assert gain.by_yaw(grid, np.array([1.3, 1.3, 1.3]))[backward] == 0
+    assert gain.by_yaw(grid, np.array([1.8, 1.3, 1.3]))[backward] > 1
