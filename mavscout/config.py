@@ -1,6 +1,5 @@
 """All that defines an episode, and how it is read from a YAML file and from `key.path=value` settings."""
 
-import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -32,11 +31,6 @@ class RunConfig(TaskConfig):
     def _is_known(cls, name: str) -> str:
         load_agent(name)
         return name
-
-    def to_yaml(self) -> str:
-        yaml, text = YAML(), io.StringIO()
-        yaml.dump(self.model_dump(mode="json"), text)
-        return text.getvalue()
 
 
 def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,8 +17,11 @@ class FindAnythingAgent(FrontierAgent):
     def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
         """Sample in the cubes first. A view's utility is weighted by its cube's similarity, or by beta / 2."""
         centres, similarities = self._cubes()
-        views, utilities = super().rank(viewer, views + self._views_in(centres, viewer, len(views)))
-        self.matches = np.array([similarities[_contain(centres, view.position)].max(initial=0) for view in views])
+        drawn = self._views_in(centres, viewer, len(views))
+        points = [view.position for view in views] + [point for point, _ in drawn]
+        views, utilities = super().rank(viewer, views + [view for _, view in drawn])
+        points += [view.position for view in views[len(points) :]]
+        self.matches = np.array([similarities[_contain(centres, point)].max(initial=0) for point in points])
         return views, utilities * np.maximum(self.matches, self.briefing.planner.beta / 2)
 
     def _cubes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -31,16 +34,18 @@ class FindAnythingAgent(FrontierAgent):
         kept = suppress(centres, similarities[ids])
         return centres[kept], similarities[ids[kept]]
 
-    def _views_in(self, centres: np.ndarray, viewer: Viewer, taken: int) -> list[View]:
+    def _views_in(self, centres: np.ndarray, viewer: Viewer, taken: int) -> list[tuple[np.ndarray, View]]:
+        """Points drawn in the cubes, and their views. Most of a cube is too near its object to fly in, so a view is
+        as near its point as the robot can get, and is weighted as if it were there."""
         config, rng = self.briefing.planner, self.briefing.rng
-        views: list[View] = []
+        drawn: list[tuple[np.ndarray, View]] = []
         for _ in range(3 * config.candidates if len(centres) else 0):
-            if taken + len(views) >= config.candidates:
+            if taken + len(drawn) >= config.candidates:
                 break
-            view = viewer.view_near(rng.choice(centres) + rng.uniform(-CUBE / 2, CUBE / 2, 3))
+            view = viewer.view_toward(point := rng.choice(centres) + rng.uniform(-CUBE / 2, CUBE / 2, 3))
             if view is not None and view.gain >= config.least_gain:
-                views.append(view)
-        return views
+                drawn.append((point, view))
+        return drawn
 
 
 def suppress(centres: np.ndarray, scores: np.ndarray) -> list[int]:

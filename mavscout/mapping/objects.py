@@ -16,6 +16,7 @@ _DOUBT = 0.15
 """A vote of this weight against every query, so that one poor view cannot carry a place."""
 _EXTENT = 0.6
 """An object reaches as far as the votes stay above this share of its peak."""
+_UPHELD = 0.4
 _LEAST_CELLS = 3
 _MOST = 200
 """Candidates for one query."""
@@ -54,10 +55,17 @@ def candidates(map: Map, similarities: np.ndarray, least: float) -> list[Candida
     )
     points = np.empty((len(keys), 3))
     points[cells] = voters.points
+    # A segment that other views outvote nearly everywhere is wrong where they did not look, too.
+    ours, theirs = (
+        np.bincount(voters.ids, values, len(similarities)) for values in (similarities[voters.ids], votes[cells])
+    )
+    upheld = theirs / np.maximum(ours, 1e-9)
     found = []
     for members in _peaks(points, votes, least, 1.9 * cell)[:_MOST]:
         ids = np.unique(voters.ids[np.isin(cells, members)])
-        found.append(Candidate(points[members], votes[members], ids[similarities[ids] >= _EXTENT * least]))
+        ids = ids[similarities[ids] >= _EXTENT * least]
+        if (upheld[ids] >= _UPHELD).any():
+            found.append(Candidate(points[members], votes[members], ids))
     found = [candidate for candidate in found if candidate.score >= least]
     return sorted(found, key=lambda candidate: -candidate.score * len(candidate.votes) ** 0.15)
 

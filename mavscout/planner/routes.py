@@ -1,5 +1,7 @@
 """Shortest routes from the robot to every node that it can reach: one Dijkstra search serves all candidates."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mavscout.core.cells import box_offsets
@@ -18,15 +20,16 @@ _BUCKETS = 32
 class Routes:
     def __init__(self, space: FlightSpace, position: np.ndarray) -> None:
         self.space, self.position = space, position
-        self._spacing = 2 * space.grid.voxel
+        self.spacing = 2 * space.grid.voxel
         clear = space.clear_nodes
         self._costs = np.where(clear, np.int32(_UNREACHED), np.int32(-1))
-        entry = self._entry(clear)
-        self.is_trapped = entry is None
+        self.is_trapped = True
         """Whether the robot cannot get to any node."""
-        if entry is not None:
-            steps = _MOVES @ (np.array(clear.strides) // clear.itemsize)
-            _search(self._costs.reshape(-1), int(np.ravel_multi_index(tuple(entry), clear.shape)), steps)
+        steps = _MOVES @ (np.array(clear.strides) // clear.itemsize)
+        for node, distance in self._entries():
+            start = int(np.ravel_multi_index(tuple(node), clear.shape))
+            _search(self._costs.reshape(-1), start, round(_UNIT * distance / self.spacing), steps)
+            self.is_trapped = False
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         """The nodes nearest to (n, 3) points."""
@@ -35,7 +38,7 @@ class Routes:
     def lengths(self, points: np.ndarray) -> np.ndarray:
         """Of the route to the node nearest each of (n, 3) points (m), or +inf."""
         costs = self._costs[tuple(self._nodes(points).T)]
-        return np.where((costs < 0) | (costs == _UNREACHED), np.inf, costs * (self._spacing / _UNIT))
+        return np.where((costs < 0) | (costs == _UNREACHED), np.inf, costs * (self.spacing / _UNIT))
 
     def path_to(self, goal: np.ndarray) -> np.ndarray:
         """(n, 3): a smooth path with evenly spaced points, from the robot to the node nearest a reachable goal."""
@@ -50,24 +53,29 @@ class Routes:
     def _centres(self, nodes: np.ndarray) -> np.ndarray:
         return self.space.to_world(2 * nodes + 1)
 
-    def _entry(self, clear: np.ndarray) -> np.ndarray | None:
-        """The nearest clear node on a line that is no tighter than where the robot is, which may lack clearance."""
-        reach = box_offsets(int(2 * self.space.clearance / self._spacing) + 1)
-        nodes = self._nodes(self.position + reach * self._spacing)
-        nodes = nodes[clear[tuple(nodes.T)]]
-        here = self.space.clearance_at(self.position[None])[0]
-        for node in nodes[np.argsort(np.linalg.norm(self._centres(nodes) - self.position, axis=1), kind="stable")]:
-            if self.space.clearance_at(np.linspace(self.position, self._centres(node), 8)).min() >= 0.9 * here:
-                return node
-        return None
+    def _entries(self) -> Iterator[tuple[np.ndarray, float]]:
+        """Clear nodes that no route has reached yet, on a line that is no tighter than where the robot is.
+
+        The robot may itself lack clearance, and the node nearest to it may be cut off from all others.
+        """
+        reach = box_offsets(int(3 * self.space.clearance / self.spacing) + 1)
+        nodes = self._nodes(self.position + reach * self.spacing)
+        nodes = nodes[self._costs[tuple(nodes.T)] == _UNREACHED]
+        distances = np.linalg.norm(self._centres(nodes) - self.position, axis=1)
+        here, waiting = self.space.clearance_at(self.position[None])[0], np.argsort(distances, kind="stable")
+        while len(waiting):
+            node, distance, waiting = nodes[waiting[0]], distances[waiting[0]], waiting[1:]
+            line = np.linspace(self.position, self._centres(node), int(distance / self.space.grid.voxel) + 2)
+            if self.space.clearance_at(line).min() >= 0.9 * here:
+                yield node, distance
+                waiting = waiting[self._costs[tuple(nodes[waiting].T)] == _UNREACHED]
 
 
 @kernel
-def _search(costs: np.ndarray, start: int, steps: np.ndarray) -> None:
+def _search(costs: np.ndarray, start: int, cost: int, steps: np.ndarray) -> None:
     """Dial's algorithm: whole-number costs let a ring of buckets stand in for the heap. Blocked nodes hold -1."""
     buckets, sizes = np.empty((_BUCKETS, 1024), np.int32), np.zeros(_BUCKETS, np.int64)
-    costs[start], buckets[0, 0], sizes[0] = 0, start, 1
-    cost = 0
+    costs[start], buckets[cost % _BUCKETS, 0], sizes[cost % _BUCKETS] = cost, start, 1
     while sizes.any():
         bucket = cost % _BUCKETS
         while sizes.max() + sizes[bucket] * len(steps) > buckets.shape[1]:
@@ -89,16 +97,16 @@ def _relax(costs: np.ndarray, buckets: np.ndarray, sizes: np.ndarray, cost: int,
 
 @kernel
 def _descend(costs: np.ndarray, node: np.ndarray) -> np.ndarray:
-    """The nodes from `node` back to the start."""
+    """The nodes from `node` back to where the robot joins the lattice."""
     nodes, count = np.empty((costs[node[0], node[1], node[2]] // _UNIT + 1, 3), np.int64), 1
     nodes[0] = node
-    while costs[node[0], node[1], node[2]] > 0:
+    while True:
         cost = costs[node[0], node[1], node[2]]
         for move in range(len(_MOVES)):
             before = node + _MOVES[move]
             if costs[before[0], before[1], before[2]] == cost - _COSTS[move] >= 0:
-                node = before
                 break
-        nodes[count] = node
+        else:
+            return nodes[:count]
+        nodes[count] = node = before
         count += 1
-    return nodes[:count]

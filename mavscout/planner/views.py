@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.cells import box_offsets
 from mavscout.core.pose import wrap
 from mavscout.core.robot import Robot
+from mavscout.mapping.grid import FREE
 from mavscout.mapping.sight import in_sight
 from mavscout.planner.gain import YAWS, Gain
 from mavscout.planner.routes import Routes
@@ -51,14 +53,21 @@ class Viewer:
         length = self.routes.lengths(point[None])[0]
         return self.view_at(self.routes.snap(point), length) if np.isfinite(length) else None
 
+    def view_toward(self, point: np.ndarray) -> View | None:
+        """At a point in free space or, if the robot has no room there, as near as it can get with the point in sight."""
+        if self.grid.state_at(point) != FREE:
+            return None
+        reach = 2 * self.routes.space.clearance
+        around = box_offsets(int(reach / self.routes.spacing)) * self.routes.spacing
+        return self._first_seeing(point + around[np.argsort(np.linalg.norm(around, axis=1), kind="stable")], point)
+
     def view_of(self, frontier: np.ndarray, rng: np.random.Generator) -> View | None:
         """A frontier touches unknown space, so it cannot be flown to: take a reachable place that has it in sight."""
         yaw, reach = rng.uniform(-np.pi, np.pi, _TRIES), rng.uniform(*_STANDOFF, _TRIES)
         slope = np.tan(rng.uniform(-0.4, 0.4, _TRIES) * self._robot.camera.model.vertical_fov)
-        eyes = self.routes.snap(frontier + reach[:, None] * np.column_stack([np.cos(yaw), np.sin(yaw), slope]))
-        eyes = eyes[np.isfinite(self.routes.lengths(eyes))]
-        eyes = eyes[in_sight(self.grid, eyes, frontier)]
-        return self.view_near(eyes[0]) if len(eyes) else None
+        return self._first_seeing(
+            frontier + reach[:, None] * np.column_stack([np.cos(yaw), np.sin(yaw), slope]), frontier
+        )
 
     def headings(self, trajectory: Trajectory, goal_yaw: float) -> list[tuple[float, float]]:
         """The best yaw at each waypoint, of those that do not delay the arrival, and then the goal's."""
@@ -73,6 +82,11 @@ class Viewer:
             if gains.any():
                 headings.append((float(time), float(YAWS[gains.argmax()])))
         return [*headings[1:], (trajectory.duration, goal_yaw)]
+
+    def _first_seeing(self, places: np.ndarray, point: np.ndarray) -> View | None:
+        eyes = self.routes.snap(places[np.isfinite(self.routes.lengths(places))])
+        eyes = eyes[in_sight(self.grid, eyes, point)]
+        return self.view_near(eyes[0]) if len(eyes) else None
 
 
 class FrontierSampler:

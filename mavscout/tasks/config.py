@@ -13,7 +13,6 @@ from mavscout.perception.query import check_query
 from mavscout.planner.config import PlannerConfig
 from mavscout.scenarios.scene import Scene
 
-MAX_VOXELS_IN_RANGE = 500
 MAX_VOXELS_IN_CLEARANCE = 14
 
 
@@ -37,8 +36,7 @@ class TaskConfig(EnvConfig):
         voxel, clearance = self.map.voxel, self.robot.radius + self.planner.margin
         if self.query is not None and self.perception.mode == "none":
             raise ValueError("a query needs perception.mode `model` or `oracle`; use `target` to score without one")
-        if self.robot.camera.far > MAX_VOXELS_IN_RANGE * voxel:
-            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_RANGE} voxels in the camera's range")
+        self.map.check_range(self.robot.camera.far)
         if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
             raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
         if self.planner.margin < voxel:

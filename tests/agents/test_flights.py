@@ -45,7 +45,9 @@ def test_a_frontier_that_cannot_be_reached_is_not_retried_for_ever():
     assert flight.time < 90
 
 
-@pytest.mark.parametrize("start", [(0.2, 1.5, 1.2), (1.5, 1.5, 0.2), (1.5, 1.5, 2.2), (0.22, 0.22, 0.22)])
+@pytest.mark.parametrize(
+    "start", [(0.2, 1.5, 1.2), (1.5, 1.5, 0.2), (1.5, 1.5, 0.26), (1.5, 1.5, 2.2), (0.22, 0.22, 0.22)]
+)
 def test_it_gets_away_from_a_tight_start(start):
     flight = Flight(two_rooms(start=start), duration=25)
     assert flight.status == "timeout"

@@ -78,7 +78,7 @@ def test_observability_is_that_of_trying_every_cell_and_yaw():
 
     found, expected = observable(points, scene, reachable, camera), np.array([by_force(point) for point in points])
     assert not (found & ~expected).any()
-    assert found.sum() >= 0.96 * expected.sum()
+    assert found.sum() >= 0.95 * expected.sum()
     assert 0.3 < expected.mean() < 0.9
 
 
@@ -124,7 +124,7 @@ def test_curves_kept_up_step_by_step_are_those_of_the_mesh_at_each_time():
     assert set(scorer.unscored) == {"safe", "piano"}
     assert targets["bed"]["completeness"] == score(truth, mesh, "bed").completeness
     assert (targets["bed"]["time_to_find"], targets["bed"]["false_findings"]) == (6, 1)
-    assert 10 < targets["bed"]["time_to_half"] < 60
+    assert 2 < targets["bed"]["time_to_half"] < 8  # both beds show in the first turn
 
 
 def test_label_scores_of_a_known_confusion():

@@ -63,7 +63,9 @@ def test_one_bad_view_is_outvoted():
 
 
 def test_the_map_follows_an_object_that_is_moved():
-    frames = tour(two_rooms(bed=NEAR), *STOPS) + tour(two_rooms(bed=FAR), *STOPS, *STOPS, start=200)
+    frames = tour(two_rooms(bed=NEAR), *STOPS) + tour(
+        two_rooms(bed=FAR), *STOPS, (1.2, 2.6, 0.6), (2.6, 0.7, 0.5), (0.4, 1.8, 0.4), start=200
+    )
     mapper = mapped(frames, memory={"enabled": True})
     (finding,) = ask(mapper, "bed")
     assert finding.position[0] > 4

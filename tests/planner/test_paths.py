@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
-from mavscout.mapping.grid import FREE
+from mavscout.mapping.grid import FREE, UNKNOWN
 from mavscout.planner.gain import YAWS, Gain
 from mavscout.planner.routes import Routes
 from mavscout.planner.smoothing import resample
@@ -90,6 +90,7 @@ def test_there_is_no_gain_in_the_sky():
     scene = scene_of(wall=shell((4, 4, 1.5), ceiling=False))
     grid = mapped(tour(scene, (1, 1, 0.8), (3, 3, 0.8), (1, 3, 0.5), (3, 1, 1.1)), "none").map.grid
     position = np.array([2, 2, 1.2])
+    grid.states[:, :, int((1.6 - grid.origin[2]) / 0.05) :] = UNKNOWN
     assert Gain(CAMERA, None).by_yaw(grid, position).max() > 0.3
     assert Gain(CAMERA, scene.bounds).by_yaw(grid, position).max() < 0.02
 
