@@ -48,13 +48,8 @@ class Viewer:
         time = max(length / self._robot.max_speed, turns[best] / self._robot.max_yaw_rate, self._robot.step_time)
         return View(position, float(YAWS[best]), float(gains[best]), time)
 
-    def view_near(self, point: np.ndarray) -> View | None:
-        """At the nearest node, if a route leads there."""
-        length = self.routes.lengths(point[None])[0]
-        return self.view_at(self.routes.snap(point), length) if np.isfinite(length) else None
-
     def view_toward(self, point: np.ndarray) -> View | None:
-        """At a point in free space or, if the robot has no room there, as near as it can get with the point in sight."""
+        """At a point in free space or, if the robot has no room there, at the nearest place that sees it."""
         if self.grid.state_at(point) != FREE:
             return None
         reach = 2 * self.routes.space.clearance
@@ -86,7 +81,7 @@ class Viewer:
     def _first_seeing(self, places: np.ndarray, point: np.ndarray) -> View | None:
         eyes = self.routes.snap(places[np.isfinite(self.routes.lengths(places))])
         eyes = eyes[in_sight(self.grid, eyes, point)]
-        return self.view_near(eyes[0]) if len(eyes) else None
+        return self.view_at(eyes[0], self.routes.lengths(eyes[:1])[0]) if len(eyes) else None
 
 
 class FrontierSampler:
