@@ -9,15 +9,22 @@ from mavscout.perception.evidence import EvidenceConfig
 MAX_VOXELS_IN_RANGE = 500
 
 
-class Thickness(Config):
-    """A length that grows with the measured depth, between two bounds."""
+class Sigma(Config):
+    slope: float = Field(0.007, ge=0, le=1)
+    """The sensor model's spread, as a share of the depth. A sample goes from free to undecided over three spreads."""
+    least: float = Field(0.5, gt=0, le=32)
+    """Its lower bound (voxels)."""
+    most: float = Field(6.0, gt=0, le=32)
+    """Its upper bound (voxels)."""
 
-    slope: float = Field(ge=0, le=1)
-    """Metres for each metre of depth."""
-    least: float = Field(gt=0, le=32)
-    """Voxels."""
-    most: float = Field(gt=0, le=32)
-    """Voxels."""
+
+class Tau(Config):
+    slope: float = Field(0.018, ge=0, le=1)
+    """How far behind the surface a sample still says occupied, as a share of the depth."""
+    least: float = Field(1.25, gt=0, le=32)
+    """Its lower bound (voxels)."""
+    most: float = Field(16.0, gt=0, le=32)
+    """Its upper bound (voxels)."""
 
 
 class MemoryConfig(EvidenceConfig):
@@ -50,10 +57,8 @@ class MemoryConfig(EvidenceConfig):
 class MapConfig(Config):
     voxel: float = Field(0.05, ge=0.01, le=1)
     """A voxel's side (m)."""
-    sigma: Thickness = Thickness(slope=0.007, least=0.5, most=6)
-    """The sensor model's spread: a sample runs from free to undecided over three of these before the surface."""
-    tau: Thickness = Thickness(slope=0.018, least=1.25, most=16)
-    """How far behind the surface a sample still says occupied."""
+    sigma: Sigma = Sigma()
+    tau: Tau = Tau()
     max_weight: int = Field(20, ge=1, le=254)
     """The cap on a voxel's count of samples, which sets how fast it follows a change."""
     submap_overlap: float = Field(0.15, ge=0, le=1)

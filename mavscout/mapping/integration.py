@@ -12,7 +12,7 @@ import numpy as np
 
 from mavscout.core.frame import Frame
 from mavscout.core.kernel import inline, kernel, lean
-from mavscout.mapping.config import MapConfig, Thickness
+from mavscout.mapping.config import MapConfig, Sigma, Tau
 from mavscout.mapping.scan import Scan, prepare, to_camera, visible_blocks
 from mavscout.mapping.volume import FULL, PAINTED, SIDE, VOXELS, Blocks, Volume, claim, claim_skin, within
 
@@ -71,7 +71,7 @@ def integrate(volumes: Sequence[Volume], frame: Frame, config: MapConfig, ids: n
     _mark_hits(targets, clocks, _ray_ends(scan))
 
 
-def _law(thickness: Thickness, factor: float) -> Law:
+def _law(thickness: Sigma | Tau, factor: float) -> Law:
     return f32(factor * thickness.slope), f32(factor * thickness.least), f32(factor * thickness.most)
 
 
