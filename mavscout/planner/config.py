@@ -12,5 +12,5 @@ class PlannerConfig(Config):
     """How many views a plan compares (the paper's n_c)."""
     least_gain: float = Field(0.1, gt=0)
     """A view is worth a flight only if its mean ray crosses this much unknown space (m)."""
-    beta: float = Field(0.3, gt=0, le=1)
+    beta: float = Field(0.15, gt=0, le=1)
     """`findanything` samples views at the segments whose similarity to the query reaches this."""
