@@ -71,7 +71,8 @@ def main(out):
 
     def cell(count):
         score = FindingScore(*count)
-        return f"{score.precision or 0:.2f} ({score.true}/{score.reported}) | {score.recall:.2f} ({score.found}/{score.seen})"
+        precision = f"{score.precision or 0:.2f} ({score.true}/{score.reported})"
+        return f"{precision} | {score.recall:.2f} ({score.found}/{score.seen})"
 
     rows = [[text, *(cell(counts[name, text]) for name in MAPS)] for text in PRESENT]
     rows.append(["all", *(cell(sum(counts[name, text] for text in PRESENT)) for name in MAPS)])

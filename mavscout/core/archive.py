@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -16,6 +15,6 @@ def write_archive(file: BinaryIO, arrays: Mapping[str, np.ndarray]) -> None:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def read_archive(file: BinaryIO | Path) -> dict[str, np.ndarray]:
+def read_archive(file: BinaryIO) -> dict[str, np.ndarray]:
     with np.lib.npyio.NpzFile(file) as archive:
         return dict(archive)

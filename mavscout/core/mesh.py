@@ -27,7 +27,7 @@ class Box(NamedTuple):
         return Box(self.low - margin, self.high + margin)
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        return ((points >= self.low) & (points <= self.high)).all(-1)
+        return np.asarray(((points >= self.low) & (points <= self.high)).all(-1))
 
     def distance(self, points: np.ndarray) -> np.ndarray:
         """0 inside."""

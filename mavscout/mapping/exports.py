@@ -1,6 +1,7 @@
 """The map in the formats of other tools: a point cloud with segment ids, and ROS's 2D occupancy maps."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -17,7 +18,7 @@ _SHADES = {"occupied": 0, "free": 254, "unknown": 205}
 
 def write_segment_cloud(path: Path, map: Map, mesh: Mesh) -> None:
     """The mesh's vertices as PLY, each with its colour and its `segment` (0 for none)."""
-    segments = {"segment": map.segments_at(mesh.vertices)}
+    segments: dict[str, Any] = {"segment": map.segments_at(mesh.vertices)}
     cloud = trimesh.Trimesh(
         mesh.vertices, np.zeros((0, 3), int), vertex_colors=mesh.colours, vertex_attributes=segments, process=False
     )

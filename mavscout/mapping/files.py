@@ -49,7 +49,8 @@ def load_map(path: Path | str) -> Map:
     if not path.is_file():
         raise InputError(f"{path}: no such map")
     try:
-        arrays = read_archive(path)
+        with path.open("rb") as file:
+            arrays = read_archive(file)
         header = json.loads(str(arrays["header"]))
         if header["format"] <= FORMAT:
             return _map(header, arrays)

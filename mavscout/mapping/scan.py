@@ -164,8 +164,8 @@ def _tiles(
 ) -> tuple[int, int]:
     """The range of tiles that a box covers along one axis of the image."""
     low, high = middle - half, middle + half
-    low, high = f * low / (front if low < 0 else back) + c, f * high / (front if high > 0 else back) + c
-    return int(min(max(low, 0.0), count)), int(min(max(high + 1, 0.0), count))
+    first, last = low / (front if low < 0 else back), high / (front if high > 0 else back)
+    return int(min(max(float(f * first + c), 0.0), count)), int(min(max(float(f * last + c + 1), 0.0), count))
 
 
 @inline

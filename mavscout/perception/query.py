@@ -52,9 +52,9 @@ class Query:
         peers = (_PLACES if self.is_place else _THINGS) == _KINDS
         # A kind of the thing speaks for it: an office chair and an armchair are chairs.
         label = label_of(self.text)
-        kinds = peers & [
-            len(label) > 2 and label_of(word).endswith(label) and label_of(word) != label for word in WORDS
-        ]
+        kinds = peers & np.array(
+            [len(label) > 2 and label_of(word).endswith(label) and label_of(word) != label for word in WORDS]
+        )
         self._sides = np.column_stack([kinds, peers & ~kinds & (closeness < _SYNONYM)]).astype(np.float32)
 
     def similarity(self, cosines: np.ndarray, odds: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """From a recorded sequence to a folder with its map."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from threading import Event
 from time import perf_counter
@@ -10,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from mavscout import __version__
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
 from mavscout.datasets import SequenceConfig, open_sequence
@@ -83,7 +83,7 @@ def map_recording(
             "surface": float(mesh.areas.sum()),
             "wall_seconds": perf_counter() - started,
             "run": {
-                "mavscout": version("mavscout"),
+                "mavscout": __version__,
                 "sequence": recording.name,
                 "layout": recording.layout,
                 "poses": config.poses,

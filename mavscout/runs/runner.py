@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from importlib.metadata import version
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
+from mavscout import __version__
 from mavscout.config import RunConfig
 from mavscout.datasets import SequenceWriter
 from mavscout.env.explore import ExploreEnv
@@ -84,7 +84,7 @@ def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:
 
 def _provenance(config: RunConfig, env: ExploreEnv, encoder: str | None) -> dict[str, Any]:
     return {
-        "mavscout": version("mavscout"),
+        "mavscout": __version__,
         "scene": env.scene.name,
         "scene_warnings": list(env.scene.warnings),
         **config.model_dump(include={"query", "agent", "seed", "duration", "sim", "poses"}),

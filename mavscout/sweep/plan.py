@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mavscout import __version__
 from mavscout.agents import ignores_query, load_agent
 from mavscout.config import RunConfig
 from mavscout.runs.runner import with_absolute_paths
@@ -80,7 +80,7 @@ def _setups(sweep: Sweep) -> Iterator[Setup]:
         for scene, variant, agent in product(sweep.scenes, sweep.variants, sweep.agents)
     ]
     sources: dict[str, Source] = {}
-    code = {agent: [version("mavscout"), agent_digest(agent)] for agent in sweep.agents}
+    code = {agent: [__version__, agent_digest(agent)] for agent in sweep.agents}
     for scene, variant, agent, configs in cells:
         if (site := configs[0].model_dump_json(exclude=_NOT_OF_THE_SITE)) not in sources:  # type: ignore[arg-type]
             files = read_site(configs[0])

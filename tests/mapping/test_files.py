@@ -6,7 +6,6 @@ import trimesh
 from PIL import Image
 from ruamel.yaml import YAML
 
-from mavscout.core.archive import read_archive
 from mavscout.core.errors import InputError
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.exports import write_occupancy, write_segment_cloud
@@ -71,7 +70,7 @@ def test_a_cut_off_file_is_named_as_such(saved, share):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    arrays = read_archive(saved)
+    arrays = dict(np.load(saved))
     np.savez(saved, **arrays | {"header": json.dumps({"format": 2})})
     with pytest.raises(InputError, match=r"format 2.*upgrade"):
         load_map(saved)
