@@ -12,8 +12,8 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Set one parameter. May be repeated.")
 ]
 Target = Annotated[str | None, Option(metavar="LABEL", help="The objects or rooms to score.")]
-Up = Annotated[str | None, Option(metavar="AXIS", help="The axis that points up in the scene's file: y or z.")]
-Scale = Annotated[float | None, Option(metavar="M", help="Metres to a unit of the scene's file.")]
+Up = Annotated[str | None, Option(metavar="AXIS", help="The scene file's up axis: x, y, z, -x, -y or -z.")]
+Scale = Annotated[float | None, Option(metavar="FACTOR", help="Multiplies the lengths in the scene's file.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The result's folder. [default: a new one in runs/]")]
 Force = Annotated[bool, Option("--force", help="Overwrite a result in --out.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -9,6 +9,18 @@ from mavscout.scenarios.scene import Instance, Part, Scene
 
 _SLACK = 1e-3
 """A surface that lies on the box is inside it (m)."""
+_YARD, _YARD_SHARE = 5.0, 0.2
+"""A terrace or balcony reaches no farther from the building than this (m), and has no more of the scene's surface."""
+
+
+def confine(scene: Scene, box: Box) -> Scene:
+    """Keep the robot in `box`. What lies outside stays ground truth, unless it is so large that it would swamp that."""
+    cut = crop(scene, box)
+    if cut is scene or not cut.instances or not box.grown(_YARD).contains(np.array(scene.bounds)).all():
+        return cut
+    if cut.mesh.areas.sum() < (1 - _YARD_SHARE) * scene.mesh.areas.sum():
+        return cut
+    return replace(scene, fence=cut.bounds)
 
 
 def crop(scene: Scene, box: Box) -> Scene:

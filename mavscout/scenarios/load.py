@@ -9,7 +9,7 @@ import numpy as np
 from mavscout.core.errors import InputError
 from mavscout.core.mesh import Box
 from mavscout.scenarios.annotations import read_annotations
-from mavscout.scenarios.cropping import crop
+from mavscout.scenarios.cropping import confine, crop
 from mavscout.scenarios.extent import building_box, rough_size
 from mavscout.scenarios.formats import read_drawing, sdf
 from mavscout.scenarios.formats.assets import Assets
@@ -44,7 +44,7 @@ def load_scene(name: str | Path, up: str | None = None, scale: float | None = No
             placement.check_size(scene.name, size)
         starts = np.array([notes.start.position] if notes.start else []).reshape(-1, 3)
         box = building_box(scene.mesh, starts[scene.bounds.contains(starts)])
-    scene = crop(scene, box)
+    scene = crop(scene, box) if notes.bounds else confine(scene, box)
     if not scene.instances:
         raise InputError(f"nothing of {path} lies within the bounds in its .json")
     placement.check_size(scene.name, scene.bounds.size)

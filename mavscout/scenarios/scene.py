@@ -121,6 +121,8 @@ class Scene:
     start: Start | None = None
     warnings: tuple[str, ...] = ()
     """What its loader had to leave out or replace."""
+    fence: Box | None = None
+    """The building's box, if some of the scene lies outside it."""
 
     def __reduce__(self) -> tuple[type, tuple]:
         """Copies and pickles leave out what is cached, since Embree's trees cannot be copied."""
@@ -145,7 +147,8 @@ class Scene:
 
     @cached_property
     def bounds(self) -> Box:
-        return Box.around(self.mesh.vertices)
+        """Where the robot may be."""
+        return self.fence or Box.around(self.mesh.vertices)
 
     @cached_property
     def rays(self) -> RayCaster:

@@ -12,6 +12,7 @@ from mavscout.core.words import label_of
         (" Fire  Extinguisher ", "fire_extinguisher"),
         ("FireExtinguisher2", "fire_extinguisher"),
         ("TV", "tv"),
+        ("TVCabinet_01", "tv_cabinet"),
         ("Canape\u0301", "canap\u00e9"),
     ],
 )

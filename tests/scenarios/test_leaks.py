@@ -89,3 +89,11 @@ def test_a_flight_in_a_leaky_building_stays_in_it_and_ends(tmp_path):
         Box(np.zeros(3), np.array([6, 5, 2.1])).grown(0.4).contains(np.loadtxt(folder / "trajectory.tum")[:, 1:4]).all()
     )
     assert "ground, moon" in (folder / "result.json").read_text()
+
+
+def test_a_terrace_is_out_of_bounds_but_stays_ground_truth(tmp_path):
+    home, terrace = shell((8, 7, 2.5)), box((8, 0, -0.1), (11, 4, 0))
+    scene = load_scene(write(tmp_path / "home.glb", wall=home, floor=terrace))
+    assert scene.bounds.high[0] < 8.5
+    assert scene.mesh.areas.sum() == pytest.approx(home.area + terrace.area)
+    assert scene.warnings == ()
