@@ -15,6 +15,10 @@ from pathlib import Path
 import numpy as np
 from common import flight, print_table, scene_of
 
+from mavscout.core.frame import Frame
+from mavscout.core.pose import Pose
+from mavscout.core.robot import Robot
+from mavscout.env.sensors import DepthNoise, measure_depth
 from mavscout.evaluation.semantics import score_labels
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.files import load_map, save_map
@@ -22,6 +26,7 @@ from mavscout.mapping.mapper import Mapper
 from mavscout.perception.config import CLIP, PerceptionConfig, load_encoder
 from mavscout.perception.keyframes import KeyframeConfig, KeyframeSelector
 from mavscout.scenarios.load import load_scene
+from mavscout.scenarios.render import Renderer
 
 HOMES = "apartment-2bed", "apartment-3bed"
 KEYFRAMES = 100
@@ -37,8 +42,17 @@ RECIPES = {
 
 
 @cache
-def keyframes(home):
-    return list(islice(filter(KeyframeSelector(KeyframeConfig()).accepts, flight(home)), KEYFRAMES))
+def keyframes(home, folder):
+    """Their poses are kept, so that every recipe gets the same frames whenever it is run."""
+    path, camera = folder / f"{home}-poses.npy", Robot().camera.model
+    if not path.exists():
+        chosen = islice(filter(KeyframeSelector(KeyframeConfig()).accepts, flight(home)), KEYFRAMES)
+        np.save(path, [frame.T_world_camera.matrix for frame in chosen])
+    renderer, frames = Renderer(load_scene(scene_of(home))), []
+    for second, pose in enumerate(map(Pose.from_matrix, np.load(path))):
+        view = renderer.render(camera, pose)
+        frames.append(Frame(second, view.colour, measure_depth(view.depth, camera, DepthNoise(), None), camera, pose))
+    return frames
 
 
 def build(home, recipe, path):
@@ -46,7 +60,7 @@ def build(home, recipe, path):
     geometry, perception = RECIPES[recipe]
     config = MapConfig(submap_frames=1, submap_overlap=0, **geometry)
     frames, mapper = (
-        keyframes(home),
+        keyframes(home, path.parent),
         Mapper(config, PerceptionConfig(keyframes={"distance": 0, "novelty": 0}, **perception)),
     )
     mapper.integrate(frames[0])  # loads the kernels
