@@ -31,6 +31,7 @@ class Search:
         """`what` is words, or an RGB picture."""
         self.map, self._encoder, self._crops = map, encoder, Crops(map, encoder)
         self.query = Query(what, encoder, raw=map.perception.similarity == "cosine")
+        self._looks_again = map.perception.second_look and map.perception.mode == "model"
 
     def similarities(self) -> np.ndarray:
         """For each segment id."""
@@ -60,7 +61,7 @@ class Search:
                 continue
             looks = best_looks(self.map, candidate, _LOOKS)
             if looks and (score := self._score(candidate, looks)) >= threshold:
-                found.append((candidate, looks[0], score))
+                found.append((candidate, self._clearest(looks), score))
         return [
             Finding(self.query.text, whole.position, whole.box, score, look.keyframe, look.window)
             for whole, look, score in found
@@ -72,16 +73,21 @@ class Search:
 
     def _score(self, candidate: Candidate, looks: list[Look]) -> float:
         """The geometric mean of the segments' vote and the crops'."""
-        if not self.map.perception.second_look or self.map.perception.mode == "oracle":
+        if not self._looks_again:
             return candidate.score
         total = sum(look.quality for look in looks) + _LOOK_DOUBT
         best_case = candidate.score * (1 - _LOOK_DOUBT / total)
         for look in looks:
             if best_case < self.map.perception.threshold**2:  # the other looks could not save it
                 break
-            verdict = self.query.verdict(self._crops.embedding(look))
-            best_case -= candidate.score * (1 - verdict) * look.quality / total
+            best_case -= candidate.score * (1 - self._verdict(look)) * look.quality / total
         return float(np.sqrt(max(best_case, 0)))
+
+    def _clearest(self, looks: list[Look]) -> Look:
+        return max(looks, key=self._verdict) if self._looks_again else looks[0]
+
+    def _verdict(self, look: Look) -> float:
+        return self.query.verdict(self._crops.embedding(look))
 
     def _similarities(self) -> np.ndarray:
         segments = self.map.segments
