@@ -14,7 +14,6 @@ from mavscout.core.errors import InputError
 
 app = typer.Typer(
     help="A simulated drone explores a building, maps it, and goes for what you ask for in words.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -30,7 +29,8 @@ app.command("scene")(scene)
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2 and one line."""
     try:
-        app(arguments, prog_name="mavscout")
-    except (InputError, OSError) as error:
-        print("error:", " ".join(str(error).split()), file=sys.stderr)
+        sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False))
+    except (InputError, OSError, typer.TyperException) as error:
+        cause = error.format_message() if hasattr(error, "format_message") else str(error)
+        print("error:", " ".join(cause.split()), file=sys.stderr)
         sys.exit(2)

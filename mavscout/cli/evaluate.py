@@ -27,6 +27,7 @@ def evaluate(
     from mavscout.scenarios.mesh_files import read_mesh
 
     parsed = RunConfig.parse(gather(config, settings or [], {"scene": truth, "up": up, "scale": scale}))
+    target = target or parsed.target
     if mesh.is_dir() or mesh.suffix == ".npz":
         score = evaluate_map(load_map(mesh), parsed, parsed.evaluation, target)
     else:

@@ -7,7 +7,7 @@ frontier is a free voxel beside one that *no* submap has seen.
 import numpy as np
 
 from mavscout.core.errors import InputError
-from mavscout.core.kernel import kernel
+from mavscout.core.kernel import inline, kernel, lean
 from mavscout.mapping.volume import SIDE, Blocks, Volume
 
 UNKNOWN, FREE, OCCUPIED = 0, 1, 2
@@ -69,20 +69,38 @@ class Grid:
             self.stamps, self.frontiers = np.pad(self.stamps, padding), np.pad(self.frontiers, padding)
 
 
+def block_states(volume: Volume, rows: np.ndarray) -> np.ndarray:
+    """(n, 8, 8, 8): the states of some of a volume's blocks."""
+    states = np.empty((len(rows), SIDE**3), np.uint8)
+    _all_states(volume.blocks, rows, states)
+    return states.reshape(-1, SIDE, SIDE, SIDE)
+
+
+@lean
+def _all_states(blocks: Blocks, rows: np.ndarray, states: np.ndarray) -> None:
+    for n in range(len(rows)):
+        _states(blocks, rows[n], states[n])
+
+
+@inline
+def _states(blocks: Blocks, row: int, states: np.ndarray) -> None:
+    odds, weights, skin, hits = blocks.odds, blocks.weights, blocks.skins[row], blocks.hits
+    for n in range(SIDE**3):
+        states[n] = UNKNOWN if weights[row, n] == 0 else FREE if odds[row, n] < 0 else OCCUPIED
+    if skin >= 0:
+        for n in range(SIDE**3):
+            states[n] = OCCUPIED if hits[skin, n] else states[n]
+
+
 @kernel
 def _copy_states(blocks: Blocks, rows: np.ndarray, first_block: np.ndarray, states: np.ndarray) -> np.ndarray:
     """Returns the grid's blocks in which a state changed. A block's column of eight states moves as one word."""
-    _, _, coords, _, odds, weights, skins, _, _, hits = blocks
+    coords = blocks.coords
     changed, count = np.empty((len(rows), 3), np.int64), 0
     fresh = np.empty(SIDE**3, np.uint8)
     fresh_columns, columns = fresh.view(np.uint64), states.view(np.uint64)
     for row in rows:
-        for n in range(SIDE**3):
-            fresh[n] = UNKNOWN if weights[row, n] == 0 else FREE if odds[row, n] < 0 else OCCUPIED
-        skin = skins[row]
-        if skin >= 0:
-            for n in range(SIDE**3):
-                fresh[n] = OCCUPIED if hits[skin, n] else fresh[n]
+        _states(blocks, row, fresh)
         i, j, k = coords[row, 0] - first_block[0], coords[row, 1] - first_block[1], coords[row, 2] - first_block[2]
         differs = False
         for n in range(SIDE**2):

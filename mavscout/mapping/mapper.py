@@ -18,6 +18,8 @@ from mavscout.mapping.tracking import track
 from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.perception.keyframes import KeyframeSelector
 
+_MOST_VOXELS_AWAY = 200_000
+"""Meshes are float32, which out there still resolves a fiftieth of a voxel."""
 _TRACKING_WIDTH = 160
 """Segments are tracked in images of about this width, which is finer than the voxels that hold them."""
 
@@ -32,12 +34,15 @@ class Mapper:
         if earlier is not None:
             _check_alike(earlier, self.map)
             self.map, earlier.config, earlier.perception = earlier, config, perception
+            if earlier.memory is not None:
+                earlier.memory.restart_clock()
         self._selector = KeyframeSelector(perception.keyframes)
         self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
         self._pending: deque[tuple[float, Future[Description]]] = deque()
         self._frames = self._keyframes = 0
 
     def integrate(self, frame: Frame) -> None:
+        self._check(frame)
         submap = self._submap_for(frame)
         is_keyframe = self._selector.accepts(frame)
         ids = self._track_segments(frame, submap) if is_keyframe else None
@@ -49,6 +54,16 @@ class Mapper:
         """Wait for the embeddings that are still on their way."""
         self._fuse_embeddings(until=np.inf)
         return self.map
+
+    def _check(self, frame: Frame) -> None:
+        if self._models is not None and frame.colour is None:
+            raise InputError("the frames have no colour; add --set perception.mode=none to map their geometry alone")
+        distance, limit = np.abs(frame.T_world_camera.position).max(), _MOST_VOXELS_AWAY * self.map.config.voxel
+        if not distance <= limit:
+            raise InputError(
+                f"a pose is {distance:,.0f} m from the origin, past the limit of {limit:,.0f} m; "
+                "subtract an origin from poses in UTM or the like"
+            )
 
     def _submap_for(self, frame: Frame) -> Submap:
         submaps = self.map.submaps

@@ -88,6 +88,10 @@ class Memory:
         self._recent.add(rows[places], *views, tiles.embeddings, tiles.time)
         self._promote(rows, tiles.time)
 
+    def restart_clock(self) -> None:
+        """Make the latest view's time 0, so that cells go on fading in an episode that starts from this memory."""
+        self._recent["times"][:] -= self._recent["times"].max(initial=0)
+
     @property
     def short_term(self) -> Cells:
         return self._cells(self._recent, float(self._recent["times"].max(initial=0)))

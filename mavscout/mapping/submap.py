@@ -26,10 +26,6 @@ class Submap:
         self._placed: tuple[Footprint, Pose, Footprint, np.ndarray] | None = None
 
     @property
-    def T_world_anchor(self) -> Pose:
-        return self.T_world_submap @ self.T_submap_anchor
-
-    @property
     def is_open(self) -> bool:
         return self._sealed is None
 

@@ -56,7 +56,13 @@ class PerceptionConfig(Config):
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, data: Any) -> Any:
-        return _PAPER | data if isinstance(data, dict) and data.get("preset") == "paper" else data
+        if not isinstance(data, dict) or "preset" not in data:
+            return data
+        own, other = _PAPER, {key: cls.model_fields[key].default for key in _PAPER}
+        if data["preset"] != "paper":
+            own, other = other, own
+        # A saved config spells out every key. If they are all the other preset's, the preset has just been changed.
+        return data | own if all(data.get(key) == value for key, value in other.items()) else own | data
 
 
 class Models(NamedTuple):

@@ -6,7 +6,6 @@ from pydantic import Field
 from mavscout.core.cells import cell_keys
 from mavscout.core.config import Config
 from mavscout.core.frame import Frame
-from mavscout.core.pose import Pose
 
 _CELL = 0.5
 """m."""
@@ -26,13 +25,13 @@ class KeyframeConfig(Config):
 class KeyframeSelector:
     def __init__(self, config: KeyframeConfig) -> None:
         self._config = config
-        self._last: Pose | None = None
+        self._last: Frame | None = None
         self._seen: dict[tuple[int, int], float] = {}
 
     def accepts(self, frame: Frame) -> bool:
         config = self._config
-        if self._last is not None:
-            distance, angle = self._last.separation(frame.T_world_camera)
+        if self._last is not None and frame.time - self._last.time <= config.memory:
+            distance, angle = self._last.T_world_camera.separation(frame.T_world_camera)
             if distance < config.distance and angle < config.angle:
                 return False
         sightings = _sightings(frame)
@@ -40,7 +39,7 @@ class KeyframeSelector:
         if not sightings or new < config.novelty * len(sightings):
             return False
         self._seen.update(dict.fromkeys(sightings, frame.time))
-        self._last = frame.T_world_camera
+        self._last = frame
         return True
 
 

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.special import expit
 
 from mavscout.core.errors import InputError
-from mavscout.core.words import label_of
 from mavscout.perception.encoder import Encoder, unit
-from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, WORDS, embed_vocabulary
+from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, WORDS, embed_vocabulary, is_kind_of
 
 MAX_QUERY_LENGTH = 1000
 _RELATED, _SYNONYM = 0.4, 0.7
@@ -51,10 +50,7 @@ class Query:
         """Whether it names a room, and not a thing: whether the word most like it does."""
         peers = (_PLACES if self.is_place else _THINGS) == _KINDS
         # A kind of the thing speaks for it: an office chair and an armchair are chairs.
-        label = label_of(self.text)
-        kinds = peers & np.array(
-            [len(label) > 2 and label_of(word).endswith(label) and label_of(word) != label for word in WORDS]
-        )
+        kinds = peers & np.array([is_kind_of(word, self.text) for word in WORDS])
         self._sides = np.column_stack([kinds, peers & ~kinds & (closeness < _SYNONYM)]).astype(np.float32)
 
     def similarity(self, cosines: np.ndarray, odds: np.ndarray) -> np.ndarray:

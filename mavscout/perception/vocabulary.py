@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from mavscout.core.words import label_of
 from mavscout.perception.encoder import Encoder
 
 _THINGS = """
@@ -34,6 +35,12 @@ PLACES = _words(_PLACES)
 BLANKS = _words(_BLANKS)
 """What tells of no place at all."""
 WORDS = THINGS + PLACES + BLANKS
+_COMPOUNDS = {"armchair": "chair", "bathtub": "tub", "whiteboard": "board", "telephone": "phone"}
+
+
+def is_kind_of(word: str, query: str) -> bool:
+    """Whether a word of the vocabulary ends in the query, as "office chair" does in "chair"."""
+    return label_of(word).endswith(f"_{label_of(query)}") or _COMPOUNDS.get(word) == label_of(query)
 
 
 @lru_cache(maxsize=2)

@@ -31,6 +31,10 @@ class Bubble(NamedTuple):
     slope: float
     """Up for each unit outward, of the highest direction that a full turn is sure to show."""
 
+    @property
+    def radius(self) -> float:
+        return self.height / self.slope
+
     @staticmethod
     def at(position: np.ndarray, height: float, camera: Camera) -> "Bubble":
         return Bubble(position, height, 0.9 * np.tan(camera.vertical_fov / 2))

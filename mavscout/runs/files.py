@@ -29,7 +29,7 @@ def write_map(folder: Path, map: Map, mesh: Mesh, trajectory: np.ndarray) -> Non
     save_map(map, folder / MAP_FILE)
     write_mesh(folder / "mesh.ply", mesh)
     write_segment_cloud(folder / "segments.ply", map, mesh)
-    write_occupancy(folder / "occupancy", map.grid, mesh)
+    write_occupancy(folder / "occupancy", map.volume, mesh)
 
 
 def write_result(folder: Path, config: Config, report: str, result: dict[str, Any]) -> None:

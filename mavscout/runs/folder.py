@@ -12,31 +12,34 @@ from mavscout.mapping.files import MAP_FILE
 
 RESULT_FILE = "result.json"
 _OWN = (
-    RESULT_FILE, "config.yaml", "curves.csv", "trajectory.tum", "mesh.ply", MAP_FILE, "report.html", "sequence",
+    RESULT_FILE, "config.yaml", "curves.csv", "trajectory.tum", "mesh.ply", MAP_FILE, "report.html",
     "segments.ply", "occupancy", "queries",
 )  # fmt: skip
 """All that a result may consist of. Nothing else in a folder is ever touched."""
 
 
 @contextmanager
-def result_folder(out: Path | str | None, name: str, force: bool) -> Iterator[tuple[Path, Path]]:
+def result_folder(
+    out: Path | str | None, name: str, force: bool, also: tuple[str, ...] = ()
+) -> Iterator[tuple[Path, Path]]:
     """The folder, `out` or a new one under `runs/`, and a staging folder whose files move into it if all goes well.
 
-    An earlier result stays whole until then. A folder that was made for a run that fails is removed.
+    An earlier result stays whole until then. A folder that was made for a run that fails is removed. `also`
+    names what else this result will have, and so may replace.
     """
     made = out is None or not Path(out).exists()
     folder = _new_folder(name) if out is None else Path(out)
     folder.mkdir(parents=True, exist_ok=True)
-    if not force and (taken := _earlier(folder)):
+    if not force and (taken := _earlier(folder, also)):
         raise InputError(f"{folder} already holds {taken[0]}; choose another --out, or add --force to overwrite it")
     try:
         with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
             (staging := Path(scratch, "new")).mkdir()
             yield folder, staging
-            if not force and _earlier(folder):  # another run has finished here meanwhile: keep both
+            if not force and _earlier(folder, also):  # another run has finished here meanwhile: keep both
                 aside = staging.replace(_new_folder(name, folder))
                 raise InputError(f"another run has written to {folder} meanwhile; this one is in {aside}")
-            for file in _earlier(folder):
+            for file in _earlier(folder, also):
                 (folder / file).rename(Path(scratch, file))
             for path in sorted(staging.iterdir(), key=lambda path: path.name == RESULT_FILE):
                 path.rename(folder / path.name)
@@ -46,8 +49,8 @@ def result_folder(out: Path | str | None, name: str, force: bool) -> Iterator[tu
                 folder.rmdir()
 
 
-def _earlier(folder: Path) -> list[str]:
-    return [file for file in _OWN if (folder / file).exists()]
+def _earlier(folder: Path, also: tuple[str, ...]) -> list[str]:
+    return [file for file in _OWN + also if (folder / file).exists()]
 
 
 def _new_folder(name: str, parent: Path = Path("runs")) -> Path:

@@ -17,7 +17,7 @@ from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.perception.config import load_models
 from mavscout.runs.files import write_run
-from mavscout.runs.folder import result_folder
+from mavscout.runs.folder import RESULT_FILE, result_folder
 from mavscout.scenarios.load import is_generated
 
 RESULT_FORMAT = 1
@@ -47,7 +47,7 @@ def run(
     with ExitStack() as stack:
         env = stack.enter_context(config.open_env())
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
-        folder, staging = stack.enter_context(result_folder(out, name, force))
+        folder, staging = stack.enter_context(result_folder(out, name, force, ("sequence",) if record else ()))
         writer = stack.enter_context(SequenceWriter(staging / "sequence")) if record else None
 
         def at_each_frame(recorder: Recorder) -> None:
@@ -55,7 +55,10 @@ def run(
                 writer.write(recorder.frame)
             watch(recorder)
 
-        outcome = fly(config, env, _prepare(config, env), at_each_frame, interrupt or Event())
+        scorer, interrupt = _prepare(config, env), interrupt or Event()
+        if interrupt.is_set() and (folder / RESULT_FILE).exists():
+            raise KeyboardInterrupt  # a flight that never began must not replace a result
+        outcome = fly(config, env, scorer, at_each_frame, interrupt)
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
         write_run(staging, config, outcome, result)
     return Run(folder, result)

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 from pydantic import field_validator, model_validator
 
 from mavscout.env.config import EnvConfig
@@ -11,9 +12,11 @@ from mavscout.mapping.config import MapConfig
 from mavscout.perception.config import PerceptionConfig
 from mavscout.perception.query import check_query
 from mavscout.planner.config import PlannerConfig
+from mavscout.planner.space import Bubble
 from mavscout.scenarios.scene import Scene
 
 MAX_VOXELS_IN_CLEARANCE = 14
+MAX_BUBBLE = 1.5
 
 
 class TaskConfig(EnvConfig):
@@ -39,6 +42,11 @@ class TaskConfig(EnvConfig):
         self.map.check_range(self.robot.camera.far)
         if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
             raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
+        if (radius := Bubble.at(np.zeros(3), clearance + voxel, self.robot.camera.model).radius) > MAX_BUBBLE:
+            raise ValueError(
+                f"the camera's vertical field of view is too narrow for a robot of this size: take-off would trust "
+                f"unseen space {radius:.1f} m away, past the limit of {MAX_BUBBLE} m"
+            )
         if self.planner.margin < voxel:
             raise ValueError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")
         return self

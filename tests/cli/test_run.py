@@ -87,6 +87,8 @@ def test_a_query_without_a_target_runs_unscored_and_stays_text(cli, quick):
         (["--set", "seed"], "key.path=value"),
         (["--set", "start={position: [0.05, 2, 1]}"], "inside a wall"),
         (["--duration", "nan"], "duration"),
+        (["--seed", "abc"], "--seed"),
+        (["--set", "robot.camera.horizontal_fov=0.4"], "too narrow"),
         (["--poses", "guess"], "poses"),
         (["--config", "nowhere.yaml"], "no such config"),
         (["--config", "broken.yaml"], "line 2"),

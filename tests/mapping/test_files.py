@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 from mavscout.core.errors import InputError
+from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.files import load_map, save_map
@@ -103,7 +105,7 @@ def test_the_cloud_has_segment_ids(mapper, tmp_path):
 
 
 def test_the_occupancy_map_reads_as_map_server_would(mapper, tmp_path):
-    write_occupancy(tmp_path / "maps", mapper.map.grid, mapper.map.mesh())
+    write_occupancy(tmp_path / "maps", mapper.map.volume, mapper.map.mesh())
     about = YAML(typ="safe").load(tmp_path / "maps" / "storey-0.yaml")
     darkness = 1 - np.asarray(Image.open(tmp_path / "maps" / about["image"])) / 255
 
@@ -113,3 +115,17 @@ def test_the_occupancy_map_reads_as_map_server_would(mapper, tmp_path):
         return "occupied" if value > about["occupied_thresh"] else "free" if value < about["free_thresh"] else "unknown"
 
     assert [at(5, 0.7), at(5, 2.3), at(3, 2.5), at(3, 1.4)] == ["occupied", "free", "occupied", "free"]
+
+
+def test_a_map_too_wide_for_the_dense_grid_is_exported(tmp_path):
+    away = Pose.from_yaw((2000, 2000, 0), 0)
+    map = mapped([FRAMES[0], replace(FRAMES[0], T_world_camera=away @ FRAMES[0].T_world_camera)], "none").map
+    write_occupancy(tmp_path / "maps", map.volume, map.mesh())
+    assert YAML(typ="safe").load(tmp_path / "maps" / "storey-0.yaml")["resolution"] == pytest.approx(0.3)
+
+
+def test_frames_that_cannot_be_mapped_are_refused():
+    with pytest.raises(InputError, match="no colour"):
+        mapped([replace(FRAMES[0], colour=None)])
+    with pytest.raises(InputError, match="subtract an origin"):
+        mapped([replace(FRAMES[0], T_world_camera=Pose.from_yaw((5e5, 5.4e6, 0), 0))])

@@ -49,3 +49,11 @@ def test_each_storey_has_its_own_grid_without_the_ceiling(memory):
     look(memory, B, 0, height=3.2, floors=(2.7,))
     np.testing.assert_allclose(memory.short_term.points[:, 2], [0, 2.7])
     np.testing.assert_allclose(memory.short_term.embeddings, [A, B])
+
+
+def test_cells_go_on_fading_in_a_new_episode(memory):
+    look(memory, A, 0, time=600)
+    before = memory.short_term.confidence[0]
+    memory.restart_clock()
+    look(memory, B, 0, time=120, height=3.2, floors=(2.7,))
+    assert memory.short_term.confidence == pytest.approx([before / 2, before])

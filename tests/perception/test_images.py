@@ -39,8 +39,8 @@ def test_geometry_knows_wall_floor_and_ceiling_from_furniture():
 
 def test_a_keyframe_takes_both_motion_and_novelty():
     selector = KeyframeSelector(KeyframeConfig())
-    poses = [(0.0, 0), (0.1, 1), (2.0, 2), (0.0, 3), (0.0, 500)]
-    assert [selector.accepts(view(room(), (3, 2, 1.5), yaw, time)) for yaw, time in poses] == [1, 0, 1, 0, 1]
+    poses = [(0.0, 0), (0.1, 1), (2.0, 2), (0.0, 3), (0.0, 500), (0.0, 700)]
+    assert [selector.accepts(view(room(), (3, 2, 1.5), yaw, time)) for yaw, time in poses] == [1, 0, 1, 0, 1, 1]
     assert not selector.accepts(replace(FRAME, depth=FRAME.depth * np.nan))
 
 
