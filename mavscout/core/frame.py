@@ -1,6 +1,7 @@
 """What a sensor rig delivers at one instant."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,19 @@ class Labels:
     room_names: tuple[str, ...]
 
 
+class Shot(NamedTuple):
+    """A `Frame` without its pose and labels: all that an estimator gets to see."""
+
+    time: float
+    colour: np.ndarray | None
+    depth: np.ndarray
+    camera: Camera
+    imu: np.ndarray
+
+    def at(self, T_world_camera: Pose, labels: Labels | None = None) -> "Frame":
+        return Frame(self.time, self.colour, self.depth, self.camera, T_world_camera, self.imu, labels)
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     time: float
@@ -32,6 +46,10 @@ class Frame:
     imu: np.ndarray = field(default_factory=lambda: np.zeros((0, 7)))
     """Rows since the previous frame: time (s), angular rate (rad/s), specific force (m/s^2), in the body frame."""
     labels: Labels | None = None
+
+    @property
+    def shot(self) -> Shot:
+        return Shot(self.time, self.colour, self.depth, self.camera, self.imu)
 
     @property
     def T_world_body(self) -> Pose:

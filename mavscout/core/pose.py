@@ -55,8 +55,16 @@ class Pose:
         return float(np.linalg.norm(self.position - other.position)), float(np.arccos(np.clip(cosine, -1, 1)))
 
 
+Track = dict[float, Pose]
+"""A camera's poses by time, in time order."""
+
 T_BODY_CAMERA = Pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]))
 """The optical frame (x right, y down, z forward) in the body frame (x forward, y left, z up)."""
+
+
+def rows_of(track: Track) -> np.ndarray:
+    """(n, 8): time, position and quaternion, as in a TUM trajectory."""
+    return np.array([np.r_[time, pose.position, pose.quaternion] for time, pose in track.items()]).reshape(-1, 8)
 
 
 def wrap(angle: Angle) -> Angle:

@@ -1,7 +1,8 @@
 """Recorded sequences as frames, and frames as a recorded sequence."""
 
+from mavscout.core.frame import Shot
 from mavscout.datasets.config import SequenceConfig
-from mavscout.datasets.footage import Footage, Shot
+from mavscout.datasets.footage import Footage
 from mavscout.datasets.layouts import open_footage, open_sequence
 from mavscout.datasets.recording import Recording
 from mavscout.datasets.writer import SequenceWriter

@@ -3,27 +3,16 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from typing import NamedTuple
 
 import numpy as np
 
-from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
+from mavscout.core.frame import Shot
 from mavscout.datasets.config import SequenceConfig, setting
 from mavscout.datasets.images import Picture
 from mavscout.datasets.poses import SAME_TIME, nearest
 from mavscout.datasets.rig import Rig
 from mavscout.datasets.source import Source
-
-
-class Shot(NamedTuple):
-    """A `Frame` but for its pose."""
-
-    time: float
-    colour: np.ndarray | None
-    depth: np.ndarray
-    camera: Camera
-    imu: np.ndarray
 
 
 class Footage:

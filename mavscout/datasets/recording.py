@@ -42,4 +42,4 @@ class Recording:
 
     def __iter__(self) -> Iterator[Frame]:
         for shot, pose in zip(self._footage, self._poses, strict=True):
-            yield Frame(shot.time, shot.colour, shot.depth, shot.camera, Pose.from_matrix(pose), shot.imu)
+            yield shot.at(Pose.from_matrix(pose))

@@ -34,6 +34,8 @@ class Map:
         self.memory = Memory(config.memory, dimensions) if config.memory.enabled and dimensions else None
         self.volume = Volume(config.voxel)
         """All submaps fused, in the world frame. Moving the anchors replaces it."""
+        self.corrections: list[Pose] = []
+        """For each time that the anchors moved: `T_new_old` of the robot, and so of what it has planned nearby."""
         self._grid = Grid(self.volume)
 
     @property

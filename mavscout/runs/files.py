@@ -1,6 +1,7 @@
 """The files of a run. See docs/files.md."""
 
 import csv
+import io
 import json
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,27 @@ from mavscout.scenarios.mesh_files import write_mesh
 
 def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any]) -> None:
     _write_curves(folder / "curves.csv", outcome.curves)
-    write_map(folder, outcome.map, outcome.mesh, outcome.trajectory)
+    write_trajectories(folder, outcome.trajectory, None)
+    write_map(folder, outcome.map, outcome.mesh)
     write_result(folder, config, run_report(outcome, result), result)
 
 
-def write_map(folder: Path, map: Map, mesh: Mesh, trajectory: np.ndarray) -> None:
-    np.savetxt(folder / "trajectory.tum", trajectory, "%.6f", header="time x y z qx qy qz qw")
+def trajectory_files(truth: np.ndarray, estimate: np.ndarray | None) -> dict[str, bytes]:
+    """By their names. One without poses is left out."""
+    files = {}
+    for name, rows in (("trajectory.tum", truth), ("estimate.tum", estimate)):
+        if rows is not None and len(rows):
+            np.savetxt(text := io.BytesIO(), rows, "%.6f", header="time x y z qx qy qz qw")
+            files[name] = text.getvalue()
+    return files
+
+
+def write_trajectories(folder: Path, truth: np.ndarray, estimate: np.ndarray | None) -> None:
+    for name, content in trajectory_files(truth, estimate).items():
+        (folder / name).write_bytes(content)
+
+
+def write_map(folder: Path, map: Map, mesh: Mesh) -> None:
     save_map(map, folder / MAP_FILE)
     write_mesh(folder / "mesh.ply", mesh)
     write_segment_cloud(folder / "segments.ply", map, mesh)

@@ -13,7 +13,7 @@ from mavscout.mapping.files import MAP_FILE
 RESULT_FILE = "result.json"
 _OWN = (
     RESULT_FILE, "config.yaml", "curves.csv", "trajectory.tum", "mesh.ply", MAP_FILE, "report.html",
-    "segments.ply", "occupancy", "queries",
+    "estimate.tum", "segments.ply", "occupancy", "queries",
 )  # fmt: skip
 """All that a result may consist of. Nothing else in a folder is ever touched."""
 

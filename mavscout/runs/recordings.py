@@ -12,12 +12,14 @@ from pydantic import model_validator
 from mavscout import __version__
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
-from mavscout.datasets import SequenceConfig, open_sequence
+from mavscout.core.pose import rows_of
+from mavscout.datasets import SequenceConfig
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.mapper import Mapper
 from mavscout.perception.config import PerceptionConfig
 from mavscout.report.page import map_report
-from mavscout.runs.files import write_map, write_result
+from mavscout.runs.feeds import Feed, GivenPoses
+from mavscout.runs.files import write_map, write_result, write_trajectories
 from mavscout.runs.folder import result_folder
 from mavscout.runs.runner import RESULT_FORMAT, Run
 
@@ -59,38 +61,42 @@ def map_recording(
 ) -> Run:
     """Map a recording with an episode's mapper. `watch` is told how many frames are done, of how many."""
     config = config or RecordingConfig()
-    recording = open_sequence(Path(sequence), config.sequence)
-    config.map.check_range(recording.camera.far)
-    with result_folder(out, recording.name, force) as (folder, staging):
-        mapper, poses, started = Mapper(config.map, config.perception), [], perf_counter()
-        for frame in recording:
-            mapper.integrate(frame)
-            poses.append(np.r_[frame.time, frame.T_world_camera.position, frame.T_world_camera.quaternion])
-            watch(len(poses), len(recording))
+    feed = _open_feed(Path(sequence), config)
+    config.map.check_range(feed.far)
+    with result_folder(out, feed.name, force) as (folder, staging):
+        mapper, done, started = Mapper(config.map, config.perception), 0, perf_counter()
+        for done, _ in enumerate(feed.into(mapper), 1):
+            watch(done, len(feed))
             if interrupt is not None and interrupt.is_set():
                 break
-        map, trajectory = mapper.finish(), np.array(poses)
+        tracks, map = feed.finish(), mapper.finish()
         mesh = map.mesh()
         if not len(mesh.faces):
-            raise InputError(f"{sequence} shows no surface within {recording.camera.far:g} m; is --depth-scale right?")
+            raise InputError(f"{sequence} shows no surface within {feed.far:g} m; is --depth-scale right?")
         result = {
             "format": RESULT_FORMAT,
-            "status": "complete" if len(poses) == len(recording) else "interrupted",
-            "frames": len(poses),
-            "skipped": recording.skipped,
+            "status": "complete" if done == len(feed) else "interrupted",
+            "frames": done,
+            "skipped": feed.skipped,
             "keyframes": len(map.keyframes),
             "segments": int(np.count_nonzero(map.segments["weights"])),
             "surface": float(mesh.areas.sum()),
             "wall_seconds": perf_counter() - started,
+            **({} if tracks.summary is None else {"poses": tracks.summary}),
             "run": {
                 "mavscout": __version__,
-                "sequence": recording.name,
-                "layout": recording.layout,
+                "sequence": feed.name,
+                "layout": feed.layout,
                 "poses": config.poses,
                 "perception": config.perception.mode,
                 "encoder": map.encoder,
             },
         }
-        write_map(staging, map, mesh, trajectory)
-        write_result(staging, config, map_report(mesh, trajectory, result), result)
+        write_trajectories(staging, rows_of(tracks.given), rows_of(tracks.estimate or {}))
+        write_map(staging, map, mesh)
+        write_result(staging, config, map_report(mesh, rows_of(tracks.estimate or tracks.given), result), result)
     return Run(folder, result)
+
+
+def _open_feed(path: Path, config: RecordingConfig) -> Feed:
+    return GivenPoses(path, config.sequence)

@@ -1,0 +1,1 @@
+"""Poses from images, depth and IMU."""

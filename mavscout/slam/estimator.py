@@ -1,0 +1,30 @@
+"""What the mapper needs of a source of estimated poses."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from mavscout.core.frame import Shot
+from mavscout.core.pose import Pose, Track
+
+
+class Estimate(NamedTuple):
+    T_world_camera: Pose
+    tracked: bool = True
+    """If not, the pose is a guess: good enough to fly by for a moment, and not to map by."""
+    T_new_old: Pose | None = None
+    """If earlier poses have just been corrected: how that moved this one."""
+
+
+class PoseEstimator(Protocol):
+    def track(self, shot: Shot) -> Estimate:
+        """Shots come in time order."""
+
+    def recognise(self, time: float, embedding: np.ndarray) -> None:
+        """Take the model's embedding of an earlier, tracked shot."""
+
+    def trajectory(self) -> Track:
+        """Every tracked shot's pose, as of the last correction."""
+
+    def finish(self) -> dict[str, int]:
+        """Make the last correction. Returns counts for the result, such as `loops`."""

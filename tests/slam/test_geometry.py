@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy.linalg import expm
+
+from mavscout.core.camera import Camera
+from mavscout.slam.geometry import Similarity, adjoint, back_project, exp, fit, log, skew
+from mavscout.slam.places import Places
+
+
+@pytest.mark.parametrize("size", [1e-9, 1e-5, 1e-3, 0.8])
+def test_exp_is_the_matrix_exponential_and_log_undoes_it(size):
+    for twist in np.random.default_rng(0).normal(0, [size] * 3 + [1] * 3, (10, 6)):
+        generator = np.block([[skew(twist[:3]), twist[3:, None]], [np.zeros((1, 4))]])
+        assert exp(twist).matrix == pytest.approx(expm(generator), abs=1e-9)
+        assert log(exp(twist)) == pytest.approx(twist, abs=1e-8)
+
+
+def test_the_adjoint_carries_a_twist_to_the_other_side():
+    for first, second in np.random.default_rng(1).normal(size=(10, 2, 6)):
+        pose = exp(first)
+        assert (pose @ exp(second)).matrix == pytest.approx((exp(adjoint(pose) @ second) @ pose).matrix)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_fit_recovers_a_similarity_and_never_a_mirror(flat):
+    rng = np.random.default_rng(2)
+    for _ in range(10):
+        points, true = rng.normal(size=(8, 3)) * (1, 1, not flat), Similarity(exp(rng.normal(size=6)), 2.5)
+        found = fit(points, true.apply(points), scaled=True)
+        assert found.scale == pytest.approx(2.5)
+        assert found.pose.matrix == pytest.approx(true.pose.matrix)
+        assert fit(points, true.apply(points)).scale == 1
+
+
+def test_back_projection_undoes_projection():
+    camera, points = Camera(64, 48, 50, 55, 30, 25), np.random.default_rng(3).uniform(0.5, 3, (9, 3))
+    assert back_project(camera, camera.project(points), points[:, 2]) == pytest.approx(points)
+
+
+def test_places_are_told_apart_however_much_they_have_in_common():
+    rng, places = np.random.default_rng(4), Places()
+    assert places.alike(np.ones(64)) == []
+    embeddings = 10 + rng.normal(size=(40, 64))
+    for keyframe, embedding in enumerate(embeddings):
+        places.add(keyframe, embedding)
+    (best, similarity), (_, next_best), *_ = places.alike(embeddings[7] + rng.normal(0, 0.3, 64))
+    assert best == 7
+    assert similarity > next_best + 0.3
+    assert {keyframe for keyframe, _ in places.alike(embeddings[7], before=5)} == set(range(5))
