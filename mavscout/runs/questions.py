@@ -13,6 +13,7 @@ from PIL import Image, ImageOps
 from mavscout.core.errors import InputError, unknown
 from mavscout.mapping.files import load_map
 from mavscout.mapping.finding import Finding
+from mavscout.mapping.map import Map
 from mavscout.mapping.search import Search
 from mavscout.perception.config import PerceptionConfig, load_encoder
 from mavscout.report.maps import heat_colours
@@ -26,6 +27,14 @@ _FREE_KEYS = "threshold", "second_look", "similarity"
 
 def open_search(folder: Path | str, what: str | np.ndarray, settings: Mapping[str, Any] | None = None) -> Search:
     """A search of a saved map, by the encoder that made it, for words or an RGB picture."""
+    map = open_map(folder, settings)
+    if map.encoder is None:
+        raise InputError(f"{folder} holds geometry alone, made with perception.mode none; it cannot answer a query")
+    return Search(map, load_encoder(map.perception), what)
+
+
+def open_map(folder: Path | str, settings: Mapping[str, Any] | None = None) -> Map:
+    """A saved map, with the `settings` that a question may change."""
     settings = settings or {}
     for key in [key for key in settings if key != "perception"]:
         raise InputError(unknown("key", key, ["perception"]))
@@ -35,10 +44,8 @@ def open_search(folder: Path | str, what: str | np.ndarray, settings: Mapping[st
             f"of `perception`, a query can only set {', '.join(_FREE_KEYS)}; the map was made with the rest"
         )
     map = load_map(folder)
-    if map.encoder is None:
-        raise InputError(f"{folder} holds geometry alone, made with perception.mode none; it cannot answer a query")
     map.perception = PerceptionConfig.parse(map.perception.model_dump() | changes)
-    return Search(map, load_encoder(map.perception), what)
+    return map
 
 
 def read_picture(path: Path) -> np.ndarray:
