@@ -26,7 +26,7 @@ def flight(name, **settings):
     mapper = Mapper(config.map, config.perception)
     with ExploreEnv(**config.env) as env:
         rng = np.random.default_rng(config.seed)
-        agent = AGENTS["frontier"](Briefing(mapper.map, None, config.robot, env.scene.bounds, config.planner, rng))
+        agent = AGENTS["frontier"](Briefing(mapper.map, [], config.robot, env.scene.bounds, config.planner, rng))
         env.reset(seed=config.seed)
         while True:
             yield env.frame

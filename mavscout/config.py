@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from mavscout.agents import load_agent
+from mavscout.agents.mission import MissionConfig
 from mavscout.core.errors import InputError
 from mavscout.tasks.config import TaskConfig
 
@@ -19,6 +20,7 @@ class RunConfig(TaskConfig):
     """`findanything`, `frontier`, `random`, an entry point's name, or `module:Class`."""
     options: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Parameters of an agent of your own, which finds them in its briefing."""
+    mission: MissionConfig = MissionConfig()
     seed: int = Field(0, ge=0)
     """Of the agent's draws, the sensor's noise and a random start."""
     poses: Literal["truth"] = "truth"
@@ -31,6 +33,22 @@ class RunConfig(TaskConfig):
     def _is_known(cls, name: str) -> str:
         load_agent(name)
         return name
+
+    @model_validator(mode="after")
+    def _mission_has_queries(self) -> Self:
+        mission = self.mission
+        if mission.queries and self.perception.mode == "none":
+            raise ValueError("a mission's queries need perception.mode `model` or `oracle`")
+        if mission.then and not (self.query or mission.also):
+            raise ValueError("mission.then needs a `query` to come after")
+        if mission.until != "explored" and not (self.query or mission.queries):
+            raise ValueError(f"mission.until: {mission.until} needs a query")
+        return self
+
+    @property
+    def labels(self) -> dict[str | None, str]:
+        """The ground-truth label that each query is scored against. A `target` without a query is under None."""
+        return {query: query for query in self.mission.queries} | ({self.query: self.scored} if self.scored else {})
 
 
 def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,10 @@ from threading import Event
 import numpy as np
 
 from mavscout.agents import Briefing, Stop, ignores_query, load_agent
+from mavscout.agents.escort import Escort
+from mavscout.agents.mission import Mission
 from mavscout.config import RunConfig
+from mavscout.core.frame import Frame
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.recorder import Outcome, Recorder, Status
 from mavscout.evaluation.scorer import Scorer
@@ -15,40 +18,45 @@ from mavscout.mapping.mapper import Mapper
 from mavscout.mapping.search import Search
 
 
-def fly(
-    config: RunConfig,
-    env: ExploreEnv,
-    scorer: Scorer,
-    watch: Callable[[Recorder], None],
-    interrupt: Event,
-    asides: Sequence[str] = (),
-) -> Outcome:
-    """Fly one episode. `watch` is called at each frame; setting `interrupt` ends the flight after that frame.
+class Episode:
+    frame: Frame
+    """The latest, as the mapper and the agent got it."""
 
-    `asides` are further queries, whose findings are recorded and which the agent never hears of.
-    """
-    mapper = Mapper(config.map, config.perception, load_map(config.initial_map) if config.initial_map else None)
-    search = Search(mapper.map, mapper.encoder, config.query) if config.query and mapper.encoder else None
-    rng = np.random.default_rng([config.seed, 1])  # a stream apart from the environment's
-    told = None if ignores_query(policy := load_agent(config.agent)) else search
-    agent = policy(Briefing(mapper.map, told, config.robot, env.scene.bounds, config.planner, rng, config.options))
-    others = [Search(mapper.map, mapper.encoder, text) for text in asides] if mapper.encoder else []
-    recorder = Recorder(mapper.map, search, scorer, config.evaluation.interval, others)
+    def __init__(self, config: RunConfig, env: ExploreEnv, scorer: Scorer, asides: Sequence[str] = ()) -> None:
+        """`asides` are further queries, whose findings are recorded and which the agent never hears of."""
+        self.config, self._env = config, env
+        earlier = load_map(config.initial_map) if config.initial_map else None
+        self._mapper = Mapper(config.map, config.perception, earlier)
+        self.map, self.encoder = self._mapper.map, self._mapper.encoder
+        self.mission = Mission(config.query, config.mission, self.map, self.encoder)
 
-    _, info = env.reset(seed=config.seed)
-    status: Status | None = None
-    while True:
-        mapper.integrate(env.frame)
-        recorder.record(env.frame, info)
-        watch(recorder)
-        if status or interrupt.is_set():
-            break
-        command = agent.act(env.frame)
-        if isinstance(command, Stop):
-            status = command.value
-            break
-        _, _, collided, out_of_time, info = env.step(command.to_action(config.robot))
-        status = "collision" if collided else "timeout" if out_of_time else None
+        told = [] if ignores_query(policy := load_agent(config.agent)) else self.mission.searches
+        bounds, rng = config.mission.within(env.scene.bounds), np.random.default_rng([config.seed, 1])
+        self.agent = policy(Briefing(self.map, told, config.robot, bounds, config.planner, rng, config.options))
+        self._escort = Escort(self.agent, self.mission, config.duration if config.mission.return_home else None)
+        others = {text: Search(self.map, self.encoder, text) for text in asides} if self.encoder else {}
+        self.recorder = Recorder(self.map, self.mission.asked, scorer, config.evaluation.interval, others)
 
-    mapper.finish()
-    return recorder.finish(status or "interrupted", config.duration)
+    def fly(self, watch: Callable[["Episode"], None], interrupt: Event) -> Outcome:
+        """`watch` is called at each frame; setting `interrupt` ends the flight after that frame."""
+        config, env = self.config, self._env
+        _, info = env.reset(seed=config.seed)
+        config.mission.check_start(env.frame.T_world_camera.position, config.robot.radius + config.planner.margin)
+        status: Status | None = None
+        while True:
+            self.frame = env.frame
+            self._mapper.integrate(self.frame)
+            self._escort.advance(self.frame.time)
+            self.recorder.record(env.frame, info)
+            watch(self)
+            if status or interrupt.is_set():
+                break
+            command = self._escort.act(self.frame)
+            if isinstance(command, Stop):
+                status = command.value
+                break
+            _, _, collided, out_of_time, info = env.step(command.to_action(config.robot))
+            status = "collision" if collided else "timeout" if out_of_time else None
+
+        self._mapper.finish()
+        return self.recorder.finish(status or "interrupted", self._escort.ending, config.duration, config.labels)

@@ -60,9 +60,9 @@ class Flight:
     def __init__(self, scene, **settings):
         config = RunConfig.parse({"robot": SMALL, "agent": "frontier", "perception": {"mode": "none"}} | settings)
         env, mapper = config.open_env(scene), Mapper(config.map, config.perception)
-        search = config.query and Search(mapper.map, mapper.encoder, config.query)
+        asked = [Search(mapper.map, mapper.encoder, config.query)] if config.query else []
         rng = np.random.default_rng(config.seed)
-        agent = load_agent(config.agent)(Briefing(mapper.map, search, config.robot, scene.bounds, config.planner, rng))
+        agent = load_agent(config.agent)(Briefing(mapper.map, asked, config.robot, scene.bounds, config.planner, rng))
         env.reset(seed=config.seed)
         self.map, self.status, positions, clearances, states = mapper.map, None, [], [], []
         while self.status is None:

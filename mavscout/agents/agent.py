@@ -1,9 +1,9 @@
 """What an agent is given, and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from mavscout.planner.config import PlannerConfig
 class Briefing:
     map: Map
     """Each frame is in it before the agent is asked to act."""
-    search: Search | None
-    """The query's answers from that map, if there is a query."""
+    searches: Sequence[Search]
+    """That map's answers to what is being looked for now. It may change in flight: read it at each plan."""
     robot: Robot
     bounds: Box | None
     """The box to stay in."""
@@ -38,8 +38,23 @@ class Stop(Enum):
     """The robot cannot move."""
 
 
+class Intent(NamedTuple):
+    """What an agent means to do, for those who watch."""
+
+    path: np.ndarray
+    """(n, 3)."""
+    candidates: np.ndarray
+    """(m, 3): the views that it last compared..."""
+    yaws: np.ndarray
+    utilities: np.ndarray
+    """...and their worth, in a unit of its own."""
+
+
 class Agent(Protocol):
-    """A class that sets `ignores_query = True` is given no search, and in a sweep flies once for all queries."""
+    """A class that sets `ignores_query = True` is given no search, and in a sweep flies once for all queries.
+
+    It may also have an `intent`, a `pilot` that can fly it home, and `is_inspecting`. See docs/agents.md.
+    """
 
     def __init__(self, briefing: Briefing) -> None: ...
 

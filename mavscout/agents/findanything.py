@@ -11,8 +11,12 @@ _SUPPRESSING_IOU = 0.25
 
 
 class FindAnythingAgent(FrontierAgent):
-    matches: np.ndarray
+    matches = np.ones(1)
     """For each of the views last ranked: the similarity of the best cube that holds it, or 0."""
+
+    @property
+    def is_inspecting(self) -> bool:
+        return bool(self.matches.any())
 
     def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
         """Sample in the cubes first. A view's utility is weighted by its cube's similarity, or by beta / 2."""
@@ -26,10 +30,9 @@ class FindAnythingAgent(FrontierAgent):
 
     def _cubes(self) -> tuple[np.ndarray, np.ndarray]:
         """The centres and similarities of the cubes."""
-        search = self.briefing.search
-        if search is None:
+        if not self.briefing.searches:
             return np.zeros((0, 3)), np.zeros(0)
-        similarities = search.similarities()
+        similarities = np.max([search.similarities() for search in self.briefing.searches], axis=0)
         ids, centres = self.briefing.map.centroids(similarities >= self.briefing.planner.beta)
         kept = suppress(centres, similarities[ids])
         return centres[kept], similarities[ids[kept]]

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from mavscout.agents.agent import Briefing, Stop
+from mavscout.agents.agent import Briefing, Intent, Stop
 from mavscout.core.frame import Frame
 from mavscout.core.robot import Command
 from mavscout.planner.gain import Gain
@@ -15,6 +15,7 @@ from mavscout.planner.views import FrontierSampler, View, Viewer
 
 class FrontierAgent:
     ignores_query = True
+    intent: Intent | None = None
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing
@@ -30,6 +31,8 @@ class FrontierAgent:
             if not views:
                 return Stop.STUCK if viewer.routes.is_trapped else Stop.COMPLETE
             self.set_off(viewer, views[int(np.argmax(utilities))])
+            positions, yaws = np.array([view.position for view in views]), np.array([view.yaw for view in views])
+            self.intent = Intent(self.pilot.path, positions, yaws, utilities)
         return self.pilot.command()
 
     def observe(self, frame: Frame) -> None:
@@ -38,7 +41,7 @@ class FrontierAgent:
 
     def propose(self) -> tuple[Viewer, list[View], np.ndarray]:
         """The candidate views from where the robot is, and their utilities."""
-        viewer = Viewer(self.pilot.routes(), self.pilot.T_world_body.yaw, self._gain, self.briefing.robot)
+        viewer = Viewer(self.pilot.routes(), self.pilot.start.yaw, self._gain, self.briefing.robot)
         here = viewer.view_at(viewer.routes.position, length=0)
         return viewer, *self.rank(viewer, [here] if here.gain >= self.briefing.planner.least_gain else [])
 

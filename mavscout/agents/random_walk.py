@@ -16,16 +16,16 @@ class RandomAgent:
 
     def __init__(self, briefing: Briefing) -> None:
         self._robot, self._rng = briefing.robot, briefing.rng
-        self._pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
+        self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
 
     def act(self, frame: Frame) -> Command | Stop:
-        self._pilot.observe(frame.time, frame.T_world_body)
-        if not self._pilot.busy:
-            routes = self._pilot.routes()
+        self.pilot.observe(frame.time, frame.T_world_body)
+        if not self.pilot.busy:
+            routes = self.pilot.routes()
             if routes.is_trapped:
                 return Stop.STUCK
             goals = routes.position + self._robot.camera.far * self._rng.uniform(-1, 1, (_DRAWS, 3))
             goals = goals[np.isfinite(routes.lengths(goals))]
             trajectory = Trajectory(routes.path_to(goals[0]) if len(goals) else routes.position[None], self._robot)
-            self._pilot.fly(trajectory, [(trajectory.duration, self._rng.uniform(-np.pi, np.pi))])
-        return self._pilot.command()
+            self.pilot.fly(trajectory, [(trajectory.duration, self._rng.uniform(-np.pi, np.pi))])
+        return self.pilot.command()

@@ -7,14 +7,21 @@ from typer import Argument, Exit, Option
 from mavscout.cli.options import ConfigFile, Force, Out, Scale, Settings, Target, Up, print_findings, print_table
 
 if TYPE_CHECKING:
-    from mavscout.evaluation.recorder import Recorder
+    from mavscout.episode import Episode
 
 
 def run(
     scene: Annotated[
         str | None, Argument(help="A scene's file, or home or office, as in home:7. [default: home]")
     ] = None,
-    query: Annotated[str | None, Option(metavar="TEXT", help='What to look for, as in "bed".')] = None,
+    query: Annotated[
+        list[str] | None, Option(metavar="TEXT", help='What to look for, as in "bed". Repeat it for several at once.')
+    ] = None,
+    then: Annotated[list[str] | None, Option(metavar="TEXT", help="What to look for once that is found.")] = None,
+    until: Annotated[
+        str | None, Option(metavar="WHEN", help="Stop when all is explored (the default), found or mapped.")
+    ] = None,
+    return_home: Annotated[bool, Option("--return-home", help="Be back at the start within the duration.")] = False,
     target: Target = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="findanything, frontier, random or module:Class.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Seeds the agent and the noise. [default: 0]")] = None,
@@ -36,18 +43,22 @@ def run(
 
     with deferred_interrupt() as interrupt:
         from mavscout import runs
-        from mavscout.config import RunConfig, gather
+        from mavscout.config import RunConfig, assign, gather
 
-        options: dict[str, Any] = {"scene": scene, "query": query, "target": target, "agent": agent, "seed": seed}
+        first, *also = query or [None]
+        options: dict[str, Any] = {"scene": scene, "query": first, "target": target, "agent": agent, "seed": seed}
         options |= {"duration": duration, "sim": sim, "poses": poses, "up": up, "scale": scale}
-        parsed = RunConfig.parse(gather(config, settings or [], options))
+        data = gather(config, settings or [], options)
+        for key, value in {"also": also, "then": then, "until": until, "return_home": return_home}.items():
+            if value or value == "":
+                assign(data, f"mission.{key}", value)
+        parsed = RunConfig.parse(data)
         with progress() as show:
 
-            def watch(recorder: "Recorder") -> None:
+            def watch(episode: "Episode") -> None:
+                recorder = episode.recorder
                 share = recorder.scorer.latest["completeness_observable"] or 0
-                show(
-                    f"{recorder.time:4.0f} s flown, {share:4.0%} mapped, {len(recorder.findings.standing)} found", share
-                )
+                show(f"{recorder.time:4.0f} s flown, {share:4.0%} mapped, {len(recorder.findings)} found", share)
 
             folder, result = runs.run(parsed, out, force=force, record=record, watch=watch, interrupt=interrupt)
     _summarise(result)
@@ -63,5 +74,5 @@ def _summarise(result: dict[str, Any]) -> None:
     print_table(figures.run_rows(result))
     for line in figures.remarks(result):
         print(line)
-    if query := result["run"]["query"]:
-        print_findings(query, result["findings"])
+    for query in result["queries"]:
+        print_findings(query, [finding for finding in result["findings"] if finding["query"] == query])

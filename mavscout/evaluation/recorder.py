@@ -1,7 +1,8 @@
 """What is kept of a flight: its path, its findings and its scores."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, Literal
 
@@ -9,14 +10,17 @@ import numpy as np
 
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Mesh
-from mavscout.evaluation.finds import History
+from mavscout.core.words import label_of
+from mavscout.evaluation.finds import History, score_finds
 from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.scorer import Scorer
+from mavscout.evaluation.truth import Subject
 from mavscout.mapping.findings_log import FindingsLog, Reported
 from mavscout.mapping.map import Map
 from mavscout.mapping.search import Search
 
 Status = Literal["complete", "timeout", "collision", "stuck", "interrupted"]
+_ASKED_LATE = "it was asked for in flight; a rerun of the saved config scores it"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,41 +32,53 @@ class Outcome:
     """A row a frame: time, and the camera's true position and quaternion (x, y, z, w)."""
     map: Map
     mesh: Mesh
-    search: Search | None
+    searches: list[Search]
+    """All that the mission asked for."""
     findings: list[Reported]
-    asides: list[History] = field(default_factory=list)
-    """What each of the recorder's `asides` found."""
+    histories: dict[str | None, History]
+    """What each query found over time, the recorder's `asides` included. None is "no query"."""
 
 
 class Recorder:
     def __init__(
-        self, map: Map, search: Search | None, scorer: Scorer, interval: float, asides: Sequence[Search] = ()
+        self, map: Map, asked: Mapping[str, Search], scorer: Scorer, interval: float, asides: Mapping[str, Search]
     ) -> None:
-        """`asides` are further queries, which are put to the map at the same times."""
-        self.scorer, self.findings = scorer, FindingsLog()
-        self.time = 0.0
-        self._map, self._search, self._interval = map, search, interval
-        self._asides: list[tuple[Search, History]] = [(aside, {}) for aside in asides]
+        """`asked` may grow in flight. `asides` are put to the map at the same times, and are no part of the result."""
+        self.scorer, self.time = scorer, 0.0
+        self._map, self._asked, self._asides, self._interval = map, asked, asides, interval
+        self._logs: dict[str, FindingsLog] = defaultdict(FindingsLog)
+        self._histories: dict[str | None, History] = defaultdict(lambda: {0.0: np.zeros((0, 3))})
         self._poses: list[np.ndarray] = []
         self._min_clearance, self._collisions, self._scorings = np.inf, 0, 0
         self._started = perf_counter()
 
+    @property
+    def findings(self) -> list[Reported]:
+        """Those that stand now: query by query, best first."""
+        return [reported for query in self._asked for reported in self._logs[query].standing]
+
     def record(self, frame: Frame, info: dict[str, Any]) -> None:
-        self.frame, self.time, pose = frame, frame.time, frame.T_world_camera
+        self.time, pose = frame.time, frame.T_world_camera
         self._poses.append(np.r_[frame.time, pose.position, pose.quaternion])
         self._min_clearance = min(self._min_clearance, info["clearance"])
         self._collisions += info["collision"]
         if frame.time >= self._scorings * self._interval - 1e-9:
             self._scorings += 1
             self._ask()
-            self.scorer.update(frame.time, self._map.volume, self.findings.positions)
+            self.scorer.update(frame.time, self._map.volume)
 
-    def finish(self, status: Status, duration: float) -> Outcome:
+    def finish(self, status: Status, ending: str | None, duration: float, labels: Mapping[str | None, str]) -> Outcome:
+        """`labels` names the target of each query."""
         self._ask()
         mesh, trajectory = self._map.mesh(), np.array(self._poses)
-        scene, targets = self.scorer.finish(self.time, duration, mesh, self.findings.positions)
+        scene, targets = self.scorer.finish(self.time, duration, mesh)
+        subjects = {query: self.scorer.targets.get(label_of(label), []) for query, label in labels.items()}
+        for query in filter(subjects.get, labels):
+            targets[label_of(labels[query])] |= score_finds(self._histories[query], subjects[query])
+        late = {label_of(query): _ASKED_LATE for query in self._asked if query not in labels}
         result = {
             "status": status,
+            "ending": ending,
             "sim_seconds": self.time,
             "wall_seconds": perf_counter() - self._started,
             "path_length": float(np.linalg.norm(np.diff(trajectory[:, 1:4], axis=0), axis=1).sum()),
@@ -70,22 +86,23 @@ class Recorder:
             "min_clearance": self._min_clearance,
             "scene": scene,
             "targets": targets,
-            "unscored": self.scorer.unscored,
-            "findings": self._findings(),
+            "unscored": {label: why for label, why in late.items() if label not in targets} | self.scorer.unscored,
+            "queries": list(self._asked),
+            "findings": [entry for query in self._asked for entry in self._entries(query, subjects.get(query, []))],
         }
-        standing, asides = self.findings.standing, [history for _, history in self._asides]
-        return Outcome(result, self.scorer.curves, trajectory, self._map, mesh, self._search, standing, asides)
+        searches = list(self._asked.values())
+        return Outcome(
+            result, self.scorer.curves, trajectory, self._map, mesh, searches, self.findings, self._histories
+        )
 
     def _ask(self) -> None:
-        if self._search is not None:
-            self.findings.update(self.time, self._search.findings())
-        for aside, history in self._asides:
-            history[self.time] = np.array([finding.position for finding in aside.findings()]).reshape(-1, 3)
+        for query, search in {**self._asides, **self._asked}.items():
+            self._logs[query].update(self.time, search.findings())
+            self._histories[query][self.time] = self._logs[query].positions
 
-    def _findings(self) -> list[dict[str, Any]]:
-        subjects = [subject for subjects in self.scorer.targets.values() for subject in subjects]
-        verdicts = match_findings(self.findings.positions, subjects)
+    def _entries(self, query: str, subjects: Sequence[Subject]) -> list[dict[str, Any]]:
+        log = self._logs[query]
         return [
             finding.to_json() | {"time": time, "true": bool(true) if subjects else None}
-            for (finding, time), true in zip(self.findings.standing, verdicts, strict=True)
+            for (finding, time), true in zip(log.standing, match_findings(log.positions, subjects), strict=True)
         ]

@@ -10,7 +10,6 @@ from mavscout.core.mesh import Mesh
 from mavscout.core.words import label_of
 from mavscout.evaluation.changes import change_since
 from mavscout.evaluation.comparison import Change, Comparison
-from mavscout.evaluation.finds import History, score_finds
 from mavscout.evaluation.metrics import mean_time_to_map, time_to
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.mapping.volume import Volume
@@ -35,7 +34,6 @@ class Scorer:
         self._volume: Volume | None = None
         self._rows: dict[float, dict[str, float | None]] = {}
         self._shares: dict[Subject, dict[float, float | None]] = defaultdict(dict)
-        self.findings: History = {}
 
     @property
     def curves(self) -> list[dict[str, float | None]]:
@@ -46,29 +44,26 @@ class Scorer:
     def latest(self) -> dict[str, float | None]:
         return next(reversed(self._rows.values()))
 
-    def update(self, time: float, volume: Volume, findings: np.ndarray) -> None:
-        """Score what changed in the map, and the (n, 3) findings that stand now."""
+    def update(self, time: float, volume: Volume) -> None:
+        """Score what changed in the map."""
         if volume is not self._volume:
             self._volume, self._clock, self._comparison = volume, 0, Comparison(self._truth, self._subjects)
         self._comparison.update(change_since(volume, self._clock, self._truth.config.threshold))
         self._clock = volume.clock
-        self._record(time, findings)
+        self._record(time)
 
-    def finish(
-        self, time: float, duration: float, mesh: Mesh, findings: np.ndarray
-    ) -> tuple[Metrics, dict[str, Metrics]]:
+    def finish(self, time: float, duration: float, mesh: Mesh) -> tuple[Metrics, dict[str, Metrics]]:
         """The scene's metrics and each target's. The last mesh is scored afresh, just as `mavscout eval` would."""
         self._comparison = Comparison(self._truth, self._subjects)
         self._comparison.update(Change.whole(mesh))
-        self._record(time, findings)
+        self._record(time)
         targets = {
             label: self._metrics(f"{label}.", duration) | self._target_metrics(label, duration)
             for label in self.targets
         }
         return self._metrics("", duration), targets
 
-    def _record(self, time: float, findings: np.ndarray) -> None:
-        self.findings[time] = findings
+    def _record(self, time: float) -> None:
         row = self._rows[time] = self._comparison.score([self._truth.whole])._asdict()
         for label, subjects in self.targets.items():
             row |= {f"{label}.{name}": value for name, value in self._comparison.score(subjects)._asdict().items()}
@@ -90,6 +85,5 @@ class Scorer:
         halves = [time_to(0.5, times, np.array(list(self._shares[subject].values()))) for subject in observable]
         return {
             "time_to_half": float(np.mean([duration if half is None else half for half in halves])),
-            **score_finds(self.findings, subjects),
             "instances": len(observable),
         }

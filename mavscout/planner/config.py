@@ -12,5 +12,7 @@ class PlannerConfig(Config):
     """How many views a plan compares (the paper's n_c)."""
     least_gain: float = Field(0.1, gt=0)
     """A view is worth a flight only if its mean ray crosses this much unknown space (m)."""
+    delay: float = Field(0.0, ge=0, le=10)
+    """A plan takes effect this long after the frame that it was made from, rounded up to whole frames (s)."""
     beta: float = Field(0.15, gt=0, le=1)
     """`findanything` samples views at the segments whose similarity to the query reaches this."""

@@ -1,7 +1,9 @@
 """Flying: the take-off turn, following a trajectory and its headings, and braking when the way is blocked."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +13,12 @@ from mavscout.core.robot import RESPONSE_TIME, Command, Robot
 from mavscout.mapping.map import Map
 from mavscout.planner.config import PlannerConfig
 from mavscout.planner.routes import Routes
+from mavscout.planner.smoothing import blend
 from mavscout.planner.space import Bubble, FlightSpace
 from mavscout.planner.trajectory import Trajectory
 
+Headings = Sequence[tuple[float, float]]
+"""(time, yaw): each is turned toward until it is reached and its time has come."""
 _POSITION_GAIN = 2.0
 """1/s."""
 _ON_HEADING = 0.03
@@ -24,45 +29,89 @@ _TOLERATED = 0.35
 """The share of the margin that a path may lose to new voxels before the robot brakes."""
 
 
+class Start(NamedTuple):
+    """How the robot will be when a plan that is made now takes effect."""
+
+    lead: np.ndarray
+    """(n, 3): from there to where it could stop. A new route begins at the end of this."""
+    velocity: np.ndarray
+    yaw: float
+
+
 class Pilot:
-    """Call `observe` and `command` at each frame, and `fly` whenever it is no longer `busy`."""
+    """Call `observe` and `command` at each frame, and `fly` when it is no longer `busy`, or `onward` at any time."""
 
     def __init__(self, map: Map, robot: Robot, config: PlannerConfig, bounds: Box | None) -> None:
-        self._map, self._robot, self._config, self._bounds = map, robot, config, bounds
-        self._space: FlightSpace | None = None
-        self._velocity, self._yaw_rate, self._braking = np.zeros(3), 0.0, False
+        self._map, self.robot, self._config, self._bounds = map, robot, config, bounds
+        self._delay = math.ceil(config.delay / robot.step_time - 1e-9) * robot.step_time
+        self._velocity, self._yaw_rate, self.is_braking = np.zeros(3), 0.0, False
+        self._time: float | None = None
+        self._next: tuple[float, Trajectory, Headings, np.ndarray] | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._headings) or self._elapsed < self._trajectory.duration
+        return self.is_waiting or bool(self._headings) or self._elapsed < self._trajectory.duration
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a plan has been made that the planning delay still holds back."""
+        return self._next is not None
+
+    @property
+    def path(self) -> np.ndarray:
+        """Of the latest plan."""
+        return (self._next[1] if self._next else self._trajectory).points
+
+    @property
+    def start(self) -> Start:
+        if (time := self._elapsed + self._delay) >= self._trajectory.duration:
+            place = self.T_world_body.position if self._elapsed >= self._trajectory.duration else self.path[-1]
+            return Start(place[None], np.zeros(3), self._yaw_in(self._delay))
+        velocity = self._trajectory.velocity(time, 1e-3)
+        return Start(self._trajectory.braking(time).points, velocity, self._yaw_in(self._delay))
 
     def observe(self, time: float, T_world_body: Pose) -> None:
-        self._time, self.T_world_body = time, T_world_body
+        if time == self._time:
+            return
+        is_first, self._time, self.T_world_body = self._time is None, time, T_world_body
         self._yaw = T_world_body.yaw + RESPONSE_TIME * self._yaw_rate
-        if self._space is None:
+        if is_first:
             self._take_off()
-        if self._space is None or self._space.grid is not self._map.grid:
-            self._space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
-        self._space.update()
+        if self.space.grid is not self._map.grid:
+            self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
+        self.space.update()
+        if self._next is not None and time >= self._next[0] - 1e-9:
+            self._follow(*self._next[1:])
         while self._headings and self._is_done(*self._headings[0]):
             self._headings.popleft()
-        if not self._braking and self._is_blocked(self._space):
-            self.fly(self._trajectory.braking(self._elapsed), [])
-            self._braking = True
+        if not self.is_braking and self._is_blocked():
+            self._follow(self._trajectory.braking(self._elapsed), [], None)
+            self.is_braking = True
 
-    def routes(self) -> Routes:
-        assert self._space is not None, "observe() comes first"
-        return Routes(self._space, self.T_world_body.position)
+    def routes(self, window: Box | None = None) -> Routes:
+        return Routes(self.space, self.start.lead[-1], window)
 
-    def fly(self, trajectory: Trajectory, headings: Sequence[tuple[float, float]]) -> None:
-        """`headings` are (time, yaw): each is turned toward until it is reached and its time has come."""
-        self._trajectory, self._headings, self._started = trajectory, deque(headings), self._time
-        self._braking = False
-        self._planned = None if self._space is None else self._space.clearance_at(trajectory.points)
+    def onward(self, corners: np.ndarray) -> Trajectory:
+        """On from the present motion along a clear polyline, which begins at the end of `start.lead`."""
+        lead, velocity, _ = self.start
+        speed = float(np.linalg.norm(velocity))
+        for kept in (2, len(lead) // 2 + 1, len(lead)):  # the whole lead always serves: the robot can stop on it
+            trajectory = Trajectory(blend(self.space, lead, corners, min(kept, len(lead))), self.robot, speed)
+            if trajectory.start_speed >= speed - 0.1:
+                break
+        return trajectory
+
+    def fly(self, trajectory: Trajectory, headings: Headings) -> None:
+        """From the time of `start`."""
+        plan = trajectory, headings, self.space.clearance_at(trajectory.points)
+        if self._delay and self._time is not None:
+            self._next = self._time + self._delay, *plan
+        else:
+            self._follow(*plan)
 
     def command(self) -> Command:
         """The trajectory's velocity at the next frame, plus a pull toward where the robot should be now."""
-        robot, step = self._robot, self._robot.step_time
+        robot, step = self.robot, self.robot.step_time
         error = self._trajectory.position(self._elapsed) - self.T_world_body.position - RESPONSE_TIME * self._velocity
         velocity = self._trajectory.velocity(self._elapsed + step, step / 2) + min(_POSITION_GAIN, 0.4 / step) * error
         self._velocity = velocity / max(float(np.linalg.norm(velocity)) / robot.max_speed, 1)
@@ -72,28 +121,38 @@ class Pilot:
 
     @property
     def _elapsed(self) -> float:
-        return self._time - self._started
+        return (self._time or 0.0) - self._started
 
     @property
     def _clearance(self) -> float:
-        return self._robot.radius + self._config.margin
+        return self.robot.radius + self._config.margin
+
+    def _follow(self, trajectory: Trajectory, headings: Headings, clearances: np.ndarray | None) -> None:
+        self._trajectory, self._headings, self._planned = trajectory, deque(headings), clearances
+        self._started, self._next, self.is_braking = self._time or 0.0, None, False
 
     def _take_off(self) -> None:
         """Nothing is known yet, so turn on the spot until the camera has swept the full circle."""
-        position, camera = self.T_world_body.position, self._robot.camera.model
-        self._bubble = Bubble.at(position, self._clearance + self._map.config.voxel, camera)
+        self.home, camera = self.T_world_body.position, self.robot.camera.model
+        self._bubble = Bubble.at(self.home, self._clearance + self._map.config.voxel, camera)
+        self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
         turns = np.linspace(0, 2 * np.pi - camera.horizontal_fov / 2, 4)[1:]
-        self.fly(Trajectory(position[None], self._robot), [(0.0, self._yaw + turn) for turn in turns])
+        self._follow(Trajectory(self.home[None], self.robot), [(0.0, self._yaw + turn) for turn in turns], None)
+
+    def _yaw_in(self, delay: float) -> float:
+        most = self.robot.max_yaw_rate * delay
+        turn = wrap(self._headings[0][1] - self._yaw) if self._headings else 0.0
+        return self.T_world_body.yaw + float(np.clip(turn, -most, most))
 
     def _is_done(self, time: float, yaw: float) -> bool:
         """A heading on the way is passed through; the last one is settled on."""
-        slack = _ON_HEADING if len(self._headings) == 1 else self._robot.max_yaw_rate * self._robot.step_time
+        slack = _ON_HEADING if len(self._headings) == 1 else self.robot.max_yaw_rate * self.robot.step_time
         return self._elapsed >= time and abs(wrap(yaw - self._yaw)) <= slack
 
-    def _is_blocked(self, space: FlightSpace) -> bool:
+    def _is_blocked(self) -> bool:
         if self._planned is None or self._elapsed >= self._trajectory.duration:
             return False
-        horizon = self._elapsed + _LOOK_AHEAD + self._robot.max_speed / self._robot.max_acceleration
+        horizon = self._elapsed + _LOOK_AHEAD + self.robot.max_speed / self.robot.max_acceleration
         ahead = slice(self._trajectory.index(self._elapsed) + 1, self._trajectory.index(horizon) + 2)
-        lost = self._planned[ahead] - space.clearance_at(self._trajectory.points[ahead])
+        lost = self._planned[ahead] - self.space.clearance_at(self._trajectory.points[ahead])
         return bool((lost > _TOLERATED * self._config.margin).any())

@@ -6,7 +6,8 @@ import numpy as np
 
 from mavscout.core.cells import box_offsets
 from mavscout.core.kernel import kernel
-from mavscout.planner.smoothing import smooth
+from mavscout.core.mesh import Box
+from mavscout.planner.smoothing import smooth, straighten
 from mavscout.planner.space import FlightSpace
 
 _MOVES = np.array([move for move in box_offsets(1) if move.any()])
@@ -18,10 +19,14 @@ _BUCKETS = 32
 
 
 class Routes:
-    def __init__(self, space: FlightSpace, position: np.ndarray) -> None:
+    def __init__(self, space: FlightSpace, position: np.ndarray, window: Box | None = None) -> None:
+        """With a `window`, the routes stay inside it, and the search takes no longer in a large map."""
         self.space, self.position = space, position
         self.spacing = 2 * space.grid.voxel
-        clear = space.clear_nodes
+        self._first, end = np.zeros(3, np.int64), np.array(space.counts.shape)
+        if window is not None:
+            self._first, end = np.clip(space.to_voxels(np.array(window)) // 2, 0, end).astype(np.int64)
+        clear = np.pad(space.counts[tuple(map(slice, self._first + 1, end - 1))] == space.full, 1)
         self._costs = np.where(clear, np.int32(_UNREACHED), np.int32(-1))
         self.is_trapped = True
         """Whether the robot cannot get to any node."""
@@ -42,16 +47,21 @@ class Routes:
 
     def path_to(self, goal: np.ndarray) -> np.ndarray:
         """(n, 3): a smooth path with evenly spaced points, from the robot to the node nearest a reachable goal."""
+        return smooth(self.space, self.corners_to(goal))
+
+    def corners_to(self, goal: np.ndarray) -> np.ndarray:
+        """That path before it is smoothed: a polyline with few corners."""
         if np.isinf(self.lengths(goal[None])[0]):
             raise ValueError(f"no route leads to {goal}")
         nodes = _descend(self._costs, self._nodes(goal))[::-1]
-        return smooth(self.space, np.vstack([self.position, self._centres(nodes)]))
+        return straighten(self.space, np.vstack([self.position, self._centres(nodes)]))
 
     def _nodes(self, points: np.ndarray) -> np.ndarray:
-        return np.clip(self.space.to_voxels(points) // 2, 0, np.array(self._costs.shape) - 1).astype(np.int64)
+        nodes = self.space.to_voxels(points) // 2 - self._first
+        return np.clip(nodes, 0, np.array(self._costs.shape) - 1).astype(np.int64)
 
     def _centres(self, nodes: np.ndarray) -> np.ndarray:
-        return self.space.to_world(2 * nodes + 1)
+        return self.space.to_world(2 * (nodes + self._first) + 1)
 
     def _entries(self) -> Iterator[tuple[np.ndarray, float]]:
         """Clear nodes that no route has reached yet, on a line that is no tighter than where the robot is.

@@ -7,12 +7,27 @@ from mavscout.planner.space import COMFORT, Clearances, FlightSpace, nearest_obs
 
 _SPACING = 2.0
 """Between a path's points, in voxels."""
-_ROUNDS, _QUIET_ROUNDS = 40, 12
+_ROUNDS, _BLENDING_ROUNDS = 40, 16
+_QUIET = 0.3
+"""The share of the rounds, at the end, that have no push."""
 
 
-def smooth(space: FlightSpace, route: np.ndarray) -> np.ndarray:
-    points = resample(_straighten(space.clearances, space.to_voxels(route)), _SPACING)
-    _relax(space.clearances, points)
+def straighten(space: FlightSpace, route: np.ndarray) -> np.ndarray:
+    return space.to_world(_straighten(space.clearances, space.to_voxels(route)))
+
+
+def smooth(space: FlightSpace, corners: np.ndarray) -> np.ndarray:
+    points = resample(space.to_voxels(corners), _SPACING)
+    _relax(space.clearances, points, _ROUNDS)
+    return space.to_world(points)
+
+
+def blend(space: FlightSpace, lead: np.ndarray, corners: np.ndarray, kept: int) -> np.ndarray:
+    """One path along both, whose first `kept` points are the lead's. It cuts corners less than `smooth` does."""
+    points = space.to_voxels(lead)
+    if arc_lengths(corners)[-1] > space.grid.voxel / 2:
+        points = np.vstack([points, resample(space.to_voxels(corners), _SPACING)[1:]])
+    _relax(space.clearances, points[kept - 1 :], _BLENDING_ROUNDS)
     return space.to_world(points)
 
 
@@ -54,16 +69,16 @@ def _is_clear(space: Clearances, start: np.ndarray, end: np.ndarray) -> bool:
 
 
 @kernel
-def _relax(space: Clearances, points: np.ndarray) -> None:
+def _relax(space: Clearances, points: np.ndarray, rounds: int) -> None:
     """An elastic band: each point is drawn between its neighbours and pushed by the nearest obstacle.
 
     No move may cost clearance that is needed. The last rounds have no push, which irons out the voxels' grain.
     """
     comfort = COMFORT * space.needed
-    for round_ in range(_ROUNDS):
+    for round_ in range(rounds):
         for n in range(1, len(points) - 1):
             gap, dx, dy, dz = nearest_obstacle(space, points[n, 0], points[n, 1], points[n, 2], comfort)
-            push = 0.08 * (comfort - gap) / max(gap, 1.0) if round_ < _ROUNDS - _QUIET_ROUNDS else 0.0
+            push = 0.08 * (comfort - gap) / max(gap, 1.0) if round_ < rounds - round(_QUIET * rounds) else 0.0
             x, y, z = (points[n - 1] + points[n] + points[n + 1]) / 3 + push * np.array((dx, dy, dz))
             least = min(gap, space.needed)
             if gap >= comfort or nearest_obstacle(space, x, y, z, least)[0] >= least:

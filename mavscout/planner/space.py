@@ -60,7 +60,9 @@ class FlightSpace:
         self._offsets = np.column_stack([offsets, lengths])[np.argsort(lengths, kind="stable")]
         self._ball = offsets[np.linalg.norm(offsets - 0.5, axis=1) < radius]
         """From a voxel, to the far voxel of each node whose clearance it is in."""
-        self._passable, self._counts = np.zeros((0, 0, 0), bool), np.zeros((0, 0, 0), np.int32)
+        self.full = len(self._ball)
+        """The count of a clear node."""
+        self._passable, self.counts = np.zeros((0, 0, 0), bool), np.zeros((0, 0, 0), np.int32)
         self._first_block, self._clock = grid.first_block, 0
 
     def update(self) -> None:
@@ -69,7 +71,7 @@ class FlightSpace:
         if self._passable.shape != grid.states.shape:
             before = (self._first_block - grid.first_block) * SIDE * (self._passable.size > 0)
             padding = np.column_stack([before, np.array(grid.states.shape) - self._passable.shape - before])
-            self._passable, self._counts = np.pad(self._passable, padding), np.pad(self._counts, padding // 2)
+            self._passable, self.counts = np.pad(self._passable, padding), np.pad(self.counts, padding // 2)
             self._first_block = grid.first_block
         bubble = Bubble(self.to_voxels(self._bubble.centre), self._bubble.height / grid.voxel, self._bubble.slope)
         changed = grid.stamps > self._clock
@@ -77,12 +79,8 @@ class FlightSpace:
             low, high = (bubble.centre + np.c_[[-1, 1]] * bubble.height / min(bubble.slope, 1)).astype(int) // SIDE
             changed[tuple(slice(max(a, 0), b + 1) for a, b in zip(low, high, strict=True))] = True
         bounds = self.to_voxels(np.array(self._bounds))
-        _recount(grid.states, np.argwhere(changed), bounds, bubble, self._ball, self._passable, self._counts)
+        _recount(grid.states, np.argwhere(changed), bounds, bubble, self._ball, self._passable, self.counts)
         self._clock = grid.clock
-
-    @property
-    def clear_nodes(self) -> np.ndarray:
-        return self._counts == len(self._ball)
 
     @property
     def clearances(self) -> Clearances:

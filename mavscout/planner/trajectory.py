@@ -26,6 +26,11 @@ class Trajectory:
     def duration(self) -> float:
         return float(self.times[-1])
 
+    @property
+    def start_speed(self) -> float:
+        """Less than was asked for, if the path bends or ends too soon for that."""
+        return float(self._speeds[0])
+
     def position(self, time: float) -> np.ndarray:
         time = min(max(time, 0.0), self.duration)
         last = self.index(time)

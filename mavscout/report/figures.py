@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 ENDINGS = {
-    "complete": "nothing was left to see",
+    "explored": "nothing was left to see",
+    "found": "what was asked for was found",
+    "mapped": "what was found was mapped",
+    "budget": "it was home in time",
     "timeout": "the time ran out",
     "collision": "the drone hit something",
     "stuck": "the drone had no room to move",
@@ -57,8 +60,9 @@ def run_rows(result: dict[str, Any]) -> list[list[str]]:
 
 
 def flight_line(result: dict[str, Any]) -> str:
+    ending = ENDINGS[result["ending" if result["status"] == "complete" else "status"]]
     return (
-        f"{result['status'].capitalize()}: {ENDINGS[result['status']]} after {result['sim_seconds']:.0f} s and "
+        f"{result['status'].capitalize()}: {ending} after {result['sim_seconds']:.0f} s and "
         f"{result['path_length']:.0f} m of flight ({result['sim_seconds'] / result['wall_seconds']:.1f} times real "
         f"time); closest approach {_length(result['min_clearance'])}."
     )

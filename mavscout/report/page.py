@@ -22,12 +22,12 @@ _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout.report", "
 
 def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
     findings = [finding for finding, _ in outcome.findings]
-    heat = None if outcome.search is None else outcome.search.heat(outcome.mesh.vertices)
+    heats = [search.heat(outcome.mesh.vertices) for search in outcome.searches]
     return _TEMPLATES.get_template("run.html").render(
         result=result,
         figures=figures,
-        findings=None if outcome.search is None else _findings(outcome.map, findings, result["findings"]),
-        sections=_storeys(outcome.mesh, findings, outcome.trajectory[:, 1:4], heat),
+        findings=_findings(outcome.map, findings, result["findings"]) if heats else None,
+        sections=_storeys(outcome.mesh, findings, outcome.trajectory[:, 1:4], np.max(heats, 0) if heats else None),
         curves=_inline(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
     )
 
@@ -62,7 +62,11 @@ def finding_picture(map: Map, finding: Finding) -> np.ndarray:
 
 def _findings(map: Map, findings: list[Finding], listed: list[dict[str, Any]]) -> list[tuple[str, str]]:
     pairs = zip(findings, listed, strict=True)
-    return [(figures.finding_line(entry), _jpeg(finding_picture(map, finding))) for finding, entry in pairs]
+    named = len({finding.query for finding in findings}) > 1
+    return [
+        (f"{finding.query}: " * named + figures.finding_line(entry), _jpeg(finding_picture(map, finding)))
+        for finding, entry in pairs
+    ]
 
 
 def _storeys(

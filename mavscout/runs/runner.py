@@ -11,8 +11,7 @@ from mavscout import __version__
 from mavscout.config import RunConfig
 from mavscout.datasets import SequenceWriter
 from mavscout.env.explore import ExploreEnv
-from mavscout.episode import fly
-from mavscout.evaluation.recorder import Recorder
+from mavscout.episode import Episode
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.perception.config import load_models
@@ -35,7 +34,7 @@ def run(
     *,
     force: bool = False,
     record: bool = False,
-    watch: Callable[[Recorder], None] = lambda recorder: None,
+    watch: Callable[[Episode], None] = lambda episode: None,
     interrupt: Event | None = None,
 ) -> Run:
     """Fly an episode and write its folder: `out`, or a new one under `runs/`. Only `force` overwrites a result.
@@ -50,15 +49,15 @@ def run(
         folder, staging = stack.enter_context(result_folder(out, name, force, ("sequence",) if record else ()))
         writer = stack.enter_context(SequenceWriter(staging / "sequence")) if record else None
 
-        def at_each_frame(recorder: Recorder) -> None:
+        def at_each_frame(episode: Episode) -> None:
             if writer is not None:
-                writer.write(recorder.frame)
-            watch(recorder)
+                writer.write(env.frame)
+            watch(episode)
 
         scorer, interrupt = _prepare(config, env), interrupt or Event()
         if interrupt.is_set() and (folder / RESULT_FILE).exists():
             raise KeyboardInterrupt  # a flight that never began must not replace a result
-        outcome = fly(config, env, scorer, at_each_frame, interrupt)
+        outcome = Episode(config, env, scorer).fly(at_each_frame, interrupt)
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
         write_run(staging, config, outcome, result)
     return Run(folder, result)
@@ -77,7 +76,7 @@ def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:
 
     def scorer() -> Scorer:
         truth = Truth(env.scene, env.reachable, config.robot.camera.model, config.evaluation)
-        return Scorer(truth, [config.scored] if config.scored else [])
+        return Scorer(truth, list(config.labels.values()))
 
     with ThreadPoolExecutor(1) as thread:
         prepared = thread.submit(scorer)

@@ -12,7 +12,7 @@ import numpy as np
 from mavscout.agents import load_agent
 from mavscout.config import RunConfig
 from mavscout.core.words import label_of
-from mavscout.episode import fly
+from mavscout.episode import Episode
 from mavscout.evaluation.finds import History, score_finds
 from mavscout.evaluation.recorder import Outcome
 from mavscout.evaluation.scorer import Scorer
@@ -56,12 +56,10 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flo
         truth = Truth(env.scene, None, first.robot.camera.model, first.evaluation)
         truth.samples = site.samples
         scorer = Scorer(truth, [target for target in targets if target])
-        outcome = fly(first, env, scorer, lambda _: allow(timeout), Event(), asides)
+        outcome = Episode(first, env, scorer, asides).fly(lambda _: allow(timeout), Event())
 
-    found: dict[str | None, History] = {first.query: scorer.findings, None: {0.0: np.zeros((0, 3))}}
-    found |= dict(zip(asides, outcome.asides, strict=True))
     rows = [
-        _row(outcome, scorer, target, found[config.query], first.duration)
+        _row(outcome, scorer, target, outcome.histories[config.query], first.duration)
         for config, target in zip(configs, targets, strict=True)
     ]
     record = {name: value for name, value in outcome.result.items() if name not in ("targets", "unscored")}

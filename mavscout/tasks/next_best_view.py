@@ -46,9 +46,9 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
         super().reset(seed=seed)
         config, seed = self.config, int(self.np_random.integers(2**63)) if seed is None else seed
         self._mapper = mapper = Mapper(config.map, config.perception)
-        search = Search(mapper.map, mapper.encoder, config.query) if config.query and mapper.encoder else None
+        searches = [Search(mapper.map, mapper.encoder, config.query)] if config.query and mapper.encoder else []
         bounds, rng = self._env.scene.bounds, np.random.default_rng([seed, 1])
-        self._agent = FindAnythingAgent(Briefing(mapper.map, search, config.robot, bounds, config.planner, rng))
+        self._agent = FindAnythingAgent(Briefing(mapper.map, searches, config.robot, bounds, config.planner, rng))
         self._scorer = Scorer(self._truth, self._targets)
         self._env.reset(seed=seed)
         self._collided = self._out_of_time = self._is_over = False
@@ -88,7 +88,7 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
             _, _, self._collided, self._out_of_time, _ = self._env.step(pilot.command().to_action(self.config.robot))
             self._take_frame()
             at_least_a_frame = False
-        self._scorer.update(self._env.frame.time, self._mapper.map.volume, np.zeros((0, 3)))
+        self._scorer.update(self._env.frame.time, self._mapper.map.volume)
         self._viewer, views, _ = self._agent.propose()
         self._views: list[View] = [] if self._collided else views
 

@@ -9,6 +9,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.mesh import Mesh
 from mavscout.evaluation.comparison import Change, Comparison
 from mavscout.evaluation.config import EvaluationConfig
+from mavscout.evaluation.finds import score_finds
 from mavscout.evaluation.metrics import match_findings, mean_time_to_map, time_to
 from mavscout.evaluation.observable import observable
 from mavscout.evaluation.scorer import Scorer
@@ -116,14 +117,15 @@ def test_curves_kept_up_step_by_step_are_those_of_the_mesh_at_each_time():
     scorer = Scorer(truth, ["bed", "safe", "piano"])
     for frame in tour(scene, (1.5, 2.5, 1.2), (4.5, 2.5, 1.2))[::2]:
         mapper.integrate(frame)
-        scorer.update(frame.time, mapper.map.volume, np.array([[1, 0.5, 0.5]]) if frame.time > 5 else NONE)
+        scorer.update(frame.time, mapper.map.volume)
         mesh = mapper.map.mesh()
         assert scorer.latest["completeness"] == pytest.approx(score(truth, mesh).completeness, abs=1e-3)
         assert scorer.latest["rmse"] == pytest.approx(score(truth, mesh).rmse, rel=0.4)
-    _, targets = scorer.finish(18, 100, mesh, np.array([[1, 0.5, 0.5], [3, 2.5, 2]]))
+    _, targets = scorer.finish(18, 100, mesh)
     assert set(scorer.unscored) == {"safe", "piano"}
     assert targets["bed"]["completeness"] == score(truth, mesh, "bed").completeness
-    assert (targets["bed"]["time_to_find"], targets["bed"]["false_findings"]) == (6, 1)
+    finds = score_finds({0: NONE, 6: np.array([[1, 0.5, 0.5], [3, 2.5, 2]])}, scorer.targets["bed"])
+    assert (finds["time_to_find"], finds["false_findings"]) == (6, 1)
     assert 2 < targets["bed"]["time_to_half"] < 8  # both beds show in the first turn
 
 

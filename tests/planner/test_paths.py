@@ -37,14 +37,14 @@ def test_clear_nodes_are_those_far_enough_from_all_that_is_not_free(space):
     walls = KDTree(np.argwhere(ndimage.binary_dilation(free) & ~free) + 0.5)
     nodes = np.argwhere(free[::2, ::2, ::2])
     gaps = walls.query(2 * nodes + 1)[0]
-    np.testing.assert_array_equal(np.argwhere(space.clear_nodes), nodes[gaps >= 5])
+    np.testing.assert_array_equal(np.argwhere(space.counts == space.full), nodes[gaps >= 5])
     np.testing.assert_allclose(
         space.clearance_at(space.to_world(2 * nodes[::50] + 1)), np.minimum(gaps[::50] * 0.05, 0.25)
     )
 
 
 def test_route_lengths_are_scipys(space):
-    points = space.to_world(2 * np.argwhere(space.clear_nodes) + 1)
+    points = space.to_world(2 * np.argwhere(space.counts == space.full) + 1)
     pairs = KDTree(points).query_pairs(0.18, output_type="ndarray")
     graph = coo_array((np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1), pairs.T), (len(points),) * 2)
     start = np.linalg.norm(points - START, axis=1).argmin()

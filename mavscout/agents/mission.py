@@ -1,0 +1,119 @@
+"""What the drone is looking for at each time, and when it has done enough."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from mavscout.core.config import Config
+from mavscout.core.errors import InputError
+from mavscout.core.mesh import Box
+from mavscout.mapping.map import Map
+from mavscout.mapping.search import Search
+from mavscout.perception.encoder import Encoder
+from mavscout.perception.query import check_query
+
+MAX_QUERIES = 100
+_ASK_EVERY = 1.0
+"""s."""
+Words = Annotated[str, AfterValidator(check_query)]
+
+
+class Change(Config):
+    time: float = Field(ge=0)
+    """When the operator speaks (s)."""
+    query: Words
+    """What to look for from then on, in place of all that was asked for before."""
+
+
+class Bounds(Config):
+    low: tuple[float, float, float]
+    """The least x, y and z (m)."""
+    high: tuple[float, float, float]
+    """The greatest (m)."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not np.less(self.low, self.high).all():
+            raise ValueError("low must be less than high on every axis")
+        return self
+
+
+class MissionConfig(Config):
+    also: tuple[Words, ...] = Field((), max_length=MAX_QUERIES)
+    """More to look for, at the same time as `query`."""
+    then: tuple[Words, ...] = Field((), max_length=MAX_QUERIES)
+    """What to look for afterwards, one by one: each begins when all before it have been found."""
+    changes: tuple[Change, ...] = Field((), max_length=MAX_QUERIES)
+    """New queries at set times, as in `[{time: 30, query: sofa}]`."""
+    until: Literal["explored", "found", "mapped"] = "explored"
+    """The flight ends when nothing is left to see, when each query is found, or when its findings are mapped too."""
+    count: int = Field(1, ge=1)
+    """How many findings a query needs to count as found."""
+    bounds: Bounds | None = None
+    """A box to stay in, as in `{low: [0, 0, 0], high: [8, 5, 2.5]}`. The scene's own box always holds."""
+    return_home: bool = False
+    """Fly back to the start at the end, and turn back early enough to be there within `duration`."""
+
+    @property
+    def queries(self) -> list[str]:
+        return [*self.also, *self.then, *(change.query for change in self.changes)]
+
+    def within(self, box: Box) -> Box:
+        if self.bounds is None:
+            return box
+        return Box(np.maximum(box.low, self.bounds.low), np.minimum(box.high, self.bounds.high))
+
+    def check_start(self, position: np.ndarray, clearance: float) -> None:
+        if self.bounds and not Box(*np.array([self.bounds.low, self.bounds.high])).grown(-clearance).contains(position):
+            raise InputError(f"mission.bounds must hold the start, {position.round(2).tolist()}, by {clearance:g} m")
+
+
+class Mission:
+    def __init__(self, query: str | None, config: MissionConfig, map: Map, encoder: Encoder | None) -> None:
+        self._config, self._map, self._encoder = config, map, encoder
+        self.asked: dict[str, Search] = {}
+        """Every query so far, by its words."""
+        self.searches: list[Search] = []
+        """Those that stand now. The list is changed in place, and the agent holds it."""
+        self.changes = sorted(config.changes, key=lambda change: change.time)
+        """The config's and the operator's: as `mission.changes`, they repeat the flight."""
+        self.until, self.is_done = config.until, False
+        self._waiting, self._made, self._time, self._next_check = list(config.then), 0, 0.0, 0.0
+        self._look_for(*filter(None, [query, *config.also]))
+
+    def redirect(self, query: str) -> None:
+        """Look for this from the next frame on."""
+        if self._encoder is None:
+            raise InputError("a query needs perception.mode `model` or `oracle`")
+        if len(self.changes) >= MAX_QUERIES:
+            raise InputError(f"a flight takes at most {MAX_QUERIES} changes of its query")
+        # Just after this frame's time, so that a rerun also makes the change at the next frame.
+        self.changes.insert(self._made, Change(time=round(self._time + 1e-3, 6), query=check_query(query)))
+        self.changes.sort(key=lambda change: change.time)
+
+    def advance(self, time: float, is_inspecting: bool) -> None:
+        """Call it at each frame. `is_inspecting` is whether the agent has more to see of what it has found."""
+        self._time = time
+        while self._made < len(self.changes) and self.changes[self._made].time <= time + 1e-9:
+            self._look_for(self.changes[self._made].query)
+            self._waiting, self._made = [], self._made + 1
+        if self.is_done or time < self._next_check or (self._config.until == "explored" and not self._waiting):
+            return
+        self._next_check = time + _ASK_EVERY
+        if self.searches and not (is_inspecting and self._config.until == "mapped") and self._all_found():
+            if self._waiting:
+                self._look_for(self._waiting.pop(0))
+            else:
+                self.is_done = self._made == len(self.changes)
+
+    def _all_found(self) -> bool:
+        return all(len(search.findings()) >= self._config.count for search in self.searches)
+
+    def _look_for(self, *queries: str) -> None:
+        for query in queries:
+            assert self._encoder is not None, "the config refuses a query without perception"
+            if query not in self.asked:
+                self.asked[query] = Search(self._map, self._encoder, query)
+        self.searches[:] = [self.asked[query] for query in dict.fromkeys(queries)]
+        self.is_done, self._next_check = False, self._time + _ASK_EVERY

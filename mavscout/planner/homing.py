@@ -1,0 +1,52 @@
+"""The way back to the start, and when to take it."""
+
+import numpy as np
+
+from mavscout.core.cells import box_offsets
+from mavscout.core.pose import Pose
+from mavscout.core.robot import Command
+from mavscout.planner.pilot import Pilot
+from mavscout.planner.trajectory import Trajectory
+
+_RESERVE, _SLOWER = 5.0, 1.15
+"""The way home is allowed this long (s), plus this many times its planned duration."""
+_NEAR = 6
+"""The drone is home within this many nodes of its start, which may itself be too tight to plan into."""
+_TRIES = 20
+
+
+class Homing:
+    def __init__(self, pilot: Pilot, deadline: float) -> None:
+        self._pilot, self._deadline = pilot, deadline
+        self._next_check, self._tries = 0.0, 0
+        self.has_arrived = False
+
+    def is_due(self, time: float, T_world_body: Pose) -> bool:
+        self._pilot.observe(time, T_world_body)
+        if time < self._next_check:
+            return False
+        way = self._way()
+        spare = self._deadline - time - _RESERVE - _SLOWER * (way.duration if way else 0)
+        self._next_check = time + spare / (1.5 + _SLOWER)  # a second's flight adds at most about a second to the way
+        return spare < 1
+
+    def command(self, time: float, T_world_body: Pose) -> Command | None:
+        """None at home, or if there is no way there."""
+        pilot = self._pilot
+        pilot.observe(time, T_world_body)
+        if not (self._tries and pilot.busy):
+            if self._tries and not pilot.is_braking:
+                self.has_arrived = True
+                return None
+            if self._tries == _TRIES or (way := self._way()) is None:
+                return None
+            pilot.fly(way, [])
+            self._tries += 1
+        return pilot.command()
+
+    def _way(self) -> Trajectory | None:
+        routes = self._pilot.routes()
+        offsets = box_offsets(_NEAR)
+        places = self._pilot.home + routes.spacing * offsets[np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")]
+        places = places[np.isfinite(routes.lengths(places))]
+        return self._pilot.onward(routes.corners_to(places[0])) if len(places) else None
