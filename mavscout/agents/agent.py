@@ -53,7 +53,7 @@ class Intent(NamedTuple):
 class Agent(Protocol):
     """A class that sets `ignores_query = True` is given no search, and in a sweep flies once for all queries.
 
-    It may also have an `intent`, a `pilot` that can fly it home, and `is_inspecting`. See docs/agents.md.
+    It may also have an `intent`, a `pilot` that can fly it home, and `inspected`. See docs/agents.md.
     """
 
     def __init__(self, briefing: Briefing) -> None: ...

@@ -26,7 +26,7 @@ class Escort:
             self._homing = Homing(pilot, home_by)
 
     def advance(self, time: float) -> None:
-        self._mission.advance(time, bool(getattr(self._agent, "is_inspecting", True)))
+        self._mission.advance(time, getattr(self._agent, "inspected", -1.0))
 
     def act(self, frame: Frame) -> Command | Stop:
         if self.ending is None and self._mission.is_done:

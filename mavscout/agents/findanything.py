@@ -11,12 +11,9 @@ _SUPPRESSING_IOU = 0.25
 
 
 class FindAnythingAgent(FrontierAgent):
-    matches = np.ones(1)
+    matches: np.ndarray
     """For each of the views last ranked: the similarity of the best cube that holds it, or 0."""
-
-    @property
-    def is_inspecting(self) -> bool:
-        return bool(self.matches.any())
+    inspected = -1.0
 
     def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
         """Sample in the cubes first. A view's utility is weighted by its cube's similarity, or by beta / 2."""
@@ -26,6 +23,8 @@ class FindAnythingAgent(FrontierAgent):
         views, utilities = super().rank(viewer, views + [view for _, view in drawn])
         points += [view.position for view in views[len(points) :]]
         self.matches = np.array([similarities[_contain(centres, point)].max(initial=0) for point in points])
+        if not self.matches.any():
+            self.inspected = self.pilot.time
         return views, utilities * np.maximum(self.matches, self.briefing.planner.beta / 2)
 
     def _cubes(self) -> tuple[np.ndarray, np.ndarray]:

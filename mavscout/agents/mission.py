@@ -80,6 +80,9 @@ class Mission:
         """The config's and the operator's: as `mission.changes`, they repeat the flight."""
         self.until, self.is_done = config.until, False
         self._waiting, self._made, self._time, self._next_check = list(config.then), 0, 0.0, 0.0
+        self._counts: list[int] = []
+        self._since = 0.0
+        """When the number of findings last changed."""
         self._look_for(*filter(None, [query, *config.also]))
 
     def redirect(self, query: str) -> None:
@@ -92,8 +95,8 @@ class Mission:
         self.changes.insert(self._made, Change(time=round(self._time + 1e-3, 6), query=check_query(query)))
         self.changes.sort(key=lambda change: change.time)
 
-    def advance(self, time: float, is_inspecting: bool) -> None:
-        """Call it at each frame. `is_inspecting` is whether the agent has more to see of what it has found."""
+    def advance(self, time: float, inspected: float) -> None:
+        """Call it at each frame. `inspected` is when the agent last found no more to see of what matches."""
         self._time = time
         while self._made < len(self.changes) and self.changes[self._made].time <= time + 1e-9:
             self._look_for(self.changes[self._made].query)
@@ -101,14 +104,13 @@ class Mission:
         if self.is_done or time < self._next_check or (self._config.until == "explored" and not self._waiting):
             return
         self._next_check = time + _ASK_EVERY
-        if self.searches and not (is_inspecting and self._config.until == "mapped") and self._all_found():
+        if (counts := [len(search.findings()) for search in self.searches]) != self._counts:
+            self._counts, self._since = counts, time
+        if min(counts, default=0) >= self._config.count and (self.until != "mapped" or inspected >= self._since):
             if self._waiting:
                 self._look_for(self._waiting.pop(0))
             else:
                 self.is_done = self._made == len(self.changes)
-
-    def _all_found(self) -> bool:
-        return all(len(search.findings()) >= self._config.count for search in self.searches)
 
     def _look_for(self, *queries: str) -> None:
         for query in queries:
@@ -117,3 +119,4 @@ class Mission:
                 self.asked[query] = Search(self._map, self._encoder, query)
         self.searches[:] = [self.asked[query] for query in dict.fromkeys(queries)]
         self.is_done, self._next_check = False, self._time + _ASK_EVERY
+        self._counts = []

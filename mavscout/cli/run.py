@@ -45,7 +45,7 @@ def run(
         from mavscout import runs
         from mavscout.config import RunConfig, assign, gather
 
-        first, *also = query or [None]
+        first, also = (query[0], query[1:]) if query else (None, [])
         options: dict[str, Any] = {"scene": scene, "query": first, "target": target, "agent": agent, "seed": seed}
         options |= {"duration": duration, "sim": sim, "poses": poses, "up": up, "scale": scale}
         data = gather(config, settings or [], options)

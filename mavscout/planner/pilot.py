@@ -41,11 +41,13 @@ class Start(NamedTuple):
 class Pilot:
     """Call `observe` and `command` at each frame, and `fly` when it is no longer `busy`, or `onward` at any time."""
 
+    space: FlightSpace
+
     def __init__(self, map: Map, robot: Robot, config: PlannerConfig, bounds: Box | None) -> None:
         self._map, self.robot, self._config, self._bounds = map, robot, config, bounds
         self._delay = math.ceil(config.delay / robot.step_time - 1e-9) * robot.step_time
         self._velocity, self._yaw_rate, self.is_braking = np.zeros(3), 0.0, False
-        self._time: float | None = None
+        self.time = -np.inf
         self._next: tuple[float, Trajectory, Headings, np.ndarray] | None = None
 
     @property
@@ -71,9 +73,9 @@ class Pilot:
         return Start(self._trajectory.braking(time).points, velocity, self._yaw_in(self._delay))
 
     def observe(self, time: float, T_world_body: Pose) -> None:
-        if time == self._time:
+        if time == self.time:
             return
-        is_first, self._time, self.T_world_body = self._time is None, time, T_world_body
+        is_first, self.time, self.T_world_body = self.time == -np.inf, time, T_world_body
         self._yaw = T_world_body.yaw + RESPONSE_TIME * self._yaw_rate
         if is_first:
             self._take_off()
@@ -104,8 +106,8 @@ class Pilot:
     def fly(self, trajectory: Trajectory, headings: Headings) -> None:
         """From the time of `start`."""
         plan = trajectory, headings, self.space.clearance_at(trajectory.points)
-        if self._delay and self._time is not None:
-            self._next = self._time + self._delay, *plan
+        if self._delay:
+            self._next = self.time + self._delay, *plan
         else:
             self._follow(*plan)
 
@@ -121,7 +123,7 @@ class Pilot:
 
     @property
     def _elapsed(self) -> float:
-        return (self._time or 0.0) - self._started
+        return self.time - self._started
 
     @property
     def _clearance(self) -> float:
@@ -129,7 +131,7 @@ class Pilot:
 
     def _follow(self, trajectory: Trajectory, headings: Headings, clearances: np.ndarray | None) -> None:
         self._trajectory, self._headings, self._planned = trajectory, deque(headings), clearances
-        self._started, self._next, self.is_braking = self._time or 0.0, None, False
+        self._started, self._next, self.is_braking = self.time, None, False
 
     def _take_off(self) -> None:
         """Nothing is known yet, so turn on the spot until the camera has swept the full circle."""
