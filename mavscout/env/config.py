@@ -1,10 +1,11 @@
 """The environment's parameters."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from mavscout.core.robot import Robot
+from mavscout.env.movers import MoversConfig
 from mavscout.env.sensors import DepthNoise
 from mavscout.env.simulators import SimulatorName
 from mavscout.scenarios.placement import Placement
@@ -29,3 +30,10 @@ class EnvConfig(Placement):
     """The simulator: `builtin`, `pybullet`, `gazebo` or `habitat`."""
     robot: Robot = Robot()
     noise: DepthNoise = DepthNoise()
+    movers: MoversConfig = MoversConfig()
+
+    @model_validator(mode="after")
+    def _movers_are_simulated(self) -> Self:
+        if (self.movers.people or self.movers.furniture) and self.sim != "builtin":
+            raise ValueError(f"movers need the builtin simulator; got {self.sim}")
+        return self

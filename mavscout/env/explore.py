@@ -13,6 +13,7 @@ from mavscout.core.frame import Frame
 from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command
 from mavscout.env.config import EnvConfig
+from mavscout.env.movers import Movers
 from mavscout.env.sensors import measure_depth, true_labels
 from mavscout.env.simulator import Reading, imu_samples
 from mavscout.env.simulators import open_simulator
@@ -49,7 +50,9 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         check_start(self.scene, home, robot.radius)
         self._home = home
         self._labels = labels
-        self._simulator = open_simulator(self.config.sim, self.scene, robot)
+        self.movers = Movers(self.scene, self.config.movers, robot)
+        """Ground truth: the scene as it stands now, and the people in it."""
+        self._simulator = open_simulator(self.config.sim, self.scene, robot, self.movers)
         self._steps: int | None = None
         self.action_space = Box(-1, 1, (4,), np.float32)
         self.observation_space = self._observation_space()
@@ -66,6 +69,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
             start = draw_start(self.scene, self.reachable, self.config.robot.radius, self.np_random)
         self._steps = 0
         self._seen: set[int] = set()
+        self.movers.reset(np.array(start.position), self.np_random)
         reading = self._simulator.reset(start)
         observation = self._observe(reading, 0.0)
         self._newly_seen()
@@ -96,7 +100,8 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         camera, T_world_camera = robot.camera.model, body @ T_BODY_CAMERA
         depth = measure_depth(view.depth, camera, self.config.noise, self.np_random)
         stamps = np.linspace(time - robot.step_time, time, len(imu) + 1)[1:]
-        labels = true_labels(self.scene, view, camera, T_world_camera) if self._labels else None
+        people = self.movers.people is not None
+        labels = true_labels(self.scene, view, camera, T_world_camera, people) if self._labels else None
         self.frame = Frame(time, view.colour, depth, camera, T_world_camera, np.column_stack([stamps, imu]), labels)
         observation = {
             "colour": view.colour,
@@ -107,7 +112,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         return observation | ({"instances": labels.instances, "rooms": labels.rooms} if labels else {})
 
     def _info(self, reading: Reading) -> dict[str, Any]:
-        clearance = float(self.scene.proximity.distance(reading.motion.path).min()) - self.config.robot.radius
+        clearance = float(self.movers.distance(reading.motion.path).min()) - self.config.robot.radius
         return {"time": self.frame.time, "clearance": clearance, "collision": clearance <= 0}
 
     def _newly_seen(self) -> int:

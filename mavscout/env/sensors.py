@@ -9,6 +9,7 @@ from mavscout.core.config import Config
 from mavscout.core.frame import Labels
 from mavscout.core.pose import Pose
 from mavscout.env.simulator import Picture
+from mavscout.scenarios.people import PERSON
 from mavscout.scenarios.scene import Scene
 
 _EDGE = 0.1
@@ -40,15 +41,16 @@ def measure_depth(truth: np.ndarray, camera: Camera, noise: DepthNoise, rng: np.
     return depth
 
 
-def true_labels(scene: Scene, picture: Picture, camera: Camera, T_world_camera: Pose) -> Labels:
-    """Rooms are looked up for every fourth row and column."""
+def true_labels(scene: Scene, picture: Picture, camera: Camera, T_world_camera: Pose, people: bool = False) -> Labels:
+    """Rooms are looked up for every fourth row and column. `people` share one instance, after the scene's own."""
     faces = picture.faces
     if faces is None:
         directions = camera.rays.reshape(-1, 3) @ T_world_camera.rotation.T
         faces = scene.rays.cast(T_world_camera.position, directions).face.reshape(picture.depth.shape)
-    instances = np.where(faces < 0, np.int32(-1), scene.face_instances[faces])
+    instances = np.where(faces < 0, np.int32(-1), scene.face_instances.take(faces, mode="clip"))
+    instances[faces >= len(scene.face_instances)] = len(scene.instances)
     depth = np.minimum(picture.depth[::4, ::4], 1e4) - 0.05  # just before a wall, which two rooms share
     points = T_world_camera.apply((camera.rays[::4, ::4] * depth[..., None]).reshape(-1, 3))
     rooms = scene.room_at(points).reshape(depth.shape).repeat(4, 0).repeat(4, 1)[: camera.height, : camera.width]
-    names = tuple(instance.label for instance in scene.instances)
+    names = tuple(instance.label for instance in scene.instances) + (PERSON,) * people
     return Labels(instances, names, np.ascontiguousarray(rooms), tuple(room.label for room in scene.rooms))

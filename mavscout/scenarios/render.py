@@ -32,12 +32,19 @@ class Renderer:
         self._tree = scene.proximity.tree
         self._surfaces = surfaces_of(scene)
 
-    def render(self, camera: Camera, T_world_camera: Pose) -> View:
+    def render(self, camera: Camera, T_world_camera: Pose, visitors: Scene | None = None) -> View:
+        """`visitors` is a small scene that is drawn into this one. Its faces are numbered after this one's."""
         shape = camera.height, camera.width
         directions = cv2.transform(camera.rays, T_world_camera.rotation).reshape(-1, 3)
         hits = rasterise(self._tree, camera, T_world_camera)
-        depth = hits.distance.reshape(shape)
-        colour = _shade(self._surfaces, hits, directions, _creases(depth, camera).ravel(), 1 / camera.fx)
+        theirs = None if visitors is None else rasterise(visitors.proximity.tree, camera, T_world_camera)
+        depth = (hits.distance if theirs is None else np.minimum(hits.distance, theirs.distance)).reshape(shape)
+        creases = _creases(depth, camera).ravel()
+        colour = _shade(self._surfaces, hits, directions, creases, 1 / camera.fx)
+        if visitors and theirs and (front := theirs.distance < hits.distance).any():
+            theirs = Hits(*(column[front] for column in theirs))
+            colour[front] = _shade(surfaces_of(visitors), theirs, directions[front], creases[front], 1 / camera.fx)
+            hits.face[front] = theirs.face + len(self._surfaces.faces)
         return View(colour.reshape(*shape, 3), depth, hits.face.reshape(shape))
 
 

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from mavscout.core.robot import Robot
+from mavscout.env.movers import Movers
 from mavscout.env.simulator import Simulator, SimulatorError
 from mavscout.env.simulators.builtin import BuiltinSimulator
 from mavscout.env.simulators.gazebo import GazeboSimulator, gazebo_prefix
@@ -23,11 +24,11 @@ def check_installed(name: SimulatorName) -> None:
         habitat_python()
 
 
-def open_simulator(name: SimulatorName, scene: Scene, robot: Robot) -> Simulator:
+def open_simulator(name: SimulatorName, scene: Scene, robot: Robot, movers: Movers | None = None) -> Simulator:
     check_installed(name)
     match name:
         case "builtin":
-            return BuiltinSimulator(scene, robot)
+            return BuiltinSimulator(scene, robot, movers=movers)
         case "pybullet":
             from mavscout.env.simulators.bullet import BulletSimulator
 

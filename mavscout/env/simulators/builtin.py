@@ -2,6 +2,7 @@
 
 from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command, Robot
+from mavscout.env.movers import Movers, MoversConfig
 from mavscout.env.quadrotor import Quadrotor
 from mavscout.env.simulator import Motion, Picture, Reading
 from mavscout.scenarios.render import Renderer
@@ -9,18 +10,26 @@ from mavscout.scenarios.scene import Scene, Start
 
 
 class BuiltinSimulator:
-    def __init__(self, scene: Scene, robot: Robot, quadrotor: Quadrotor | None = None) -> None:
-        self._camera, self._renderer = robot.camera.model, Renderer(scene)
+    def __init__(
+        self, scene: Scene, robot: Robot, quadrotor: Quadrotor | None = None, movers: Movers | None = None
+    ) -> None:
+        self._robot, self._scene, self._renderer = robot, scene, Renderer(scene)
         self._quadrotor = quadrotor or Quadrotor(robot)
+        self._movers = movers or Movers(scene, MoversConfig(), robot)
 
     def reset(self, start: Start) -> Reading:
         return self._read(self._quadrotor.reset(start))
 
     def step(self, command: Command) -> Reading:
-        return self._read(self._quadrotor.step(command))
+        motion = self._quadrotor.step(command)
+        self._movers.advance(motion.T_world_body @ T_BODY_CAMERA)
+        return self._read(motion)
 
     def close(self) -> None:
         """It holds nothing but memory."""
 
     def _read(self, motion: Motion) -> Reading:
-        return Reading(motion, Picture(*self._renderer.render(self._camera, motion.T_world_body @ T_BODY_CAMERA)))
+        if self._scene is not self._movers.scene:
+            self._scene, self._renderer = self._movers.scene, Renderer(self._movers.scene)
+        view = self._renderer.render(self._robot.camera.model, motion.T_world_body @ T_BODY_CAMERA, self._movers.people)
+        return Reading(motion, Picture(*view))
