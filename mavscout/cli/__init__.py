@@ -10,6 +10,7 @@ from mavscout.cli.query import query
 from mavscout.cli.run import run
 from mavscout.cli.scene import scene
 from mavscout.cli.sweep import sweep
+from mavscout.cli.view import view
 from mavscout.core.errors import InputError
 
 app = typer.Typer(
@@ -23,6 +24,7 @@ app.command("sweep")(sweep)
 app.command("eval")(evaluate)
 app.command("map")(map_sequence)
 app.command("query")(query)
+app.command("view")(view)
 app.command("scene")(scene)
 
 

@@ -1,10 +1,12 @@
 """`mavscout run`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from mavscout.cli.options import ConfigFile, Force, Out, Scale, Settings, Target, Up, print_findings, print_table
+from mavscout.cli.view import Audience, Host, Port
 
 if TYPE_CHECKING:
     from mavscout.episode import Episode
@@ -33,6 +35,14 @@ def run(
     up: Up = None,
     scale: Scale = None,
     record: Annotated[bool, Option("--record", help="Also save the frames, for `mavscout map`.")] = False,
+    view: Annotated[bool, Option("--view", help="Watch the flight in the browser, and redirect it.")] = False,
+    speed: Annotated[
+        float | None, Option(metavar="FACTOR", help="With --view: times real time. [default: as fast as it can]")
+    ] = None,
+    paused: Annotated[bool, Option("--paused", help="With --view: wait at the start.")] = False,
+    host: Host = None,
+    port: Port = None,
+    video: Annotated[Path | None, Option(metavar="FILE", help="Film the flight: .mp4, .webm, .gif or .webp.")] = None,
     out: Out = None,
     force: Force = False,
     config: ConfigFile = None,
@@ -41,28 +51,33 @@ def run(
     """Fly one episode, score it, and write its folder."""
     from mavscout.cli.progress import deferred_interrupt, progress
 
-    with deferred_interrupt() as interrupt:
-        from mavscout import runs
-        from mavscout.config import RunConfig, assign, gather
+    with Audience(view, speed, paused, host, port) as audience:
+        with deferred_interrupt() as interrupt:
+            from mavscout import runs
+            from mavscout.config import RunConfig, assign, gather
 
-        first, also = (query[0], query[1:]) if query else (None, [])
-        options: dict[str, Any] = {"scene": scene, "query": first, "target": target, "agent": agent, "seed": seed}
-        options |= {"duration": duration, "sim": sim, "poses": poses, "up": up, "scale": scale}
-        data = gather(config, settings or [], options)
-        for key, value in {"also": also, "then": then, "until": until, "return_home": return_home}.items():
-            if value or value == "":
-                assign(data, f"mission.{key}", value)
-        parsed = RunConfig.parse(data)
-        with progress() as show:
+            first, also = (query[0], query[1:]) if query else (None, [])
+            options: dict[str, Any] = {"scene": scene, "query": first, "target": target, "agent": agent, "seed": seed}
+            options |= {"duration": duration, "sim": sim, "poses": poses, "up": up, "scale": scale}
+            data = gather(config, settings or [], options)
+            for key, value in {"also": also, "then": then, "until": until, "return_home": return_home}.items():
+                if value or value == "":
+                    assign(data, f"mission.{key}", value)
+            parsed = RunConfig.parse(data)
+            with audience.attending(parsed, video, force, interrupt) as watchers, progress() as show:
 
-            def watch(episode: "Episode") -> None:
-                recorder = episode.recorder
-                share = recorder.scorer.latest["completeness_observable"] or 0
-                show(f"{recorder.time:4.0f} s flown, {share:4.0%} mapped, {len(recorder.findings)} found", share)
+                def watch(episode: "Episode") -> None:
+                    recorder = episode.recorder
+                    share = recorder.scorer.latest["completeness_observable"] or 0
+                    show(f"{recorder.time:4.0f} s flown, {share:4.0%} mapped, {len(recorder.findings)} found", share)
+                    for watcher in watchers:
+                        watcher(episode)
 
-            folder, result = runs.run(parsed, out, force=force, record=record, watch=watch, interrupt=interrupt)
-    _summarise(result)
-    print(f"Report: {folder / 'report.html'}")
+                folder, result = runs.run(parsed, out, force=force, record=record, watch=watch, interrupt=interrupt)
+        _summarise(result)
+        print(f"Report: {folder / 'report.html'}")
+        if result["status"] != "interrupted":
+            audience.linger(folder)
     if result["status"] == "interrupted":
         raise Exit(130)
 

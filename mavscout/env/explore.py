@@ -14,6 +14,7 @@ from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command
 from mavscout.env.config import EnvConfig
 from mavscout.env.movers import Movers
+from mavscout.env.screen import RENDER_MODES, Screen
 from mavscout.env.sensors import measure_depth, true_labels
 from mavscout.env.simulator import Reading, imu_samples
 from mavscout.env.simulators import open_simulator
@@ -32,14 +33,13 @@ Observation = dict[str, np.ndarray]
 class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
     """Keyword arguments are the keys of `EnvConfig`; `scene` may also be a loaded `Scene`."""
 
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 5}  # noqa: RUF012
     frame: Frame
     """The latest observation, as the mapper takes it."""
 
     def __init__(
         self, scene: str | Scene = "home", labels: bool = False, render_mode: str | None = None, **config: Any
     ) -> None:
-        if render_mode is not None:
-            raise InputError(f"there is no render mode {render_mode!r}; the observation holds the camera's picture")
         self.config = EnvConfig.parse({"scene": scene.name if isinstance(scene, Scene) else str(scene), **config})
         self.scene = scene if isinstance(scene, Scene) else load_scene(scene, self.config.up, self.config.scale)
         robot, start = self.config.robot, self.config.start
@@ -49,7 +49,9 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
             raise InputError(f"{self.scene.name} has no free place over a floor to start from; {hint}")
         check_start(self.scene, home, robot.radius)
         self._home = home
-        self._labels = labels
+        self._labels, self.render_mode = labels, render_mode
+        self.metadata = self.metadata | {"render_fps": robot.camera.rate}
+        self._screen = None if render_mode is None else Screen(render_mode, self.scene)
         self.movers = Movers(self.scene, self.config.movers, robot)
         """Ground truth: the scene as it stands now, and the people in it."""
         self._simulator = open_simulator(self.config.sim, self.scene, robot, self.movers)
@@ -91,7 +93,12 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
             self._steps = None
         return observation, reward, info["collision"], time >= self.config.duration - 1e-9, info
 
+    def render(self) -> Any:
+        return None if self._screen is None else self._screen.render()
+
     def close(self) -> None:
+        if self._screen is not None:
+            self._screen.close()
         self._simulator.close()
 
     def _observe(self, reading: Reading, time: float) -> Observation:
@@ -103,6 +110,8 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         people = self.movers.people is not None
         labels = true_labels(self.scene, view, camera, T_world_camera, people) if self._labels else None
         self.frame = Frame(time, view.colour, depth, camera, T_world_camera, np.column_stack([stamps, imu]), labels)
+        if self._screen is not None:
+            self._screen.note(self.frame)
         observation = {
             "colour": view.colour,
             "depth": np.fmin(np.fmax(depth, 0), np.float32(camera.far)),

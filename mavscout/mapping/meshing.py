@@ -21,9 +21,14 @@ _GREY = 160
 
 def extract_mesh(volume: Volume) -> Mesh:
     """The whole surface, with the vertices that blocks share joined."""
-    vertices, colours, cells, faces, _ = _surface(volume.blocks, np.arange(len(volume)))
-    _, kept, joined = np.unique(cells, return_index=True, return_inverse=True)
-    return Mesh(vertices[kept] * np.float32(volume.voxel), joined[faces].astype(np.int32), colours[kept])
+    return joined_mesh(volume, np.arange(len(volume)))[0]
+
+
+def joined_mesh(volume: Volume, rows: np.ndarray) -> tuple[Mesh, np.ndarray]:
+    """The surface in some blocks, joined, and the key of each vertex's cell, which lies between eight voxels."""
+    vertices, colours, cells, faces, _ = _surface(volume.blocks, rows)
+    keys, kept, joined = np.unique(cells, return_index=True, return_inverse=True)
+    return Mesh(vertices[kept] * np.float32(volume.voxel), joined[faces].astype(np.int32), colours[kept]), keys
 
 
 def mesh_blocks(volume: Volume, rows: np.ndarray) -> tuple[Mesh, np.ndarray]:

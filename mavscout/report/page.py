@@ -44,7 +44,7 @@ def map_report(mesh: Mesh, trajectory: np.ndarray, result: dict[str, Any]) -> st
 def query_report(
     search: Search, findings: list[Finding], mesh: Mesh, heat: np.ndarray, memories: dict[str, np.ndarray]
 ) -> str:
-    remembered = {f"{name.capitalize()} memory": _jpeg(image) for name, image in memories.items()}
+    remembered = {f"{name.capitalize()} memory": jpeg_address(image) for name, image in memories.items()}
     return _TEMPLATES.get_template("plain.html").render(
         title=f"\u201c{search.query.text}\u201d",
         lines=[],
@@ -64,7 +64,7 @@ def _findings(map: Map, findings: list[Finding], listed: list[dict[str, Any]]) -
     pairs = zip(findings, listed, strict=True)
     named = len({finding.query for finding in findings}) > 1
     return [
-        (f"{finding.query}: " * named + figures.finding_line(entry), _jpeg(finding_picture(map, finding)))
+        (f"{finding.query}: " * named + figures.finding_line(entry), jpeg_address(finding_picture(map, finding)))
         for finding, entry in pairs
     ]
 
@@ -85,11 +85,13 @@ def _storeys(
     for storey in storeys:
         images = {caption: picture(shown, storey, drawn, oblique) for caption, (shown, drawn, oblique) in views.items()}
         heading = "Map" if len(storeys) == 1 else f"Map: the storey at {storey.floor:z.1f} m"
-        sections.append((heading, {caption: _jpeg(image) for caption, image in images.items() if image is not None}))
+        sections.append(
+            (heading, {caption: jpeg_address(image) for caption, image in images.items() if image is not None})
+        )
     return sections
 
 
-def _jpeg(image: np.ndarray) -> str:
+def jpeg_address(image: np.ndarray) -> str:
     return _inline(cv2.imencode(".jpg", image[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes(), "jpeg")
 
 

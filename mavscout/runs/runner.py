@@ -57,7 +57,10 @@ def run(
         scorer, interrupt = _prepare(config, env), interrupt or Event()
         if interrupt.is_set() and (folder / RESULT_FILE).exists():
             raise KeyboardInterrupt  # a flight that never began must not replace a result
-        outcome = Episode(config, env, scorer).fly(at_each_frame, interrupt)
+        outcome = (episode := Episode(config, env, scorer)).fly(at_each_frame, interrupt)
+        # With the operator's redirections in it, the saved config repeats the flight.
+        mission = config.mission.model_copy(update={"changes": tuple(episode.mission.changes)})
+        config = config.model_copy(update={"mission": mission})
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
         write_run(staging, config, outcome, result)
     return Run(folder, result)

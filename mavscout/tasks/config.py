@@ -61,7 +61,7 @@ class TaskConfig(EnvConfig):
         """The target, if there is one."""
         return self.target or self.query
 
-    def open_env(self, scene: str | Scene | None = None) -> ExploreEnv:
+    def open_env(self, scene: str | Scene | None = None, render_mode: str | None = None) -> ExploreEnv:
         """`scene` stands in for the config's own, which saves loading it again."""
         arguments: dict[str, Any] = self.env | {"scene": scene or self.scene}
-        return ExploreEnv(labels=self.perception.mode == "oracle", **arguments)
+        return ExploreEnv(labels=self.perception.mode == "oracle", render_mode=render_mode, **arguments)

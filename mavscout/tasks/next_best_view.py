@@ -10,6 +10,7 @@ from mavscout.agents import Briefing
 from mavscout.agents.findanything import FindAnythingAgent
 from mavscout.core.errors import InputError
 from mavscout.core.words import label_of
+from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.mapping.mapper import Mapper
@@ -26,11 +27,12 @@ Observation = dict[str, np.ndarray]
 class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
     """Keyword arguments are the keys of `TaskConfig`. Without a query, no model is run unless one is asked for."""
 
+    metadata = ExploreEnv.metadata
+
     def __init__(self, render_mode: str | None = None, **keys: Any) -> None:
-        if render_mode is not None:
-            raise InputError(f"there is no render mode {render_mode!r}")
         self.config = config = TaskConfig.parse(keys if keys.get("query") else {"perception": {"mode": "none"}} | keys)
-        self._env = config.open_env()
+        self._env = config.open_env(render_mode=render_mode)
+        self.render_mode = render_mode
         self._truth = Truth(self._env.scene, self._env.reachable, config.robot.camera.model, config.evaluation)
         self._targets = [config.scored] if config.scored else []
         for why in Scorer(self._truth, self._targets).unscored.values():
@@ -73,6 +75,9 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
     def action_masks(self) -> np.ndarray:
         """Which slots hold a view, under the name that masked policies look for."""
         return np.arange(self._slots) < len(self._views)
+
+    def render(self) -> Any:
+        return self._env.render()
 
     def close(self) -> None:
         self._env.close()

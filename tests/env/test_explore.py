@@ -15,6 +15,7 @@ def make(scene=None, **config):
 
 
 @pytest.mark.parametrize("config", [{}, {"labels": True, "start": "random", "noise": {"enabled": True}}])
+@pytest.mark.filterwarnings("ignore:no window")
 def test_gymnasium_accepts_it(config):
     env = make(**config)
     check_env(env.unwrapped)
@@ -106,7 +107,7 @@ def test_a_thin_wall_is_not_jumped_between_frames():
         ({"durration": 3}, "did you mean 'duration'"),
         ({"up": "w"}, "up"),
         ({"scale": 0}, "scale"),
-        ({"render_mode": "human"}, "no render mode"),
+        ({"render_mode": "rgb"}, "unknown render mode"),
     ],
 )
 def test_bad_settings_name_their_cause(config, cause):

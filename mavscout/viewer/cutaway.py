@@ -1,0 +1,71 @@
+"""Which heights are shown: one storey, with its ceiling cut away."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.mesh import Box, Mesh
+from mavscout.report.maps import Storey
+
+_CUT = 1.9
+"""Above the floor (m)."""
+_HEADROOM = 2.7
+"""A drone that is higher above its floor than this (m) is on its way to a storey that is not known yet."""
+_STEADY = 0.16
+"""The estimate of a floor wavers by less than this (m), which is no reason to cut the whole map again."""
+_CAP, _INK = 0.06, (62, 70, 88)
+"""Where a wall is cut, it gets a lid of this width (m) and colour."""
+
+
+class Band(NamedTuple):
+    low: float
+    high: float
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Which of (n, 3) points belong to the storey. Those between the cut and the ceiling do."""
+        return (points[:, 2] >= self.low) & (points[:, 2] <= self.high + _HEADROOM - _CUT)
+
+    def within(self, box: Box) -> Box:
+        return Box(*(np.append(corner[:2], np.clip(corner[2], *self)) for corner in box))
+
+
+WHOLE = Band(-np.inf, np.inf)
+
+
+def cut_away(mesh: Mesh, normals: np.ndarray, band: Band) -> Mesh:
+    """What lies in the band. A face that crosses the cut is drawn down to it, which gives walls a straight top."""
+    assert mesh.colours is not None
+    heights, (a, b, c) = mesh.vertices[:, 2], mesh.faces.T
+    inside, above = (heights >= band.low) & (heights <= band.high), (heights > band.high).astype(np.uint8)
+    kept = inside[a] | inside[b] | inside[c]
+    crossing = mesh.faces[kept & (above[a] + above[b] + above[c] == 2)]
+    # The lid reaches from each edge on the cut into the wall, and keeps its face's winding.
+    rim = np.take_along_axis(crossing, (above[crossing].argmin(1)[:, None] + [1, 2]) % 3, axis=1)
+    outer = mesh.vertices[rim]
+    lids = np.concatenate([outer, outer - _CAP * normals[rim] * np.array([1, 1, 0], np.float32)], 1).reshape(-1, 3)
+    lid_faces = len(heights) + 4 * np.arange(len(rim))[:, None, None] + [(1, 0, 2), (1, 2, 3)]
+    vertices, faces = np.vstack([mesh.vertices, lids]), np.vstack([mesh.faces[kept], lid_faces.reshape(-1, 3)])
+    colours = np.vstack([mesh.colours, np.full(lids.shape, _INK, np.uint8)])
+    vertices[:, 2] = vertices[:, 2].clip(*band)
+    used = np.zeros(len(vertices), bool)
+    used[faces] = True
+    return Mesh(vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[faces], colours[used])
+
+
+def band_of(storey: Storey, earlier: Band = WHOLE) -> Band:
+    band = Band(float(storey.low), float(storey.floor) + _CUT)
+    return earlier if np.allclose(band, earlier, rtol=0, atol=_STEADY) else band
+
+
+def storey_at(storeys: list[Storey], height: float) -> int:
+    """An index, which is 0 if there are none."""
+    return sum(height > storey.high for storey in storeys)
+
+
+def band_around(storeys: list[Storey], height: float, earlier: Band = WHOLE) -> Band:
+    """For the storey that the drone is on."""
+    if not storeys:
+        return WHOLE
+    storey = storeys[storey_at(storeys, height)]
+    band = band_of(storey, earlier)
+    return band._replace(high=np.inf) if height > storey.floor + _HEADROOM else band

@@ -1,0 +1,111 @@
+"""A flight as a video: the growing map beside the camera's pictures. It needs no browser."""
+
+from functools import cache
+from pathlib import Path
+from textwrap import shorten
+from types import TracebackType
+from typing import Self
+
+import numpy as np
+from matplotlib.font_manager import FontProperties, findfont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from mavscout.core.camera import Camera
+from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_lines, framing, frustum, line, quadrotor
+from mavscout.episode import Episode
+from mavscout.mapping.finding import Finding
+from mavscout.report.page import finding_picture
+from mavscout.viewer import marks
+from mavscout.viewer.cutaway import WHOLE, band_around
+from mavscout.viewer.moment import Moment, Witness
+from mavscout.viewer.painter import Painter
+from mavscout.viewer.reel import Reel
+from mavscout.viewer.tiles import Style, Tiles
+
+_EVERY = 0.4
+"""Simulated seconds between pictures."""
+_WIDTH, _HEIGHT, _SIDE, _HEADING = 1280, 720, 320, 72
+_CAMERA = Camera.from_fov(_WIDTH - _SIDE, _HEIGHT - _HEADING, np.radians(40))
+_THUMBNAIL, _MOST_THUMBNAILS = (136, 102), 6
+_WHITE, _GREY = (241, 243, 245), (150, 153, 160)
+
+
+class Film:
+    """To be given to `run` as its `watch`, inside a `with` block whose end writes the file."""
+
+    def __init__(self, path: Path | str, force: bool = False) -> None:
+        self._reel, self._witness, self._tiles = Reel(Path(path), force), Witness(), Tiles()
+        self._band, self._due = WHOLE, 0.0
+        self._painter: Painter | None = None
+        self._episode: Episode | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if error is None and self._episode is not None:
+                self._reel.finish(self._picture(self._witness.moment(self._episode), is_last=True))
+        finally:
+            self._reel.discard()
+
+    def __call__(self, episode: Episode) -> None:
+        self._episode = episode
+        self._witness.note(episode)
+        if episode.frame.time >= self._due - 1e-6:
+            self._reel.add(self._picture(self._witness.moment(episode)))
+            self._due += _EVERY * self._reel.stride
+
+    def _picture(self, moment: Moment, is_last: bool = False) -> np.ndarray:
+        findings = [finding for query in moment.queries for finding in moment.findings.get(query, [])]
+        canvas = Image.new("RGB", (_WIDTH, _HEIGHT), BACKGROUND)
+        canvas.paste(self._map(moment, findings, is_last), (0, _HEADING))
+        pen = ImageDraw.Draw(canvas)
+        for row, (caption, picture) in enumerate(moment.pictures().items()):
+            corner = _WIDTH - _SIDE, row * _HEIGHT // 3
+            canvas.paste(ImageOps.pad(Image.fromarray(picture), (_SIDE, _HEIGHT // 3), color=BACKGROUND), corner)
+            _tag(pen, (corner[0] + 10, corner[1] + 10), caption.lower(), BACKGROUND)
+        for index, finding in enumerate(findings[:_MOST_THUMBNAILS]):
+            corner = 20 + index * (_THUMBNAIL[0] + 10), _HEIGHT - _THUMBNAIL[1] - 14
+            canvas.paste(ImageOps.fit(Image.fromarray(finding_picture(moment.map, finding)), _THUMBNAIL), corner)
+            _tag(pen, (corner[0] + 5, corner[1] + 5), str(index + 1), FOUND)
+        asked = ", ".join(f"\u201c{query}\u201d" for query in moment.queries)
+        heading = shorten(f"Searching for {asked}", 36, placeholder="\u2026") if asked else "Exploring"
+        pen.text((20, 46), heading, _WHITE, _font(28), anchor="ls")
+        progress = f"{moment.time:.0f} s     {moment.curve[-1, 1]:.0%} mapped"
+        pen.text((_WIDTH - _SIDE - 20, 46), progress, _GREY, _font(24), anchor="rs")
+        return np.asarray(canvas)
+
+    def _map(self, moment: Moment, findings: list[Finding], is_last: bool) -> Image.Image:
+        self._tiles.follow(moment.map)
+        band, self._band = self._band, band_around(self._tiles.storeys, moment.path[-1, 2], self._band)
+        if self._painter is None or band != self._band:
+            self._painter = Painter(_CAMERA, framing(_CAMERA, self._band.within(moment.bounds)))
+            self._tiles.forget_shown()
+        band, eye = self._band, self._painter.T_world_camera
+        picture = self._painter.picture(self._tiles.changes(Style(band)))
+        shown = {number: found for number, found in enumerate(findings, 1) if band.holds(found.position[None])[0]}
+        lines = [(marks.path(moment.path, band), PATH, 2), *((marks.outline(f.box), FOUND, 2) for f in shown.values())]
+        if moment.intent is not None and not is_last:
+            lines.append((line(moment.intent.path), PLAN, 3))
+        lines.append((moment.T_world_camera.apply(frustum(moment.frame.camera, 0.6)), DRONE, 1))
+        lines.append((moment.T_world_camera.apply(quadrotor()), DRONE, 2))
+        for pairs, colour, width in lines:
+            draw_lines(picture, _CAMERA, eye, pairs, colour, width)
+        pen = ImageDraw.Draw(image := Image.fromarray(picture))
+        for number, finding in shown.items():
+            u, v = _CAMERA.project(eye.inverse().apply(marks.outline(finding.box).reshape(-1, 3))).min(0)
+            _tag(pen, (u + 4, v - 18), f"{number}  {shorten(finding.query, 24, placeholder='...')}", FOUND)
+        return image
+
+
+def _tag(pen: ImageDraw.ImageDraw, corner: tuple[float, float], text: str, colour: tuple[int, int, int]) -> None:
+    left, top, right, bottom = pen.textbbox(corner, text, _font(18), anchor="lt")
+    pen.rounded_rectangle((left - 5, top - 4, right + 5, bottom + 4), 5, colour)
+    pen.text(corner, text, _WHITE, _font(18), anchor="lt")
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """The one that comes with matplotlib, which is the same everywhere."""
+    return ImageFont.truetype(findfont(FontProperties(family="DejaVu Sans", weight="bold")), size)

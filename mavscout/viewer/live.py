@@ -1,0 +1,51 @@
+"""A flight in the page, as it happens."""
+
+from queue import SimpleQueue
+from threading import Event
+from time import sleep
+
+from viser import ClientHandle
+
+from mavscout.agents import ignores_query
+from mavscout.core.errors import InputError
+from mavscout.episode import Episode
+from mavscout.viewer.moment import Witness
+from mavscout.viewer.page import TICK, Page
+
+
+class Live:
+    """To be given to `run` as its `watch`. While the flight is paused or ahead of its speed, the call waits."""
+
+    def __init__(self, page: Page, interrupt: Event | None = None) -> None:
+        """Setting `interrupt` ends a wait."""
+        self._page, self._interrupt, self._witness = page, interrupt or Event(), Witness()
+        self._orders: SimpleQueue[tuple[ClientHandle | None, str]] = SimpleQueue()
+        page.controls.redirect.on_click(lambda event: self._orders.put((event.client, page.controls.query.value)))
+
+    def __call__(self, episode: Episode) -> None:
+        page, pace, go = self._page, self._page.pace, False
+        self._witness.note(episode)
+        while not go:
+            while not self._orders.empty():
+                self._redirect(episode, *self._orders.get())
+            if page.is_abandoned:
+                pace.paused = False
+            go = pace.may_go(episode.config.robot.step_time) or self._interrupt.is_set()
+            state = "Paused" if pace.paused else "Flying"
+            page.refresh(episode.frame.time, state, lambda: self._witness.moment(episode), idle=not go)
+            if not go:
+                sleep(TICK)
+
+    def _redirect(self, episode: Episode, tab: ClientHandle | None, query: str) -> None:
+        try:
+            episode.mission.redirect(query)
+            note = "Redirected", f"From {episode.frame.time:.1f} s on, the search is for \u201c{query.strip()}\u201d."
+            if ignores_query(type(episode.agent)):
+                note = (
+                    "Noted",
+                    f"The map is searched for it, but `{episode.config.agent}` flies without regard to queries.",
+                )
+        except InputError as error:
+            note = "Not redirected", str(error)
+        if tab is not None and tab.client_id in self._page.server.get_clients():
+            tab.add_notification(*note, auto_close_seconds=5)

@@ -1,0 +1,35 @@
+"""The shapes that are drawn over the map, in the page and in a video alike: lines, as (n, 2, 3) pairs of points."""
+
+import numpy as np
+from matplotlib import colormaps
+
+from mavscout.agents.agent import Intent
+from mavscout.core.mesh import Box
+from mavscout.core.pictures import line
+from mavscout.viewer.cutaway import Band
+
+_ARROW = 0.35
+_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
+_EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
+
+
+def path(points: np.ndarray, band: Band) -> np.ndarray:
+    """Through (n, 3) points, where they are in the band."""
+    return line(points)[band.holds(points[1:])]
+
+
+def outline(box: Box) -> np.ndarray:
+    return np.where(_CORNERS, box.high, box.low)[_EDGES]
+
+
+def arrows(intent: Intent, band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For the candidates in the band, best first: their indices, (n, 3, 2, 3) lines, and colours by utility."""
+    order = np.argsort(-intent.utilities, kind="stable")
+    order = order[band.holds(intent.candidates[order]) & np.isfinite(intent.utilities[order])]
+    utilities, yaws = intent.utilities[order].clip(0), intent.yaws[order, None] + [0, 2.6, -2.6]
+    steps = _ARROW * np.stack([np.cos(yaws), np.sin(yaws), 0 * yaws], -1) * [[1], [0.4], [0.4]]
+    tips = intent.candidates[order, None] + steps[:, :1]
+    ends = np.concatenate([intent.candidates[order, None], tips + steps[:, 1:]], 1)
+    shares = utilities / (utilities.max(initial=0) + 1e-30)
+    colours = colormaps["plasma"](0.15 + 0.8 * shares, bytes=True)[:, :3]
+    return order, np.stack([ends, np.broadcast_to(tips, ends.shape)], 2), colours

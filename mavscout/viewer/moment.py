@@ -1,0 +1,108 @@
+"""What there is to show at one instant, of a flight or of a finished result."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from mavscout.agents.agent import Intent
+from mavscout.core.frame import Frame
+from mavscout.core.mesh import Box
+from mavscout.core.pictures import BACKGROUND, depth_picture
+from mavscout.core.pose import Pose
+from mavscout.episode import Episode
+from mavscout.mapping.finding import Finding
+from mavscout.mapping.map import Map
+
+_PICTURE_WIDTH, _SEGMENTS_WIDTH = 320, 160
+_PALETTE = np.vstack([BACKGROUND, np.random.default_rng(0).integers(30, 256, (251, 3))]).astype(np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    map: Map
+    bounds: Box
+    """All that the map may come to cover."""
+    time: float
+    """Since the start (s)."""
+    T_world_camera: Pose
+    path: np.ndarray
+    """(n, 3), up to now."""
+    frame: Frame
+    curve: np.ndarray
+    """(n, 2): times up to now, and the share of the observable surface that was mapped. A recording has none."""
+    queries: tuple[str, ...]
+    """What the drone is looking for."""
+    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    """For the queries that have been put to the map already."""
+    intent: Intent | None = None
+    until: float = np.inf
+    """The map is a finished one, of which only what was seen by this time is to be shown."""
+
+    def pictures(self) -> dict[str, np.ndarray]:
+        """The camera's colour and depth, and the map's segments in its view: RGB, by their captions."""
+        frame, camera = self.frame, self.frame.camera
+        size = _PICTURE_WIDTH, max(round(_PICTURE_WIDTH * camera.height / camera.width), 1)
+        step = max(camera.width // _SEGMENTS_WIDTH, 1)
+        ids = np.zeros(frame.depth[::step, ::step].shape, np.int32)
+        ids[np.isfinite(frame.depth[::step, ::step])] = self.map.segments_at(frame.points(step))
+        colour = None if frame.colour is None else cv2.resize(frame.colour, size, interpolation=cv2.INTER_AREA)
+        depth = cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST)
+        pictures = {"Depth": depth_picture(depth, camera.far)}
+        if colour is None:
+            return pictures
+        tints = cv2.resize(_PALETTE[np.where(ids, ids % (len(_PALETTE) - 1) + 1, 0)], size)
+        grey = cv2.cvtColor(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        segments = {"Segments": cv2.addWeighted(tints, 0.55, grey, 0.4, 0)} if self.map.encoder else {}
+        return {"Colour": colour, **pictures, **segments}
+
+
+class Witness:
+    """Reads a running episode, and leaves no trace in it."""
+
+    def __init__(self) -> None:
+        self._path: dict[int, list[np.ndarray]] = defaultdict(list)
+        """In the frame of each submap, so that it moves with the map when a loop is closed."""
+        self._map: Map | None = None
+
+    def note(self, episode: Episode) -> None:
+        """To be called at each frame."""
+        self._path[len(episode.map.submaps) - 1].append(episode.frame.T_world_camera.position)
+
+    def moment(self, episode: Episode) -> Moment:
+        rows, intent = episode.recorder.scorer.curves, getattr(episode.agent, "intent", None)
+        submaps, position = episode.map.submaps, episode.frame.T_world_camera.position
+        findings = [finding for finding, _ in episode.recorder.findings]
+        return Moment(
+            map=self._twin_of(episode.map),
+            bounds=episode.bounds,
+            time=episode.frame.time,
+            T_world_camera=episode.frame.T_world_camera,
+            path=np.concatenate([submaps[n].T_world_submap.apply(np.array(part)) for n, part in self._path.items()]),
+            frame=episode.frame,
+            curve=np.array([(row["time"], row["completeness_observable"] or 0) for row in rows]),
+            queries=tuple(search.query.text for search in episode.mission.searches),
+            findings={query: [found for found in findings if found.query == query] for query in episode.mission.asked},
+            intent=intent._replace(path=_ahead(intent.path, position)) if isinstance(intent, Intent) else None,
+        )
+
+    def _twin_of(self, map: Map) -> Map:
+        """The same contents, with caches of its own.
+
+        A map's grid grows, and its segments are compared with words, in batches that depend on when they are asked
+        for. Asking the agent's own map would shift a lattice or a rounding, and with it the flight.
+        """
+        twin = self._map = self._map or Map(map.config, map.perception)
+        twin.volume, twin.submaps, twin.segments, twin.keyframes = map.volume, map.submaps, map.segments, map.keyframes
+        return twin
+
+
+def _ahead(path: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """What is left of a planned path."""
+    if len(path) < 2:
+        return path
+    steps = np.diff(path, axis=0)
+    shares = np.einsum("nd,nd->n", position - path[:-1], steps) / (np.einsum("nd,nd->n", steps, steps) + 1e-12)
+    nearest = np.linalg.norm(path[:-1] + shares.clip(0, 1)[:, None] * steps - position, axis=1).argmin()
+    return np.vstack([position, path[nearest + 1 :]])

@@ -1,0 +1,145 @@
+"""The page's two side panels. Typed text reaches them only through templates that escape it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jinja2
+import numpy as np
+from viser import ClientHandle, GuiApi, GuiImageHandle, Icon
+
+from mavscout.core.pictures import FOUND, PATH, PLAN
+from mavscout.mapping.finding import Finding
+from mavscout.mapping.map import Map
+from mavscout.report.maps import Storey
+from mavscout.report.page import finding_picture, jpeg_address
+from mavscout.viewer.moment import Moment
+from mavscout.viewer.pace import Pace
+from mavscout.viewer.stage import FRONTIER
+
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout.viewer", "."), autoescape=True)
+_HTML: Any = _TEMPLATES.get_template("panels.html").module
+_SPEEDS = 0.5, 1.0, 2.0, 5.0, 10.0, np.inf
+_AUTOMATIC, _ALL = "The drone's", "All, uncut"
+MOST_CARDS = 12
+
+
+class Controls:
+    """The right panel: how the flight goes, and what to look for."""
+
+    def __init__(self, gui: GuiApi, title: str, pace: Pace, visit: Callable[[ClientHandle, Finding], None]) -> None:
+        """`visit` is called when a tab clicks on a finding."""
+        self._title, self._pace, self._visit = title, pace, visit
+        self.listed: Sequence[Finding] = ()
+        gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, brand_color=PATH)
+        gui.main_panel.dock_right()
+        gui.main_panel.set_width(340)
+        gui.add_html(str(_HTML.style()))
+        self._status = gui.add_html(str(_HTML.status(title, "Loading")))
+        self.time = gui.add_slider("Time (s)", 0.0, 1.0, 0.1, 0.0, marks=(), visible=False)
+        self._buttons = gui.add_button_group("Flight", ("Pause", "Step"))
+        self._buttons.on_click(lambda event: self._press(event.target.value))
+        speeds = {_speed_name(speed): speed for speed in sorted({*_SPEEDS, pace.speed})}
+        self._speed = gui.add_dropdown("Speed", list(speeds), initial_value=_speed_name(pace.speed))
+        self._speed.on_update(lambda event: setattr(pace, "speed", speeds[event.target.value]))
+        gui.add_divider()
+        self.query = gui.add_text("Look for", "")
+        self.redirect = gui.add_button(
+            "Search for this", icon=Icon.DRONE, hint="Send the drone after it", disabled=True
+        )
+        self._answer = gui.add_html("")
+        self._cards = [
+            (gui.add_html("", visible=False), gui.add_button(f"Go to finding {number + 1}", visible=False))
+            for number in range(MOST_CARDS)
+        ]
+        for index, (_, button) in enumerate(self._cards):
+            button.on_click(self._visitor(index))
+
+    def set_speed(self, speed: float) -> None:
+        self._pace.speed = speed
+        set_value(self._speed, _speed_name(speed))
+
+    def show_status(self, state: str, moment: Moment) -> None:
+        curve = moment.curve[np.linspace(0, len(moment.curve) - 1, min(len(moment.curve), 100)).astype(int)]
+        points = " ".join(f"{time / max(curve[-1, 0], 1e-9):.3f},{1 - share:.3f}" for time, share in curve)
+        self._status.content = str(_HTML.status(self._title, state, moment, points))
+        self._buttons.options = ("Play" if self._pace.paused else "Pause", "Step")
+
+    def show_answer(self, map: Map, text: str, findings: Sequence[Finding] | None, coloured: bool, fault: str) -> None:
+        """`findings` is None while they are being worked out."""
+        self.listed = listed = (findings or [])[:MOST_CARDS]
+        count = None if findings is None else len(findings)
+        self._answer.content = str(_HTML.answer(text, coloured, count, len(listed), fault))
+        for index, (card, button) in enumerate(self._cards):
+            if index < len(listed):
+                picture = jpeg_address(finding_picture(map, listed[index]))
+                card.content = str(_HTML.card(index + 1, listed[index], picture))
+            card.visible = button.visible = index < len(listed)
+
+    def _press(self, button: str) -> None:
+        if button == "Step":
+            self._pace.step()
+        else:
+            self._pace.paused = button == "Pause"
+
+    def _visitor(self, index: int) -> Callable[[Any], None]:
+        def visit(event: Any) -> None:
+            for finding in self.listed[index : index + 1]:
+                self._visit(event.client, finding)
+
+        return visit
+
+
+class Sights:
+    """The left panel: what the map shows, and what the camera sees."""
+
+    def __init__(self, gui: GuiApi) -> None:
+        self._gui, self._pictures, panel = gui, dict[str, GuiImageHandle](), gui.add_panel()
+        self._tab = panel.add_tab("View", Icon.EYE)
+        panel.dock_left()
+        panel.set_width(260)
+        with self._tab:
+            self._storey = gui.add_dropdown("Storey", (_AUTOMATIC, _ALL))
+            self.look = gui.add_button_group("Look at", ("Map", "Top", "Drone"))
+            self.follow = gui.add_checkbox("Follow drone", False)
+            self.frontiers = gui.add_checkbox("Frontiers", True, hint="Where free space meets the unknown")
+            self.candidates = gui.add_checkbox("Candidates", True, hint="Views that the agent weighed, by utility")
+            gui.add_html(str(_HTML.legend({"path": PATH, "plan": PLAN, "frontier": FRONTIER, "finding": FOUND})))
+            self.stand_ins = gui.add_html(str(_HTML.stand_ins()), order=1e9, visible=False)
+
+    @property
+    def storey(self) -> int | None:
+        """The index of the chosen one, -1 for all, or None for the drone's."""
+        return (
+            {_AUTOMATIC: None, _ALL: -1}[name]
+            if (name := self._storey.value)[0].isalpha()
+            else int(name.split(":")[0]) - 1
+        )
+
+    def choose_storey(self, index: int | None) -> None:
+        options = self._storey.options
+        set_value(self._storey, options[0 if index is None else -1 if index < 0 else min(index + 1, len(options) - 1)])
+
+    def show_storeys(self, storeys: list[Storey]) -> None:
+        names = [f"{number}: at {storey.floor:z.0f} m" for number, storey in enumerate(storeys, 1)]
+        if (options := (_AUTOMATIC, *names, _ALL)) != self._storey.options:
+            chosen, self._storey.options = self.storey, options
+            self.choose_storey(chosen)
+
+    def show_pictures(self, pictures: dict[str, np.ndarray]) -> None:
+        for caption, picture in pictures.items():
+            if caption in self._pictures:
+                self._pictures[caption].image = picture
+            else:
+                with self._tab:
+                    self._pictures[caption] = self._gui.add_image(
+                        picture, label=caption, format="jpeg", jpeg_quality=85
+                    )
+
+
+def set_value(widget: Any, value: object) -> None:
+    """Type checkers take viser's `value` to be read-only."""
+    widget.value = value
+
+
+def _speed_name(speed: float) -> str:
+    return "As fast as it can" if speed == np.inf else f"{speed:g} \u00d7 real time"

@@ -1,0 +1,40 @@
+"""What the operator asks of the map."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from mavscout.core.errors import InputError
+from mavscout.mapping.finding import Finding
+from mavscout.mapping.map import Map
+from mavscout.mapping.search import Search
+from mavscout.perception.config import load_encoder
+from mavscout.perception.query import check_query
+
+_REMEMBERED = 16
+"""Searches, each with the crops that it has shown to the model."""
+
+
+class Questions:
+    def __init__(self, map: Map) -> None:
+        self._map, self._search = map, lru_cache(_REMEMBERED)(self._open)
+        self._findings = lru_cache(_REMEMBERED)(lambda text, *_: self._search(text).findings())
+
+    def fault(self, text: str) -> str | None:
+        """Why the map cannot be asked this, if it cannot."""
+        try:
+            self._search(text)
+        except InputError as error:
+            return str(error)
+        return None
+
+    def similarities(self, text: str) -> np.ndarray:
+        return self._search(text).similarities()
+
+    def findings(self, text: str) -> list[Finding]:
+        return self._findings(text, id(self._map.volume), self._map.volume.clock)
+
+    def _open(self, text: str) -> Search:
+        if self._map.encoder is None:
+            raise InputError("this map holds geometry alone, made with perception.mode none")
+        return Search(self._map, load_encoder(self._map.perception), check_query(text))

@@ -1,0 +1,81 @@
+"""Pictures into a video file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from mavscout.core.errors import InputError, unknown
+
+RATE = 15
+"""Pictures a second."""
+_CODECS = {".mp4": "mp4v", ".webm": "VP80"}
+_ANIMATIONS: dict[str, dict[str, Any]] = {".gif": {}, ".webp": {"quality": 55}}
+_ANIMATION_WIDTH, _MOST_PICTURES = 800, 240
+"""An animation is for a web page, and is held in memory. Past this length, every other picture is dropped."""
+_HOLD = 2
+"""How long the last picture stays (s)."""
+
+
+class Reel:
+    """The file takes its name only once it is whole."""
+
+    def __init__(self, path: Path, force: bool = False) -> None:
+        self._path, self._kind = path, path.suffix.lower()
+        if self._kind not in _CODECS | _ANIMATIONS:
+            raise InputError(f"{path}: {unknown('kind of video', self._kind, [*_CODECS, *_ANIMATIONS])}")
+        if path.is_dir() or (path.exists() and not force):
+            hint = "" if path.is_dir() else ", or add --force to overwrite it"
+            raise InputError(f"{path} exists; choose another --video{hint}")
+        self._partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{self._kind}")
+        self.stride = 1
+        """An animation that has been thinned wants only one picture in so many."""
+        self._writer: cv2.VideoWriter | None = None
+        self._pictures: list[Image.Image] = []
+
+    def add(self, picture: np.ndarray) -> None:
+        """RGB, all of one size."""
+        if self._writer is None and not self._pictures:
+            self._open(picture.shape[1], picture.shape[0])
+        if self._writer is not None:
+            self._writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+            return
+        if len(self._pictures) == _MOST_PICTURES:
+            self._pictures, self.stride = self._pictures[::2], 2 * self.stride
+        scale = _ANIMATION_WIDTH / picture.shape[1]
+        self._pictures.append(
+            Image.fromarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+        )
+
+    def finish(self, picture: np.ndarray) -> None:
+        """End on this picture."""
+        for _ in range(_HOLD * RATE if self._kind in _CODECS else 1):
+            self.add(picture)
+        if self._writer is not None:
+            self._writer.release()
+        else:
+            first, *rest = self._pictures
+            durations = [1000 // RATE] * len(rest) + [1000 * _HOLD]
+            first.save(
+                self._partial, save_all=True, append_images=rest, duration=durations, loop=0, **_ANIMATIONS[self._kind]
+            )
+        self._partial.replace(self._path)
+
+    def discard(self) -> None:
+        """Remove what is not finished."""
+        if self._writer is not None:
+            self._writer.release()
+        if self._partial.exists():
+            self._partial.unlink()
+
+    def _open(self, width: int, height: int) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._partial.touch()  # so that a folder that cannot be written to is known before the flight
+        if self._kind in _CODECS:
+            codec = cv2.VideoWriter.fourcc(*_CODECS[self._kind])
+            self._writer = cv2.VideoWriter(str(self._partial.absolute()), cv2.CAP_FFMPEG, codec, RATE, (width, height))
+            if not self._writer.isOpened():
+                raise InputError(f"{self._path}: this build of OpenCV cannot write {self._kind}; use .gif or .webp")

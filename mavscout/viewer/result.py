@@ -1,0 +1,104 @@
+"""A finished run or mapped recording, read back for the page."""
+
+import csv
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mavscout.agents.mission import MissionConfig
+from mavscout.config import gather
+from mavscout.core.camera import Camera
+from mavscout.core.errors import InputError
+from mavscout.core.frame import Frame
+from mavscout.core.mesh import Box
+from mavscout.core.pose import Pose
+from mavscout.core.robot import Robot
+from mavscout.datasets.poses import from_rows, nearest, read_trajectory
+from mavscout.mapping.raycast import render_volume
+from mavscout.mapping.volume import SIDE
+from mavscout.runs.questions import open_map
+from mavscout.viewer.first_sight import FirstSight
+from mavscout.viewer.moment import Moment
+
+_USUAL_CAMERA = Camera.from_fov(320, 240, 1.1)
+"""For a recording that was mapped without keyframes, and so has not kept its own."""
+_RENDER_WIDTH = 160
+
+
+class Result:
+    def __init__(self, folder: Path, settings: Mapping[str, Any] | None = None) -> None:
+        """`settings` are those that `mavscout query` takes."""
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder; name one that `mavscout run` or `mavscout map` wrote")
+        self.map, config = open_map(folder, settings), gather(folder / "config.yaml", [], {})
+        try:
+            robot = Robot.parse(config["robot"]) if "robot" in config else None
+            self.is_flight, self._queries = robot is not None, _queries(config)
+        except InputError as error:
+            raise InputError(f"{folder / 'config.yaml'}: {error}") from None
+        estimate = folder / "estimate.tum"
+        rows = read_trajectory(estimate if estimate.exists() else folder / "trajectory.tum")
+        self._start, self.times, self._path = rows[0, 0], rows[:, 0] - rows[0, 0], rows[:, 1:4]
+        self._poses = [Pose.from_matrix(matrix) for matrix in from_rows(rows[:, 1:])]
+        self._curve = _read_curve(folder / "curves.csv") if self.is_flight else np.zeros((0, 2))
+        # A run that began from a saved map has that one's keyframes too, whose times start over.
+        stamps = np.array([keyframe.time for keyframe in self.map.keyframes])
+        self._keyframes = self.map.keyframes[np.flatnonzero(np.diff(stamps, prepend=np.inf) <= 0).max(initial=0) :]
+        self._camera = self._keyframes[0].camera if self._keyframes else _USUAL_CAMERA
+        if robot is not None:
+            self._camera = robot.camera.model
+        volume = self.map.volume
+        surface = (volume.coords[volume.blocks.skins[: len(volume)] >= 0] + 0.5) * SIDE * volume.voxel
+        self._bounds = Box.around(np.vstack([surface, self._path])).grown(SIDE * volume.voxel / 2)
+
+    @cached_property
+    def first_sight(self) -> FirstSight:
+        return FirstSight(self.map.volume, self._camera, self.times, self._poses)
+
+    @property
+    def up(self) -> np.ndarray:
+        """Where the top of the camera's picture points, on average."""
+        return -np.mean([pose.rotation[:, 1] for pose in self._poses], axis=0)
+
+    def moment(self, index: int) -> Moment:
+        time, is_last = float(self.times[index]), index == len(self.times) - 1
+        return Moment(
+            map=self.map,
+            bounds=self._bounds,
+            time=time,
+            T_world_camera=self._poses[index],
+            path=self._path[: index + 1],
+            frame=self._frame(index),
+            curve=self._curve[self._curve[:, 0] <= time + 1e-6],
+            queries=[queries for since, queries in self._queries if since <= time + 1e-6][-1],
+            until=np.inf if is_last else time,
+        )
+
+    def _frame(self, index: int) -> Frame:
+        """Frames are not saved. This is the nearest keyframe's picture, with the depth that the map has from there."""
+        time, pose, colour = self.times[index], self._poses[index], None
+        if self._keyframes:
+            keyframe = self._keyframes[nearest(np.array([kept.time for kept in self._keyframes]), self._start + time)]
+            pose, colour = self.map.T_world_keyframe(keyframe), keyframe.image
+        camera = self._camera.strided(max(self._camera.width // _RENDER_WIDTH, 1))
+        depth = render_volume(self.map.volume, camera, pose)[0]
+        return Frame(time, colour, depth, camera, pose)
+
+
+def _queries(config: dict) -> list[tuple[float, tuple[str, ...]]]:
+    """What was looked for, from which time on."""
+    mission, query = MissionConfig.parse(config.get("mission", {})), config.get("query")
+    first = (*([] if query is None else [str(query)]), *mission.also, *mission.then)
+    return [(0.0, first), *sorted((change.time, (change.query,)) for change in mission.changes)]
+
+
+def _read_curve(path: Path) -> np.ndarray:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            rows = [(float(row["time"]), float(row["completeness_observable"] or 0)) for row in csv.DictReader(file)]
+    except (KeyError, TypeError, ValueError, csv.Error) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    return np.array(rows).reshape(-1, 2)

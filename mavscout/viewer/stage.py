@@ -1,0 +1,112 @@
+"""The page's 3D scene."""
+
+from collections.abc import Iterable, Sequence
+from time import monotonic
+
+import numpy as np
+from viser import SceneApi, SceneNodeHandle
+
+from mavscout.agents.agent import Intent
+from mavscout.core.mesh import Mesh
+from mavscout.core.pictures import DRONE, FOUND, PATH, PLAN, frustum, line, quadrotor
+from mavscout.mapping.finding import Finding
+from mavscout.viewer import marks
+from mavscout.viewer.cutaway import Band
+from mavscout.viewer.glb import to_glb
+from mavscout.viewer.moment import Moment
+from mavscout.viewer.tiles import Key
+
+FRONTIER = (70, 215, 235)
+_OVERLAP = 0.15
+"""A tile stays this long (s) under the one that replaces it, or the map would blink while the browser loads that."""
+_WAKE = 40
+"""The path of so many last frames is bold."""
+_LABELLED = 3
+"""Candidates, from the best."""
+_NO_LINES = np.zeros((0, 2, 3))
+
+
+class Stage:
+    def __init__(self, scene: SceneApi) -> None:
+        self._scene = scene
+        self.tiles: dict[Key, SceneNodeHandle] = {}
+        self._replaced: list[SceneNodeHandle] = []
+        self._replaced_at, self._turns = 0.0, dict[Key, int]()
+        self._labels: dict[str, list] = {}
+        self._drawn: dict[str, bytes] = {}
+        self.bytes_sent = 0
+        """Of the mesh."""
+        scene.configure_default_lights(False, cast_shadow=False)
+        scene.configure_environment_map(None)
+        self._camera = scene.add_frame("/camera", show_axes=False)
+
+    def show_tiles(self, changes: Iterable[tuple[Key, Mesh]]) -> None:
+        self.tidy(at_once=True)
+        for key, mesh in changes:
+            if key in self.tiles:
+                self._replaced.append(self.tiles.pop(key))
+            if len(mesh.faces):
+                self._turns[key] = turn = 1 - self._turns.get(key, 0)
+                self.tiles[key] = self._scene.add_glb(
+                    f"/map/{key[0]} {key[1]} {turn}", glb := to_glb(mesh), cast_shadow=False, receive_shadow=False
+                )
+                self.bytes_sent += len(glb)
+        self._replaced_at = monotonic()
+
+    def tidy(self, at_once: bool = False) -> None:
+        """Remove the tiles that have been replaced."""
+        while self._replaced and (at_once or monotonic() > self._replaced_at + _OVERLAP):
+            self._replaced.pop().remove()
+
+    def show_flight(self, moment: Moment, band: Band, with_drone: bool) -> None:
+        pose = moment.T_world_camera
+        self._camera.position, self._camera.wxyz = pose.position, np.roll(pose.quaternion, 1)
+        self._lines("/camera/view", frustum(moment.frame.camera, 0.45 if with_drone else 0.15), DRONE, 1.5)
+        self._lines("/camera/drone", quadrotor() if with_drone else _NO_LINES, DRONE, 3)
+        self._lines("/path", marks.path(moment.path, band), PATH, 1.5)
+        self._lines("/wake", marks.path(moment.path[-_WAKE:], band), PATH, 4)
+        self._lines("/plan", line(moment.intent.path) if moment.intent else _NO_LINES, PLAN, 4)
+
+    def show_candidates(self, intent: Intent | None, band: Band) -> None:
+        labels, lines, colours = [], _NO_LINES, _NO_LINES
+        if intent is not None:
+            order, arrows, shades = marks.arrows(intent, band)
+            lines, colours = arrows.reshape(-1, 2, 3), shades.repeat(6, axis=0).reshape(-1, 2, 3)
+            labels = [(f"{intent.utilities[index]:.2g}", intent.candidates[index]) for index in order[:_LABELLED]]
+        self._lines("/candidates", lines, colours, 3)
+        self._label("/utilities", labels, 0.75)
+
+    def show_frontiers(self, points: np.ndarray) -> None:
+        if self._is_new("/frontiers", points):
+            self._scene.add_point_cloud(
+                "/frontiers", points, FRONTIER, point_size=0.04, point_shape="circle", precision="float32"
+            )
+
+    def show_findings(self, findings: Sequence[Finding], band: Band) -> None:
+        shown = {n: found for n, found in enumerate(findings, 1) if band.holds(found.position[None])[0]}
+        boxes = [marks.outline(found.box) for found in shown.values()]
+        self._lines("/findings", np.concatenate([_NO_LINES, *boxes]), FOUND, 3)
+        tops = [(f" {n} ", np.append(found.box.centre[:2], found.box.high[2] + 0.1)) for n, found in shown.items()]
+        self._label("/numbers", tops, 1.3)
+
+    def _lines(self, name: str, pairs: np.ndarray, colours: np.ndarray | tuple[int, int, int], width: float) -> None:
+        if self._is_new(name, pairs, np.asarray(colours)):
+            if len(pairs):
+                self._scene.add_line_segments(name, pairs, colours, thickness=width, thickness_units="screen")
+            elif handle := self._scene.get_handle_by_name(name):
+                handle.remove()
+
+    def _label(self, name: str, labels: list[tuple[str, np.ndarray]], size: float) -> None:
+        handles = self._labels.setdefault(name, [])
+        while len(handles) < len(labels):
+            handles.append(
+                self._scene.add_label(f"{name}/{len(handles)}", "", font_screen_scale=size, anchor="bottom-center")
+            )
+        for index, handle in enumerate(handles):
+            handle.visible = index < len(labels)
+            if handle.visible:
+                handle.text, handle.position = labels[index]
+
+    def _is_new(self, name: str, *arrays: np.ndarray) -> bool:
+        before, self._drawn[name] = self._drawn.get(name), b"".join(array.tobytes() for array in arrays)
+        return before != self._drawn[name]

@@ -1,0 +1,126 @@
+"""The map's surface in upright tiles, so that only those that change are meshed and shown again."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.cells import unpack
+from mavscout.core.mesh import Mesh
+from mavscout.mapping.map import Map
+from mavscout.mapping.meshing import joined_mesh
+from mavscout.mapping.volume import SIDE, Volume
+from mavscout.report.maps import Storey, heat_colours, storeys_of
+from mavscout.viewer.coarsening import coarsen, sums
+from mavscout.viewer.cutaway import WHOLE, Band, cut_away
+
+_BLOCKS = 5
+"""Along a tile's side."""
+_FINE_SKINS = 9000
+"""A map with more blocks of surface than this, which is more than a large house has, is coarsened to about as many."""
+_HEAT_STEPS = 16
+_LIGHT = np.array([0.16, -0.06, 0.2], np.float32)
+_AMBIENT = 0.9
+_SAMPLED = 17
+"""Storeys are told from one face in so many."""
+Key = tuple[int, int]
+
+
+class Style(NamedTuple):
+    band: Band = WHOLE
+    similarities: np.ndarray | None = None
+    """For each segment id, to colour by."""
+    until: float = np.inf
+    """What was first seen later than this is left out."""
+
+
+class Tiles:
+    def __init__(self, seen_at: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
+        """`seen_at` tells when (n, 3) points of the surface were first seen, if that is known."""
+        self.step = 1
+        """The mesh has a vertex in every so many voxels."""
+        self.seen_at = seen_at
+        self.storeys: list[Storey] = []
+        self._tiles: dict[Key, _Tile] = {}
+        self._digests: dict[Key, int] = {}
+        self._volume: Volume | None = None
+        self._clock = 0
+
+    def follow(self, map: Map) -> None:
+        """Mesh what has changed since the last call. After a loop closure, the volume is new and that is all of it."""
+        volume = map.volume
+        step = max(int(np.ceil(np.sqrt(volume.blocks.counts[1] / _FINE_SKINS))), 1)
+        dirty: set[Key] = set()
+        if volume is not self._volume or step != self.step:
+            self._volume, self._clock, self.step, dirty = volume, -1, step, set(self._tiles)
+        changed = volume.changed_since(self._clock)
+        self._clock = volume.clock
+        # A voxel on a block's border moves the surface in the next block too.
+        around = volume.coords[changed[volume.blocks.skins[changed] >= 0], None, :2] + [
+            (-1, -1),
+            (-1, 1),
+            (1, -1),
+            (1, 1),
+        ]
+        dirty |= {(x, y) for x, y in (around // _BLOCKS).reshape(-1, 2).tolist()}
+        across, along = (volume.coords[:, :2] // _BLOCKS).T.copy()
+        for x, y in sorted(dirty):
+            mesh, keys = joined_mesh(volume, np.flatnonzero((across == x) & (along == y)))
+            cells = unpack(keys) - np.array([x, y, 0]) * _BLOCKS * SIDE
+            self._tiles[x, y] = _Tile(coarsen(mesh, cells, _BLOCKS * SIDE, step), map)
+        if dirty and len(corners := np.concatenate([tile.sample for tile in self._tiles.values()])):
+            self.storeys = storeys_of(Mesh(corners, np.arange(len(corners)).reshape(-1, 3)))
+
+    def forget_shown(self) -> None:
+        """Make `changes` give every tile again."""
+        self._digests.clear()
+        for tile in self._tiles.values():
+            tile.look = None
+
+    def changes(self, style: Style) -> Iterator[tuple[Key, Mesh]]:
+        """The tiles that look other than when they were last given, with light in their colours. Some may be empty."""
+        levels = None if style.similarities is None else np.round(style.similarities.clip(0, 1) * _HEAT_STEPS)
+        for key, tile in self._tiles.items():
+            heat = None if levels is None else levels[tile.ids] / _HEAT_STEPS
+            if self.seen_at is not None and tile.times is None and style.until < np.inf:
+                tile.times = self.seen_at(tile.mesh.vertices)
+            seen = None if tile.times is None else tile.times <= style.until
+            look = style.band, _digest(heat), _digest(seen)
+            if look != tile.look:
+                tile.look, mesh = look, tile.dressed(style.band, heat, seen)
+                digest = _digest(mesh.vertices, mesh.faces, mesh.colours)
+                if digest != self._digests.get(key, 0):
+                    self._digests[key] = digest
+                    yield key, mesh
+
+
+def _digest(*arrays: np.ndarray | None) -> int:
+    """0 for nothing."""
+    return zlib.crc32(b"".join(array.tobytes() for array in arrays if array is not None))
+
+
+class _Tile:
+    def __init__(self, mesh: Mesh, map: Map) -> None:
+        self.mesh, self._map = mesh, map
+        self.sample = mesh.vertices[mesh.faces[::_SAMPLED].ravel()]
+        self.times: np.ndarray | None = None
+        self.look: object = None
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return self._map.segments_at(self.mesh.vertices)
+
+    @cached_property
+    def _normals(self) -> np.ndarray:
+        mesh = Mesh(self.mesh.vertices, self.mesh.faces)  # one that need not keep its triangles
+        normals = sums(mesh.faces.ravel(), mesh.area_vectors.repeat(3, axis=0), len(mesh.vertices))
+        return (normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20)).astype(np.float32)
+
+    def dressed(self, band: Band, heat: np.ndarray | None, seen: np.ndarray | None) -> Mesh:
+        mesh = self.mesh
+        colours = np.asarray(mesh.colours) if heat is None else heat_colours(mesh, heat)
+        lit = (colours * (_AMBIENT + self._normals @ _LIGHT)[:, None]).clip(0, 255).astype(np.uint8)
+        faces = mesh.faces if seen is None else mesh.faces[seen[mesh.faces[:, 0]]]
+        return cut_away(Mesh(mesh.vertices, faces, lit), self._normals, band)

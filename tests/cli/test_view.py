@@ -1,0 +1,70 @@
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.viewer.tabs import bare_tab, wait_until
+
+
+def start(*arguments):
+    """A command, and the address of its page."""
+    command = [sys.executable, "-m", "mavscout", *map(str, arguments), "--port", "0"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return process, process.stdout.readline().removeprefix("View: ").strip()
+
+
+def test_a_watched_run_is_filmed_and_its_page_stays_for_an_open_tab(cli, quick):
+    process, url = start("run", *quick, "--duration", 2, "--view", "--speed", 1, "--video", "a/a.gif", "--out", "a")
+    with process, bare_tab(url):
+        try:
+            assert any("stays up" in line for line in process.stderr)
+            assert Path("a/result.json").exists() and Path("a/a.gif").exists()
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(60), process.stderr.read()) == (0, "")
+        finally:
+            process.kill()
+
+
+def test_a_run_without_a_tab_ends_and_a_recording_of_it_can_be_viewed(cli, quick):
+    code, out, _ = cli("run", *quick, "--duration", 2, "--view", "--port", 0, "--record", "--out", "a")
+    assert code == 0 and out.startswith("View: http://127.0.0.1:")
+    assert cli("map", "a/sequence", "--set", "perception.mode=none", "--out", "b")[0] == 0
+    process, url = start("view", "b")
+    with process, bare_tab(url) as sizes:
+        try:
+            wait_until(lambda: sum(sizes) > 50_000 or process.poll() is not None)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(60), process.stderr.read()) == (0, "Press Ctrl-C to stop.\n")
+        finally:
+            process.kill()
+
+    for file, text, cause in [
+        ("curves.csv", "time\nsoon\n", "curves.csv is damaged"),
+        ("trajectory.tum", "", "has no poses"),
+        ("config.yaml", "robot: 3", "config.yaml"),
+        ("map.npz", "", "not a map"),
+    ]:
+        (shutil.copytree("a", Path("damaged"), dirs_exist_ok=True) / file).write_text(text)
+        code, _, error = cli("view", "damaged", "--port", 0)
+        assert (code, error.count("\n")) == (2, 1) and cause in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["view", "nowhere"], "not a folder"),
+        (["view", "."], "no such map"),
+        (["run", "--speed", 2], "add --view"),
+        (["run", "--view", "--speed", 0], "above 0"),
+        (["run", "--view", "--speed", "nan"], "above 0"),
+        (["run", "--view", "--port", 99999], "cannot listen"),
+        (["run", "--video", "a.mp3"], "unknown kind of video"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, arguments, cause):
+    code, out, error = cli(*arguments)
+    assert (code, out, error.count("\n")) == (2, "", 1) and cause in error
+    assert not list(Path().iterdir())

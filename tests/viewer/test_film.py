@@ -1,0 +1,55 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from mavscout import runs
+from mavscout.config import RunConfig
+from mavscout.core.errors import InputError
+from mavscout.core.pictures import FOUND
+from mavscout.viewer import reel
+from mavscout.viewer.film import Film
+from mavscout.viewer.reel import Reel
+
+
+def pictures_in(path):
+    if path.suffix.lower() in (".gif", ".webp"):
+        with Image.open(path) as image:
+            return [image.seek(index) or np.asarray(image.convert("RGB")) for index in range(image.n_frames)]
+    video = cv2.VideoCapture(str(path))
+    return [video.retrieve()[1][..., ::-1] for _ in iter(video.grab, False)]
+
+
+def test_a_film_shows_the_map_grow_and_leaves_the_flight_as_it_was(settings, unwatched, tmp_path):
+    with Film(path := tmp_path / "new" / "vol d'essai.mp4") as film:
+        folder, _ = runs.run(RunConfig.parse(settings), tmp_path / "run", watch=film)
+    assert (folder / "trajectory.tum").read_bytes() == (unwatched / "trajectory.tum").read_bytes()
+    pictures = pictures_in(path)
+    assert (len(pictures), pictures[0].shape) == (36 + 30, (720, 1280, 3))
+    first, last = (picture[72:, :960].astype(int) for picture in (pictures[0], pictures[-1]))
+    assert (last.min(2) > 60).sum() > 1.5 * (first.min(2) > 60).sum() > 10_000
+    assert (np.abs(first - FOUND).max(2) < 30).sum() == 0 < (np.abs(last - FOUND).max(2) < 30).sum()
+
+
+@pytest.mark.parametrize(("name", "count"), [("a.webm", 42), ("a.GIF", 4), ("a.webp", 4)])
+def test_each_kind_of_file_reads_back_and_a_long_animation_is_thinned(tmp_path, monkeypatch, name, count):
+    monkeypatch.setattr(reel, "_MOST_PICTURES", 6)
+    film, red = Reel(tmp_path / name), 0
+    while red < 240:
+        film.add(np.full((32, 64, 3), (red, 0, 90), np.uint8))
+        red += 20 * film.stride
+    film.finish(np.full((32, 64, 3), (255, 0, 90), np.uint8))
+    pictures = pictures_in(tmp_path / name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert len(pictures) == count
+    np.testing.assert_allclose([pictures[0][0, 0], pictures[-1][0, 0]], [(0, 0, 90), (255, 0, 90)], atol=10)
+
+
+def test_an_earlier_video_survives_all_but_a_finished_forced_one(tmp_path):
+    (path := tmp_path / "a.mp4").write_text("mine")
+    with pytest.raises(InputError, match="--force"):
+        Reel(path)
+    film = Reel(path, force=True)
+    film.add(np.zeros((32, 64, 3), np.uint8))
+    film.discard()
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
