@@ -10,6 +10,8 @@ from ruamel.yaml import YAML, YAMLError
 from mavscout.agents import load_agent
 from mavscout.agents.mission import MissionConfig
 from mavscout.core.errors import InputError
+from mavscout.evaluation.drift import DriftConfig
+from mavscout.slam.config import SlamConfig
 from mavscout.tasks.config import TaskConfig
 
 MAX_CONFIG_BYTES = 1 << 20
@@ -23,8 +25,10 @@ class RunConfig(TaskConfig):
     mission: MissionConfig = MissionConfig()
     seed: int = Field(0, ge=0)
     """Of the agent's draws, the sensor's noise and a random start."""
-    poses: Literal["truth"] = "truth"
-    """Where the mapper's poses come from."""
+    poses: Literal["truth", "drift", "slam"] = "truth"
+    """Where the mapper's and the agent's poses come from: `truth`, a model of `drift`, or `slam`."""
+    drift: DriftConfig = DriftConfig()
+    slam: SlamConfig = SlamConfig()
     initial_map: str | None = None
     """A saved map, or the folder that holds one, to start from."""
 

@@ -10,10 +10,13 @@ from mavscout.agents.escort import Escort
 from mavscout.agents.mission import Mission
 from mavscout.config import RunConfig
 from mavscout.core.frame import Frame
+from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.env.explore import ExploreEnv
+from mavscout.evaluation.drift import Drift
 from mavscout.evaluation.recorder import Outcome, Recorder, Status
 from mavscout.evaluation.scorer import Scorer
 from mavscout.mapping.files import load_map
+from mavscout.mapping.localiser import Localiser
 from mavscout.mapping.mapper import Mapper
 from mavscout.mapping.search import Search
 
@@ -42,17 +45,21 @@ class Episode:
         """`watch` is called at each frame; setting `interrupt` ends the flight after that frame."""
         config, env = self.config, self._env
         _, info = env.reset(seed=config.seed)
-        config.mission.check_start(env.frame.T_world_camera.position, config.robot.radius + config.planner.margin)
+        config.mission.check_start(np.array(env.start.position), config.robot.radius + config.planner.margin)
+        localiser = self.recorder.localiser = self._localiser()
         status: Status | None = None
         while True:
-            self.frame = env.frame
-            self._mapper.integrate(self.frame)
+            if localiser is None:
+                self._mapper.integrate(frame := env.frame)
+            else:
+                frame = localiser.integrate(env.frame.shot, env.frame.labels)
+            self.frame, is_lost = frame, localiser is not None and localiser.tracking == "lost"
             self._escort.advance(self.frame.time)
             self.recorder.record(env.frame, info)
             watch(self)
             if status or interrupt.is_set():
                 break
-            command = self._escort.act(self.frame)
+            command = Stop.STUCK if is_lost else self._escort.act(frame)
             if isinstance(command, Stop):
                 status = command.value
                 break
@@ -60,4 +67,16 @@ class Episode:
             status = "collision" if collided else "timeout" if out_of_time else None
 
         self._mapper.finish()
-        return self.recorder.finish(status or "interrupted", self._escort.ending, config.duration, config.labels)
+        ending = "lost" if is_lost and status == "stuck" else self._escort.ending
+        return self.recorder.finish(status or "interrupted", ending, config.duration, config.labels)
+
+    def _localiser(self) -> Localiser | None:
+        """SLAM is told where the drone takes off from, as the agent is told its bounds, and nothing else."""
+        config, env = self.config, self._env
+        if config.poses == "drift":
+            rng = np.random.default_rng([config.seed, 2])
+            return Localiser(Drift(config.drift, lambda: env.frame.T_world_camera, rng), self._mapper)
+        if config.poses == "slam":
+            start = Pose.from_yaw(env.start.position, env.start.yaw) @ T_BODY_CAMERA
+            return Localiser(config.slam.open(start), self._mapper)
+        return None

@@ -10,7 +10,7 @@ from mavscout.cli.options import ConfigFile, Force, Out, Settings
 
 def map_sequence(
     sequence: Annotated[Path, Argument(help="A recording's folder or bag, as in docs/recordings.md.")],
-    poses: Annotated[str | None, Option(metavar="SOURCE", help="The mapper's poses: given.")] = None,
+    poses: Annotated[str | None, Option(metavar="SOURCE", help="The mapper's poses: given or slam.")] = None,
     intrinsics: Annotated[str | None, Option(metavar="FX,FY,CX,CY", help="Of the depth images.")] = None,
     depth_scale: Annotated[float | None, Option(metavar="UNITS_PER_METRE", help="Of the depth images.")] = None,
     out: Out = None,

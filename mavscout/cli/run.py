@@ -31,7 +31,7 @@ def run(
     sim: Annotated[
         str | None, Option(metavar="NAME", help="builtin (the default), pybullet, gazebo or habitat.")
     ] = None,
-    poses: Annotated[str | None, Option(metavar="SOURCE", help="The mapper's poses: truth.")] = None,
+    poses: Annotated[str | None, Option(metavar="SOURCE", help="truth (the default), drift or slam.")] = None,
     up: Up = None,
     scale: Scale = None,
     record: Annotated[bool, Option("--record", help="Also save the frames, for `mavscout map`.")] = False,

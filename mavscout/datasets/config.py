@@ -28,7 +28,7 @@ class SequenceConfig(Config):
     depth_scale: PositiveFloat | None = None
     """A depth image's units per metre, in place of what the recording states."""
     far: float | None = Field(None, gt=0.1)
-    """A greater depth counts as "nothing within range" (m). By default 5, 10 for KITTI, or as an episode recorded."""
+    """A greater depth counts as "nothing within range" (m). By default 5, or as recorded; KITTI 10, by stereo 20."""
     stride: int = Field(1, ge=1)
     """Take one usable frame in this many."""
     max_offset: float = Field(0.02, ge=0)
@@ -38,7 +38,7 @@ class SequenceConfig(Config):
     up: Up | None = None
     """The axis of the poses' world that points up; it is turned to Z. By default `z`, or `-y` for KITTI."""
     depth_folder: str = "depth"
-    """KITTI: the folder of depth images for `image_2`, absolute or relative to the sequence."""
+    """KITTI: the folder of depth images for `image_2`, absolute or relative to the sequence. Without it, stereo."""
     depth_topic: str | None = None
     """Bags: the depth images. By default the only such topic."""
     colour_topic: str | None = None
@@ -47,6 +47,8 @@ class SequenceConfig(Config):
     """Bags: the depth camera's `CameraInfo`. By default the one in the images' namespace."""
     colour_info_topic: str | None = None
     """Bags: the same for the colour camera."""
+    imu_topic: str | None = None
+    """Bags: the IMU. By default the only such topic, if tf links it to the camera."""
     registered: bool = False
     """Bags: take the depth and colour cameras to be in the same place, whatever their frames are called."""
     pose_topic: str | None = None

@@ -78,7 +78,7 @@ class Footage:
 
     def _shots(self) -> Generator[Shot, None, None]:
         times, imu = self._source.depth.times[self.indices], self._source.imu
-        ends = np.searchsorted(imu[:, 0], times + SAME_TIME)
+        ends = np.searchsorted(imu[:, 0], times + SAME_TIME).clip(1)  # the first shot tells that there is an IMU
         with closing(self._pictures()) as pictures:
             for time, start, end, pair in zip(times, [0, *ends[:-1]], ends, pictures, strict=True):
                 depth, colour = self.rig.register(*pair)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mavscout.core.errors import InputError
-from mavscout.datasets import bags, kitti, replica, scannet, seven_scenes, tum
+from mavscout.datasets import bags, euroc, kitti, replica, scannet, seven_scenes, tum
 from mavscout.datasets.config import SequenceConfig
 from mavscout.datasets.footage import Footage
 from mavscout.datasets.recording import Recording
@@ -26,16 +26,17 @@ LAYOUTS: dict[str, Layout] = {
     "ScanNet": scannet,
     "7-Scenes": seven_scenes,
     "SemanticKITTI": kitti,
+    "EuRoC": euroc,
     "ROS bag": bags,
 }
 
 
-def open_sequence(path: Path | str, config: SequenceConfig | None = None) -> Recording:
-    """A recording's frames. All but its images are read and checked here."""
+def open_sequence(path: Path | str, config: SequenceConfig | None = None, posed: bool = True) -> Recording:
+    """A recording's frames. All but its images are read and checked here. Unless `posed`, it need have no poses."""
     path, config = Path(path), config or SequenceConfig()
     with reading(path):
         layout = _detect(path)
-        return Recording(LAYOUTS[layout].read(path, config), config, layout)
+        return Recording(LAYOUTS[layout].read(path, config), config, layout, posed)
 
 
 def open_footage(path: Path | str, config: SequenceConfig | None = None) -> Footage:

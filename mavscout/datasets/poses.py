@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mavscout.core.errors import InputError
+from mavscout.core.pose import Pose
 from mavscout.datasets.images import frame_times, numbered_files
 from mavscout.datasets.text import Line, read_lines, read_matrix
 
@@ -88,7 +89,7 @@ def pose_files(folder: Path, pattern: str) -> Poses:
 
     def at(times: np.ndarray) -> np.ndarray:
         files = numbered_files(folder, pattern)
-        poses = np.array([_rigid(read_matrix(path, 4, finite=False), str(path)) for path in files.values()])
+        poses = np.array([rigid(read_matrix(path, 4, finite=False), str(path)) for path in files.values()])
         return per_frame(frame_times(files), _some(poses, folder))(times)
 
     return at
@@ -100,7 +101,7 @@ def read_pose_lines(path: Path, rows: int) -> np.ndarray:
     for line in _pose_lines(path):
         pose = np.eye(4)
         pose[:rows] = np.reshape(line.numbers(4 * rows, f"a {rows}x4 matrix, row by row", finite=False), (rows, 4))
-        poses.append(_rigid(pose, f"{path}, line {line.number}"))
+        poses.append(rigid(pose, f"{path}, line {line.number}"))
     return _some(np.array(poses), path)
 
 
@@ -116,13 +117,11 @@ def _some(poses: np.ndarray, path: Path) -> np.ndarray:
     return poses
 
 
-def _rigid(pose: np.ndarray, where: str) -> np.ndarray:
+def rigid(pose: np.ndarray, where: str) -> np.ndarray:
     """The pose with the nearest true rotation, or NaN if it is marked as lost."""
     if not np.isfinite(pose).all():
         return np.full((4, 4), np.nan)
     left, scales, right = np.linalg.svd(pose[:3, :3])
     if np.abs([*scales - 1, *pose[3] - (0, 0, 0, 1)]).max() > _SLACK or np.linalg.det(pose[:3, :3]) < 0:
         raise InputError(f"{where}: the matrix is not a rotation and a translation, written row by row")
-    rigid = np.eye(4)
-    rigid[:3, :3], rigid[:3, 3] = left @ right, pose[:3, 3]
-    return rigid
+    return Pose(left @ right, pose[:3, 3]).matrix

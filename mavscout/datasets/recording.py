@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
-from mavscout.core.pose import Pose
+from mavscout.core.pose import Pose, Track
 from mavscout.datasets.config import SequenceConfig, Up
 from mavscout.datasets.footage import Footage
 from mavscout.datasets.source import Source
@@ -25,21 +26,30 @@ _UPRIGHT: dict[Up, tuple[np.ndarray, ...]] = {
 class Recording:
     """Iterating yields `Frame`s in time order, and reads the images as it goes."""
 
-    def __init__(self, source: Source, config: SequenceConfig, layout: str) -> None:
-        poses = source.poses(source.depth.times)
-        self._footage = Footage(source, config, posed=np.isfinite(poses.sum((1, 2))))
-        upright = Pose(np.array(_UPRIGHT[config.up or source.up]))
-        self._poses = upright.matrix @ poses[self._footage.indices] @ self._footage.rig.T_depth_camera.matrix
+    def __init__(self, source: Source, config: SequenceConfig, layout: str, posed: bool = True) -> None:
+        """Unless `posed`, `footage` also has the images without a pose, and the recording need have no poses at all."""
+        self.no_poses: str | None = None
+        """Why there are none."""
+        try:
+            poses = source.poses(source.depth.times)
+        except InputError as error:
+            if posed:
+                raise
+            poses, self.no_poses = np.full((len(source.depth.times), 4, 4), np.nan), str(error)
+        known = np.isfinite(poses.sum((1, 2)))
+        self.footage = footage = Footage(source, config, known if posed else None)
+        upright, rows = Pose(np.array(_UPRIGHT[config.up or source.up])), footage.indices[known[footage.indices]]
+        matrices = upright.matrix @ poses[rows] @ footage.rig.T_depth_camera.matrix
+        self.poses: Track = dict(zip(source.depth.times[rows].tolist(), map(Pose.from_matrix, matrices), strict=True))
         self.name = source.path.resolve().name if source.path.is_dir() else source.path.stem
         self.layout = layout
-        self.camera = self._footage.rig.camera
+        self.camera = footage.rig.camera
         """Of every frame."""
-        self.skipped = self._footage.skipped
+        self.skipped = footage.skipped
         """How many images are left out, by reason."""
 
     def __len__(self) -> int:
-        return len(self._poses)
+        return len(self.poses)
 
     def __iter__(self) -> Iterator[Frame]:
-        for shot, pose in zip(self._footage, self._poses, strict=True):
-            yield shot.at(Pose.from_matrix(pose))
+        yield from (shot.at(self.poses[shot.time]) for shot in self.footage if shot.time in self.poses)

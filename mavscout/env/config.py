@@ -6,7 +6,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from mavscout.core.robot import Robot
 from mavscout.env.movers import MoversConfig
-from mavscout.env.sensors import DepthNoise
+from mavscout.env.sensors import DepthNoise, ImuNoise
 from mavscout.env.simulators import SimulatorName
 from mavscout.scenarios.placement import Placement
 from mavscout.scenarios.scene import Start
@@ -30,6 +30,7 @@ class EnvConfig(Placement):
     """The simulator: `builtin`, `pybullet`, `gazebo` or `habitat`."""
     robot: Robot = Robot()
     noise: DepthNoise = DepthNoise()
+    imu: ImuNoise = ImuNoise()
     movers: MoversConfig = MoversConfig()
 
     @model_validator(mode="after")

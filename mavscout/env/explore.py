@@ -15,7 +15,7 @@ from mavscout.core.robot import Command
 from mavscout.env.config import EnvConfig
 from mavscout.env.movers import Movers
 from mavscout.env.screen import RENDER_MODES, Screen
-from mavscout.env.sensors import measure_depth, true_labels
+from mavscout.env.sensors import Imu, measure_depth, true_labels
 from mavscout.env.simulator import Reading, imu_samples
 from mavscout.env.simulators import open_simulator
 from mavscout.scenarios.load import load_scene
@@ -36,6 +36,8 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 5}  # noqa: RUF012
     frame: Frame
     """The latest observation, as the mapper takes it."""
+    start: Start
+    """Of this episode."""
 
     def __init__(
         self, scene: str | Scene = "home", labels: bool = False, render_mode: str | None = None, **config: Any
@@ -69,7 +71,8 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         start = self._home
         if self.config.start == "random":
             start = draw_start(self.scene, self.reachable, self.config.robot.radius, self.np_random)
-        self._steps = 0
+        self.start, self._steps = start, 0
+        self._imu = Imu(self.config.imu, self.np_random.spawn(1)[0])  # a stream apart from the depth noise's
         self._seen: set[int] = set()
         self.movers.reset(np.array(start.position), self.np_random)
         reading = self._simulator.reset(start)
@@ -103,7 +106,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
 
     def _observe(self, reading: Reading, time: float) -> Observation:
         robot, (body, _, imu), view = self.config.robot, reading.motion, reading.picture
-        imu = np.clip(imu, -IMU_RANGE, IMU_RANGE)
+        imu = np.clip(self._imu.measure(imu, robot.step_time), -IMU_RANGE, IMU_RANGE)
         camera, T_world_camera = robot.camera.model, body @ T_BODY_CAMERA
         depth = measure_depth(view.depth, camera, self.config.noise, self.np_random)
         stamps = np.linspace(time - robot.step_time, time, len(imu) + 1)[1:]

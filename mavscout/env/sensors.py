@@ -27,6 +27,47 @@ class DepthNoise(Config):
     """The share of the pixels on a depth edge that measure nothing."""
 
 
+class ImuNoise(Config):
+    """The defaults are those of a small MEMS unit."""
+
+    enabled: bool = True
+    """Whether the IMU has noise and biases."""
+    gyro_noise: float = Field(1.7e-4, ge=0, le=1)
+    """rad/s/sqrt(Hz)."""
+    gyro_bias: float = Field(0.01, ge=0, le=1)
+    """Its standard deviation at the start (rad/s)."""
+    gyro_walk: float = Field(2e-5, ge=0, le=1)
+    """The bias's random walk (rad/s^2/sqrt(Hz))."""
+    accelerometer_noise: float = Field(2e-3, ge=0, le=10)
+    """m/s^2/sqrt(Hz)."""
+    accelerometer_bias: float = Field(0.05, ge=0, le=10)
+    """m/s^2."""
+    accelerometer_walk: float = Field(3e-3, ge=0, le=10)
+    """m/s^3/sqrt(Hz)."""
+
+
+class Imu:
+    def __init__(self, noise: ImuNoise, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._white, bias, self._walk = noise.enabled * np.repeat(
+            [
+                (noise.gyro_noise, noise.accelerometer_noise),
+                (noise.gyro_bias, noise.accelerometer_bias),
+                (noise.gyro_walk, noise.accelerometer_walk),
+            ],
+            3,
+            axis=1,
+        )
+        self._bias = rng.normal(0, bias)
+
+    def measure(self, truth: np.ndarray, duration: float) -> np.ndarray:
+        """From (n, 6) angular rates and specific forces, which are evenly spaced over `duration`."""
+        root = np.sqrt(duration / len(truth))
+        biases = self._bias + self._rng.normal(0, self._walk * root, truth.shape).cumsum(0)
+        self._bias = biases[-1]
+        return truth + biases + self._rng.normal(0, self._white / root, truth.shape)
+
+
 def measure_depth(truth: np.ndarray, camera: Camera, noise: DepthNoise, rng: np.random.Generator) -> np.ndarray:
     """NaN where too near or dropped, +inf where nothing is within range."""
     depth = np.minimum(truth, np.float32(2 * camera.far))

@@ -1,11 +1,13 @@
 """Completeness and RMSE of a reconstruction, kept up to date as pieces of it change."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mavscout.core.mesh import Mesh
+from mavscout.core.pose import Pose
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.scenarios.proximity import Proximity
 
@@ -25,6 +27,10 @@ class Change(NamedTuple):
     @staticmethod
     def whole(mesh: Mesh) -> "Change":
         return Change(mesh, np.zeros(len(mesh.faces), int), np.zeros(1, int), lambda points: np.ones(len(points), bool))
+
+    def moved(self, pose: Pose) -> "Change":
+        mesh = replace(self.mesh, vertices=pose.apply(self.mesh.vertices).astype(self.mesh.vertices.dtype))
+        return self._replace(mesh=mesh, affects=lambda points: self.affects(pose.inverse().apply(points)))
 
 
 class Score(NamedTuple):

@@ -10,12 +10,15 @@ import numpy as np
 
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Mesh
+from mavscout.core.pose import Pose, Track, rows_of
 from mavscout.core.words import label_of
 from mavscout.evaluation.finds import History, score_finds
 from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.scorer import Scorer
+from mavscout.evaluation.trajectories import align_map, pose_errors
 from mavscout.evaluation.truth import Subject
 from mavscout.mapping.findings_log import FindingsLog, Reported
+from mavscout.mapping.localiser import Localiser
 from mavscout.mapping.map import Map
 from mavscout.mapping.search import Search
 
@@ -28,8 +31,10 @@ class Outcome:
     result: dict[str, Any]
     """The measured part of `result.json`."""
     curves: list[dict[str, float | None]]
-    trajectory: np.ndarray
-    """A row a frame: time, and the camera's true position and quaternion (x, y, z, w)."""
+    truth: Track
+    """The camera's true pose at each frame."""
+    estimate: Track
+    """Its estimated pose at each tracked frame, if poses were estimated."""
     map: Map
     mesh: Mesh
     searches: list[Search]
@@ -38,6 +43,11 @@ class Outcome:
     histories: dict[str | None, History]
     """What each query found over time, the recorder's `asides` included. None is "no query"."""
 
+    @property
+    def trajectory(self) -> np.ndarray:
+        """`truth` as a row a frame: time, position and quaternion (x, y, z, w)."""
+        return rows_of(self.truth)
+
 
 class Recorder:
     def __init__(
@@ -45,10 +55,12 @@ class Recorder:
     ) -> None:
         """`asked` may grow in flight. `asides` are put to the map at the same times, and are no part of the result."""
         self.scorer, self.time = scorer, 0.0
+        self.localiser: Localiser | None = None
+        """Where the map's poses come from, if they are estimated."""
         self._map, self._asked, self._asides, self._interval = map, asked, asides, interval
         self._logs: dict[str, FindingsLog] = defaultdict(FindingsLog)
         self._histories: dict[str | None, History] = defaultdict(lambda: {0.0: np.zeros((0, 3))})
-        self._poses: list[np.ndarray] = []
+        self._poses: Track = {}
         self._min_clearance, self._collisions, self._scorings = np.inf, 0, 0
         self._started = perf_counter()
 
@@ -58,19 +70,24 @@ class Recorder:
         return [reported for query in self._asked for reported in self._logs[query].standing]
 
     def record(self, frame: Frame, info: dict[str, Any]) -> None:
-        self.time, pose = frame.time, frame.T_world_camera
-        self._poses.append(np.r_[frame.time, pose.position, pose.quaternion])
+        """`frame` has the true pose."""
+        self.time, self._poses[frame.time] = frame.time, frame.T_world_camera
         self._min_clearance = min(self._min_clearance, info["clearance"])
         self._collisions += info["collision"]
         if frame.time >= self._scorings * self._interval - 1e-9:
             self._scorings += 1
-            self._ask()
-            self.scorer.update(frame.time, self._map.volume)
+            T_world_map = align_map(self.localiser.estimator.trajectory(), self._poses) if self.localiser else None
+            self._ask(T_world_map or Pose())
+            self.scorer.update(frame.time, self._map.volume, T_world_map)
 
     def finish(self, status: Status, ending: str | None, duration: float, labels: Mapping[str | None, str]) -> Outcome:
-        """`labels` names the target of each query."""
-        self._ask()
-        mesh, trajectory = self._map.mesh(), np.array(self._poses)
+        """`labels` names the target of each query. A map by estimated poses is moved into the true world's frame."""
+        estimate, poses = Track(), {}
+        if self.localiser is not None:
+            estimate, summary = self.localiser.finish(lambda track: align_map(track, self._poses))
+            poses = {"poses": summary | pose_errors(estimate, self._poses)}
+        self._ask(Pose())
+        mesh, trajectory = self._map.mesh(), rows_of(self._poses)
         scene, targets = self.scorer.finish(self.time, duration, mesh)
         subjects = {query: self.scorer.targets.get(label_of(label), []) for query, label in labels.items()}
         for query in filter(subjects.get, labels):
@@ -84,6 +101,7 @@ class Recorder:
             "path_length": float(np.linalg.norm(np.diff(trajectory[:, 1:4], axis=0), axis=1).sum()),
             "collisions": self._collisions,
             "min_clearance": self._min_clearance,
+            **poses,
             "scene": scene,
             "targets": targets,
             "unscored": {label: why for label, why in late.items() if label not in targets} | self.scorer.unscored,
@@ -92,13 +110,13 @@ class Recorder:
         }
         searches = list(self._asked.values())
         return Outcome(
-            result, self.scorer.curves, trajectory, self._map, mesh, searches, self.findings, self._histories
+            result, self.scorer.curves, self._poses, estimate, self._map, mesh, searches, self.findings, self._histories
         )
 
-    def _ask(self) -> None:
+    def _ask(self, T_world_map: Pose) -> None:
         for query, search in {**self._asides, **self._asked}.items():
             self._logs[query].update(self.time, search.findings())
-            self._histories[query][self.time] = self._logs[query].positions
+            self._histories[query][self.time] = T_world_map.apply(self._logs[query].positions)
 
     def _entries(self, query: str, subjects: Sequence[Subject]) -> list[dict[str, Any]]:
         log = self._logs[query]

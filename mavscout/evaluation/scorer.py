@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from mavscout.core.mesh import Mesh
+from mavscout.core.pose import Pose
 from mavscout.core.words import label_of
 from mavscout.evaluation.changes import change_since
 from mavscout.evaluation.comparison import Change, Comparison
 from mavscout.evaluation.metrics import mean_time_to_map, time_to
 from mavscout.evaluation.truth import Subject, Truth
-from mavscout.mapping.volume import Volume
+from mavscout.mapping.volume import SIDE, Volume
 
 Metrics = dict[str, Any]
+
+_REALIGNED = 0.4
+"""A map is scored afresh once its alignment has moved some of it by this share of the threshold."""
 
 
 class Scorer:
@@ -32,6 +36,7 @@ class Scorer:
         self._truth = truth
         self._subjects = [truth.whole, *(subject for subjects in self.targets.values() for subject in subjects)]
         self._volume: Volume | None = None
+        self._T_world_map: Pose | None = None
         self._rows: dict[float, dict[str, float | None]] = {}
         self._shares: dict[Subject, dict[float, float | None]] = defaultdict(dict)
 
@@ -44,11 +49,13 @@ class Scorer:
     def latest(self) -> dict[str, float | None]:
         return next(reversed(self._rows.values()))
 
-    def update(self, time: float, volume: Volume) -> None:
-        """Score what changed in the map."""
-        if volume is not self._volume:
+    def update(self, time: float, volume: Volume, T_world_map: Pose | None = None) -> None:
+        """Score what changed in the map. `T_world_map` aligns one that was made from estimated poses."""
+        if volume is not self._volume or self._has_shifted(volume, T_world_map):
             self._volume, self._clock, self._comparison = volume, 0, Comparison(self._truth, self._subjects)
-        self._comparison.update(change_since(volume, self._clock, self._truth.config.threshold))
+            self._T_world_map = T_world_map
+        change = change_since(volume, self._clock, self._truth.config.threshold)
+        self._comparison.update(change if self._T_world_map is None else change.moved(self._T_world_map))
         self._clock = volume.clock
         self._record(time)
 
@@ -62,6 +69,13 @@ class Scorer:
             for label in self.targets
         }
         return self._metrics("", duration), targets
+
+    def _has_shifted(self, volume: Volume, T_world_map: Pose | None) -> bool:
+        if T_world_map is None or self._T_world_map is None:
+            return False
+        points = volume.coords * SIDE * volume.voxel
+        shifts = np.linalg.norm(T_world_map.apply(points) - self._T_world_map.apply(points), axis=1)
+        return bool(shifts.max(initial=0) > _REALIGNED * self._truth.config.threshold)
 
     def _record(self, time: float) -> None:
         row = self._rows[time] = self._comparison.score([self._truth.whole])._asdict()

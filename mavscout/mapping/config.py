@@ -67,6 +67,10 @@ class MapConfig(Config):
     """...or after this many keyframes..."""
     submap_frames: int = Field(30, ge=1)
     """...once it has this many frames."""
+    submap_length: float = Field(8.0, gt=0)
+    """With estimated poses, a new one also starts after this much of the path (m)."""
+    monolithic: bool = False
+    """Keep one rigid map, which no correction of the poses moves: the baseline that submaps improve on."""
     memory: MemoryConfig = MemoryConfig()
 
     def check_range(self, far: float) -> None:

@@ -54,6 +54,8 @@ class Description(NamedTuple):
     amounts: np.ndarray
     sides: np.ndarray
     tiles: Tiles | None
+    whole: np.ndarray | None
+    """The embedding of the whole picture. The oracle has none, as its labels would tell an estimator the truth."""
 
 
 class Describer:
@@ -90,7 +92,8 @@ class Describer:
             shares=shares[real],
             boxes=boxes[real] / np.tile(id_image.shape[::-1], 2),
         )
-        return Description(keyframe, embeddings[real], amounts[real], side_bits(regions.centres[real]), tiles)
+        whole = features.pool(np.zeros_like(numbers))[0] if self._config.mode == "model" else None
+        return Description(keyframe, embeddings[real], amounts[real], side_bits(regions.centres[real]), tiles, whole)
 
 
 def _jpeg(frame: Frame) -> bytes:

@@ -35,7 +35,7 @@ class Map:
         self.volume = Volume(config.voxel)
         """All submaps fused, in the world frame. Moving the anchors replaces it."""
         self.corrections: list[Pose] = []
-        """For each time that the anchors moved: `T_new_old` of the robot, and so of what it has planned nearby."""
+        """For each correction of the poses: `T_new_old` of the robot, and so of what it has planned nearby."""
         self._grid = Grid(self.volume)
 
     @property
@@ -99,19 +99,26 @@ class Map:
 
     def add(self, description: Description) -> None:
         """Fuse what the model made of a keyframe."""
-        keyframe, embeddings, amounts, sides, tiles = description
+        keyframe, embeddings, amounts, sides, tiles, _ = description
         taken = np.arange(len(keyframe.ids))
         if self.perception.fusion == "first":
             taken = taken[self.segments["weights"][keyframe.ids] == 0]
         self.segments.add(keyframe.ids[taken], taken, amounts[taken], sides[taken], embeddings, keyframe.time)
         self.keyframes.append(keyframe)
         if self.memory is not None and tiles is not None:
-            self.memory.add(tiles)
+            pose = self.submaps[keyframe.submap].T_world_submap  # it may have moved while the model was at work
+            self.memory.add(tiles._replace(points=pose.apply(tiles.points)), keyframe.submap)
 
-    def move_anchors(self, T_world_camera_at: Callable[[float], Pose]) -> None:
-        """Hang each submap on the corrected pose of its anchor, given by the anchor's time, and fuse them anew."""
+    def move_anchors(self, T_world_camera_at: Callable[[float], Pose], first: int = 0) -> None:
+        """Hang each submap from `first` on the corrected pose of its anchor, given by its time, and fuse all anew."""
         self.volume = Volume(self.config.voxel)
-        for submap in self.submaps:
+        for index, submap in enumerate(self.submaps[first:], first):
+            before = submap.T_world_submap
             submap.T_world_submap = T_world_camera_at(submap.time) @ submap.T_submap_anchor.inverse()
+            if self.memory is not None:
+                self.memory.move(index, submap.T_world_submap @ before.inverse())
+        if self.memory is not None:
+            self.memory.settle()
+        for submap in self.submaps:
             merge(self.volume, submap.volume, submap.T_world_submap, self.config.max_weight)
             submap.seal()

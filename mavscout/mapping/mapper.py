@@ -1,6 +1,7 @@
 """From frames to a map."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -40,6 +41,8 @@ class Mapper:
         self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
         self._pending: deque[tuple[float, Future[Description]]] = deque()
         self._frames = self._keyframes = 0
+        self.on_embedding: Callable[[float, np.ndarray], None] = lambda time, embedding: None
+        """Is told the time and the model's embedding of each whole keyframe, as that joins the map."""
 
     def integrate(self, frame: Frame) -> None:
         self._check(frame)
@@ -77,7 +80,7 @@ class Mapper:
 
     def _outgrown(self, submap: Submap, frame: Frame) -> bool:
         config = self.map.config
-        if self._frames < config.submap_frames:
+        if config.monolithic or self._frames < config.submap_frames:
             return False
         known = submap.volume.read("weights", frame.points(max(frame.camera.width // 10, 1))) > 0
         return self._keyframes >= config.submap_keyframes or known.sum() < config.submap_overlap * len(known)
@@ -98,7 +101,9 @@ class Mapper:
     def _fuse_embeddings(self, until: float) -> None:
         """Results join at a fixed simulated time, however long they took, which keeps runs repeatable."""
         while self._pending and self._pending[0][0] <= until + 1e-9:
-            self.map.add(self._pending.popleft()[1].result())
+            self.map.add(description := self._pending.popleft()[1].result())
+            if description.whole is not None:
+                self.on_embedding(description.keyframe.time, description.whole)
 
 
 def _check_alike(earlier: Map, new: Map) -> None:

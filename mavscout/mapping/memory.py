@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.arrays import grown
 from mavscout.core.cells import cell_keys, unpack
 from mavscout.core.frame import Frame
+from mavscout.core.pose import Pose
 from mavscout.mapping.config import MemoryConfig
 from mavscout.perception.encoder import Encoder, Features, tiling, unit
 from mavscout.perception.evidence import Evidence, EvidenceConfig, range_confidence, side_bits
@@ -73,8 +75,10 @@ class Memory:
         """The same rows are the same cells. These neither fade nor have a cap."""
         self._rows: dict[int, int] = {}
         self._floors: list[float] = []
+        self._hung = np.zeros((0, 3))
+        """For each row: the submap that last saw it, and its x and y from its cell's centre as that has moved it."""
 
-    def add(self, tiles: Tiles) -> None:
+    def add(self, tiles: Tiles, submap: int = -1) -> None:
         """Points more than `height` above their floor, the ceiling among them, stay out."""
         self._learn_floors(tiles)
         heights = tiles.points[:, 2:] - self._floors
@@ -84,9 +88,28 @@ class Memory:
         rows = np.array([self._rows.setdefault(key, len(self._rows)) for key in keys.tolist()], int)
         self._recent.extend(len(self._rows))
         self._lasting.extend(len(self._rows))
+        self._hung = grown(self._hung, len(self._rows))
+        self._hung[rows] = submap, 0, 0
         views = tiles.tiles[points], tiles.confidences[points], tiles.sides[points]
         self._recent.add(rows[places], *views, tiles.embeddings, tiles.time)
         self._promote(rows, tiles.time)
+
+    def move(self, submap: int, T_new_old: Pose) -> None:
+        """Carry along the cells that a submap was the last to see. `settle` must follow."""
+        rows = np.flatnonzero(self._hung[:, 0] == submap)
+        centres = self._centres()[rows]
+        self._hung[rows, 1:] = (T_new_old.apply(centres + self._hung[rows, 1:] @ np.eye(2, 3)) - centres)[:, :2]
+
+    def settle(self) -> None:
+        """Put each row in the cell that it has been moved to. Where several meet, the one seen last stays."""
+        steps = np.round(self._hung[:, 1:] / self._config.cell)
+        self._hung[:, 1:] -= steps * self._config.cell
+        keys = cell_keys(unpack(self._keys) + steps @ np.eye(2, 3) + 0.5, 1.0)
+        latest = np.argsort(-self._recent["times"], kind="stable")
+        kept = np.sort(latest[np.unique(keys[latest], return_index=True)[1]])
+        for table in (self._recent, self._lasting):
+            table.restore({name: array[kept] for name, array in table.arrays().items()})
+        self._rows, self._hung = {key: row for row, key in enumerate(keys[kept].tolist())}, self._hung[kept]
 
     def restart_clock(self) -> None:
         """Make the latest view's time 0, so that cells go on fading in an episode that starts from this memory."""
@@ -103,13 +126,13 @@ class Memory:
     def arrays(self) -> dict[str, np.ndarray]:
         tables = {"recent": self._recent, "lasting": self._lasting}
         arrays = {f"{table}.{name}": array for table, rows in tables.items() for name, array in rows.arrays().items()}
-        return arrays | {"keys": np.array(list(self._rows), np.int64), "floors": np.array(self._floors)}
+        return arrays | {"keys": self._keys, "floors": np.array(self._floors)}
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
         for table, rows in (("recent", self._recent), ("lasting", self._lasting)):
             rows.restore({name: arrays[f"{table}.{name}"] for name in rows.arrays()})
         self._rows = {key: row for row, key in enumerate(arrays["keys"].tolist())}
-        self._floors = arrays["floors"].tolist()
+        self._floors, self._hung = arrays["floors"].tolist(), np.tile([-1.0, 0, 0], (len(self._rows), 1))
 
     def _promote(self, rows: np.ndarray, time: float) -> None:
         """A confident cell is added to long-term memory, or replaces what is there if they contradict each other."""
@@ -132,8 +155,15 @@ class Memory:
             elif 0 < self._floors[nearest] - height < _MISTAKEN_FLOOR:
                 self._floors[nearest] = height
 
+    @property
+    def _keys(self) -> np.ndarray:
+        return np.array(list(self._rows), np.int64)
+
+    def _centres(self) -> np.ndarray:
+        cells = unpack(self._keys)
+        return np.column_stack([(cells[:, :2] + 0.5) * self._config.cell, np.take(self._floors, cells[:, 2])])
+
     def _cells(self, evidence: Evidence, time: float) -> Cells:
         rows = np.flatnonzero(evidence["weights"])
-        cells = unpack(np.array(list(self._rows), np.int64))[rows]
-        points = np.column_stack([(cells[:, :2] + 0.5) * self._config.cell, np.take(self._floors, cells[:, 2])])
+        points = self._centres()[rows]
         return Cells(points, unit(evidence["sums"][rows]), evidence.coherence(rows), evidence.confidence(time, rows))

@@ -19,6 +19,11 @@ def curves_svg(curves: list[dict[str, float | None]], targets: list[str]) -> byt
     mapped.legend(frameon=False, loc="lower right")
     for axes in (mapped, error):
         axes.set(xlabel="flight time (s)", xlim=(0, None))
+    return as_svg(figure)
+
+
+def as_svg(figure: Figure) -> bytes:
+    for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
     svg = io.BytesIO()

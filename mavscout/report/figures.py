@@ -1,5 +1,6 @@
 """How figures read, in the report and in the terminal alike."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,8 +12,11 @@ ENDINGS = {
     "timeout": "the time ran out",
     "collision": "the drone hit something",
     "stuck": "the drone had no room to move",
+    "lost": "the drone no longer knew where it was",
     "interrupted": "it was stopped by the user",
 }
+_POSE_COUNTS = {"tracked": "frames tracked", "lost": "lost", "loops": "loop closures", "corrections": "corrections"}
+_MOST_GAPS = 5
 
 
 def _share(value: float | None) -> str:
@@ -60,7 +64,7 @@ def run_rows(result: dict[str, Any]) -> list[list[str]]:
 
 
 def flight_line(result: dict[str, Any]) -> str:
-    ending = ENDINGS[result["ending" if result["status"] == "complete" else "status"]]
+    ending = ENDINGS[result["ending" if result["status"] == "complete" or result["ending"] == "lost" else "status"]]
     return (
         f"{result['status'].capitalize()}: {ending} after {result['sim_seconds']:.0f} s and "
         f"{result['path_length']:.0f} m of flight ({result['sim_seconds'] / result['wall_seconds']:.1f} times real "
@@ -77,7 +81,26 @@ def setup_line(result: dict[str, Any]) -> str:
 
 def remarks(result: dict[str, Any]) -> list[str]:
     unscored = [f'"{label}" was not scored: {why}.' for label, why in result["unscored"].items()]
-    return [*(f"Warning: {warning}" for warning in result["run"]["scene_warnings"]), *unscored]
+    return [*(f"Warning: {warning}" for warning in result["run"]["scene_warnings"]), *unscored, *pose_lines(result)]
+
+
+def pose_lines(result: dict[str, Any]) -> list[str]:
+    """Nothing, unless the poses were estimated."""
+    if not (poses := result.get("poses")):
+        return []
+    counts = [f"{poses[key]} {name}" for key, name in _POSE_COUNTS.items() if key in poses]
+    lines = [f"Poses by {result['run']['poses']}: {', '.join(counts)}."]
+    if "ate" in poses:
+        relative = f"; RPE {_length(poses['rpe'])} over {poses['rpe_interval']:g} s" if poses["rpe"] is not None else ""
+        lines.append(
+            f"ATE {_length(poses['ate'])} after {poses['alignment']} alignment; "
+            f"rotation error {math.degrees(poses['rotation_error']):.2f} degrees{relative}."
+        )
+    if gaps := poses.get("gaps"):
+        spans = ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in gaps[:_MOST_GAPS])
+        more = f" and {len(gaps) - _MOST_GAPS} more times" * (len(gaps) > _MOST_GAPS)
+        lines.append(f"Warning: tracking was lost from {spans}{more}; those frames are not in the map.")
+    return lines + poses.get("remarks", [])
 
 
 def recording_lines(result: dict[str, Any]) -> list[str]:
@@ -88,6 +111,7 @@ def recording_lines(result: dict[str, Any]) -> list[str]:
         f"{result['surface']:.0f} square metres of surface, {result['keyframes']} keyframes and "
         f"{result['segments']} segments.",
         *(f"Left out: {count}, {why}." for why, count in result["skipped"].items()),
+        *pose_lines(result),
     ]
 
 

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 
 from mavscout.core.mesh import Mesh
+from mavscout.core.pose import Track, rows_of
 from mavscout.evaluation.recorder import Outcome
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
@@ -16,6 +17,7 @@ from mavscout.mapping.search import Search
 from mavscout.report import figures
 from mavscout.report.curves import curves_svg
 from mavscout.report.maps import Overlay, heat_colours, picture, storeys_of
+from mavscout.report.trajectories import trajectories_svg
 
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout.report", "."), autoescape=True)
 
@@ -28,16 +30,18 @@ def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
         figures=figures,
         findings=_findings(outcome.map, findings, result["findings"]) if heats else None,
         sections=_storeys(outcome.mesh, findings, outcome.trajectory[:, 1:4], np.max(heats, 0) if heats else None),
+        poses=_poses(outcome.estimate, outcome.truth, result),
         curves=_inline(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
     )
 
 
-def map_report(mesh: Mesh, trajectory: np.ndarray, result: dict[str, Any]) -> str:
+def map_report(mesh: Mesh, given: Track, estimate: Track, result: dict[str, Any]) -> str:
     return _TEMPLATES.get_template("plain.html").render(
         title=f"The map of {result['run']['sequence']}",
         lines=figures.recording_lines(result),
         findings=None,
-        sections=_storeys(mesh, [], trajectory[:, 1:4], None),
+        sections=_storeys(mesh, [], rows_of(estimate or given)[:, 1:4], None),
+        poses=_poses(estimate, given, result),
     )
 
 
@@ -89,6 +93,13 @@ def _storeys(
             (heading, {caption: jpeg_address(image) for caption, image in images.items() if image is not None})
         )
     return sections
+
+
+def _poses(estimate: Track, truth: Track, result: dict[str, Any]) -> str | None:
+    if not estimate:
+        return None
+    summary = result.get("poses", {})
+    return _inline(trajectories_svg(estimate, truth, summary.get("alignment"), summary.get("gaps", [])), "svg+xml")
 
 
 def jpeg_address(image: np.ndarray) -> str:

@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from mavscout.core.pose import Track
-from mavscout.datasets import SequenceConfig, open_sequence
+from mavscout.datasets import Recording, SequenceConfig, open_sequence
+from mavscout.evaluation.trajectories import pose_errors
+from mavscout.mapping.localiser import Localiser
 from mavscout.mapping.mapper import Mapper
+from mavscout.slam.config import SlamConfig
 
 
 class Tracks(NamedTuple):
@@ -34,15 +37,20 @@ class Feed(Protocol):
         """Map or correct whatever is outstanding, also after an interruption."""
 
 
-class GivenPoses:
-    def __init__(self, path: Path, config: SequenceConfig) -> None:
-        self._recording = recording = open_sequence(path, config)
+class _Recorded:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
         self.name, self.layout, self.skipped = recording.name, recording.layout, recording.skipped
         self.far = recording.camera.far
-        self._poses: Track = {}
 
     def __len__(self) -> int:
-        return len(self._recording)
+        return len(self._recording.footage)
+
+
+class GivenPoses(_Recorded):
+    def __init__(self, path: Path, config: SequenceConfig) -> None:
+        super().__init__(open_sequence(path, config))
+        self._poses: Track = {}
 
     def into(self, mapper: Mapper) -> Iterator[object]:
         for frame in self._recording:
@@ -52,3 +60,20 @@ class GivenPoses:
 
     def finish(self) -> Tracks:
         return Tracks(self._poses)
+
+
+class SlamPoses(_Recorded):
+    """The recording's own poses, if it has any, only score the estimate."""
+
+    def __init__(self, path: Path, config: SequenceConfig, slam: SlamConfig) -> None:
+        super().__init__(open_sequence(path, config, posed=False))
+        self._estimator = slam.open()
+
+    def into(self, mapper: Mapper) -> Iterator[object]:
+        self._localiser = Localiser(self._estimator, mapper)
+        return map(self._localiser.integrate, self._recording.footage)
+
+    def finish(self) -> Tracks:
+        (estimate, summary), given, why = self._localiser.finish(), self._recording.poses, self._recording.no_poses
+        remarks = {"remarks": [f"The estimate was not scored: {why}."]} if why else {}
+        return Tracks(given, estimate, summary | pose_errors(estimate, given) | remarks)

@@ -10,6 +10,7 @@ import numpy as np
 
 from mavscout.core.config import Config
 from mavscout.core.mesh import Mesh
+from mavscout.core.pose import Track, rows_of
 from mavscout.evaluation.recorder import Outcome
 from mavscout.mapping.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.files import MAP_FILE, save_map
@@ -21,22 +22,22 @@ from mavscout.scenarios.mesh_files import write_mesh
 
 def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any]) -> None:
     _write_curves(folder / "curves.csv", outcome.curves)
-    write_trajectories(folder, outcome.trajectory, None)
+    write_trajectories(folder, outcome.truth, outcome.estimate)
     write_map(folder, outcome.map, outcome.mesh)
     write_result(folder, config, run_report(outcome, result), result)
 
 
-def trajectory_files(truth: np.ndarray, estimate: np.ndarray | None) -> dict[str, bytes]:
+def trajectory_files(truth: Track, estimate: Track) -> dict[str, bytes]:
     """By their names. One without poses is left out."""
     files = {}
-    for name, rows in (("trajectory.tum", truth), ("estimate.tum", estimate)):
-        if rows is not None and len(rows):
-            np.savetxt(text := io.BytesIO(), rows, "%.6f", header="time x y z qx qy qz qw")
+    for name, track in (("trajectory.tum", truth), ("estimate.tum", estimate)):
+        if track:
+            np.savetxt(text := io.BytesIO(), rows_of(track), "%.6f", header="time x y z qx qy qz qw")
             files[name] = text.getvalue()
     return files
 
 
-def write_trajectories(folder: Path, truth: np.ndarray, estimate: np.ndarray | None) -> None:
+def write_trajectories(folder: Path, truth: Track, estimate: Track) -> None:
     for name, content in trajectory_files(truth, estimate).items():
         (folder / name).write_bytes(content)
 

@@ -12,16 +12,16 @@ from pydantic import model_validator
 from mavscout import __version__
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
-from mavscout.core.pose import rows_of
 from mavscout.datasets import SequenceConfig
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.mapper import Mapper
 from mavscout.perception.config import PerceptionConfig
 from mavscout.report.page import map_report
-from mavscout.runs.feeds import Feed, GivenPoses
+from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses
 from mavscout.runs.files import write_map, write_result, write_trajectories
 from mavscout.runs.folder import result_folder
 from mavscout.runs.runner import RESULT_FORMAT, Run
+from mavscout.slam.config import SlamConfig
 
 _KEYFRAMES = {"distance": 0.25, "angle": 0.25, "novelty": 0.0}
 """A recording is often a short look at one desk, and nothing waits for the model, so keyframes are denser."""
@@ -29,8 +29,9 @@ _KEYFRAMES = {"distance": 0.25, "angle": 0.25, "novelty": 0.0}
 
 class RecordingConfig(Config):
     sequence: SequenceConfig = SequenceConfig()
-    poses: Literal["given"] = "given"
+    poses: Literal["given", "slam"] = "given"
     """Where the mapper's poses come from."""
+    slam: SlamConfig = SlamConfig()
     map: MapConfig = MapConfig()
     perception: PerceptionConfig = PerceptionConfig()
 
@@ -92,11 +93,13 @@ def map_recording(
                 "encoder": map.encoder,
             },
         }
-        write_trajectories(staging, rows_of(tracks.given), rows_of(tracks.estimate or {}))
+        write_trajectories(staging, tracks.given, tracks.estimate or {})
         write_map(staging, map, mesh)
-        write_result(staging, config, map_report(mesh, rows_of(tracks.estimate or tracks.given), result), result)
+        write_result(staging, config, map_report(mesh, tracks.given, tracks.estimate or {}, result), result)
     return Run(folder, result)
 
 
 def _open_feed(path: Path, config: RecordingConfig) -> Feed:
+    if config.poses == "slam":
+        return SlamPoses(path, config.sequence, config.slam)
     return GivenPoses(path, config.sequence)

@@ -1,17 +1,19 @@
 """What the mapper needs of a source of estimated poses."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from mavscout.core.frame import Shot
 from mavscout.core.pose import Pose, Track
 
+Tracking = Literal["tracked", "coasting", "lost"]
+"""A coasting pose is the IMU's alone: good enough to fly by, and not to map by. A lost one is good for neither."""
+
 
 class Estimate(NamedTuple):
     T_world_camera: Pose
-    tracked: bool = True
-    """If not, the pose is a guess: good enough to fly by for a moment, and not to map by."""
+    tracking: Tracking = "tracked"
     T_new_old: Pose | None = None
     """If earlier poses have just been corrected: how that moved this one."""
 

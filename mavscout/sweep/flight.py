@@ -1,6 +1,5 @@
 """One flight of a sweep, as a worker flies it."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from mavscout.evaluation.truth import Truth
 from mavscout.mapping.files import MAP_FILE
 from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.report.tables import to_csv
+from mavscout.runs.files import trajectory_files
 from mavscout.sweep.sites import open_env, unpack
 from mavscout.sweep.worker import allow
 
@@ -86,5 +86,4 @@ def _resampled(outcome: Outcome, column: str, duration: float) -> list[float | N
 
 
 def _files(outcome: Outcome) -> dict[str, bytes]:
-    np.savetxt(trajectory := io.BytesIO(), outcome.trajectory, "%.6f", header="time x y z qx qy qz qw")
-    return {"curves.csv": to_csv(outcome.curves).encode(), "trajectory.tum": trajectory.getvalue()}
+    return {"curves.csv": to_csv(outcome.curves).encode(), **trajectory_files(outcome.truth, outcome.estimate)}

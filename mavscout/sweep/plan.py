@@ -21,7 +21,8 @@ from mavscout.sweep.spec import Sweep, nested
 
 _NOT_OF_THE_SITE = {
     "query": True, "target": True, "agent": True, "options": True, "seed": True, "duration": True, "poses": True,
-    "mission": True, "noise": True, "map": True, "perception": True, "planner": True,
+    "drift": True, "slam": True, "imu": True, "mission": True, "noise": True,
+    "map": True, "perception": True, "planner": True,
     "evaluation": {"interval", "threshold"},
 }  # fmt: skip
 """Flights that differ only in these share their ground truth and their starts."""

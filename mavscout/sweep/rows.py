@@ -12,6 +12,7 @@ _OF_A_SURFACE = ("completeness", "completeness_observable", "rmse", "mean_time_t
 _OF_A_TARGET = (*_OF_A_SURFACE, "time_to_half", "time_to_find", "false_findings", "true_findings", "instances")
 _OF_A_FLIGHT = ("sim_seconds", "path_length", "collisions", "min_clearance")
 """Not `wall_seconds`: the table is the same whenever and wherever it is flown."""
+_OF_THE_POSES = ("ate", "rpe", "rotation_error", "lost", "loops")
 
 
 class Arm(NamedTuple):
@@ -70,6 +71,7 @@ def _row(flight: Flight, number: int, record: Record) -> Row:
         **{name: own.get("metrics", {}).get(name) for name in _OF_A_TARGET},
         **{name: record.get(name) for name in _OF_A_FLIGHT},
         **{f"scene_{name}": record.get("scene", {}).get(name) for name in _OF_A_SURFACE},
+        **{name: record.get("poses", {}).get(name) for name in _OF_THE_POSES},
         "duration": config.duration,
         **variant,
         "note": record.get("error") or (f"not scored: {own['unscored']}" if "unscored" in own else None),

@@ -29,7 +29,7 @@ def sim(request):
 
 @pytest.fixture(scope="module")
 def env(sim):
-    with ExploreEnv(room(), labels=True, sim=sim) as env:
+    with ExploreEnv(room(), labels=True, sim=sim, imu={"enabled": False}) as env:
         yield env
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
 from mavscout.datasets.bags import codecs, realsense
-from mavscout.datasets.bags.bag import Bag, frame_name
+from mavscout.datasets.bags.bag import Bag, frame_name, stamp
 from mavscout.datasets.bags.cameras import ImageTopic, find_cameras, find_lens, image_stream
 from mavscout.datasets.bags.transforms import Tree, camera_poses
 from mavscout.datasets.config import SequenceConfig, setting
 from mavscout.datasets.images import NO_IMAGES
+from mavscout.datasets.imu import at_camera
 from mavscout.datasets.source import Calibration, Source
 
 _REP_118 = {"16UC1": 1000.0, "32FC1": 1.0}
@@ -49,9 +50,34 @@ def _source(bag: Bag, config: SequenceConfig) -> Source:
         with Bag(bag.path) as own:
             return camera_poses(own, tree, camera, config, times)
 
-    return Source(
-        bag.path, depth, colour, Calibration(depth_lens, scale, colour_lens, T_depth_colour, _SATURATED), poses
-    )
+    calibration = Calibration(depth_lens, scale, colour_lens, T_depth_colour, _SATURATED)
+    imu = _imu(bag, tree, camera, T_depth_colour or Pose(), config.imu_topic)
+    return Source(bag.path, depth, colour, calibration, poses, imu=imu)
+
+
+def _imu(bag: Bag, tree: Tree, camera: str, T_depth_camera: Pose, named: str | None) -> np.ndarray:
+    """An IMU that the user has not named is left out if it is one of several, or is not fixed to the camera."""
+    topics = bag.topics("Imu") if named is None else [bag.named("imu_topic", named, bag.topics("Imu"))]
+    if len(topics) != 1:
+        return np.zeros((0, 7))
+    frame = frame_name(bag.first(topics[0]).header.frame_id)
+    vectors = ((stamp(m), m.angular_velocity, m.linear_acceleration) for m in bag.messages(topics[0]))
+    rows = np.fromiter(((t, w.x, w.y, w.z, a.x, a.y, a.z) for t, w, a in vectors), np.dtype((float, (7,))))
+    try:
+        T_imu_depth = _fixed(bag, tree, frame, camera, rows[:, 0], f"leave {setting('imu_topic')} out")
+    except InputError:
+        if named is None:
+            return np.zeros((0, 7))
+        raise
+    return at_camera(rows, Pose.from_matrix(T_imu_depth) @ T_depth_camera)
+
+
+def _fixed(bag: Bag, tree: Tree, target: str, source: str, times: np.ndarray, remedy: str) -> np.ndarray:
+    matrices = tree.lookup(target, source, times, remedy)
+    known = matrices[np.isfinite(matrices).all((1, 2))]
+    if not len(known) or np.ptp(known, axis=0).max() > 1e-3:
+        raise InputError(f"{bag.path}: tf does not hold {source!r} fixed to {target!r}; {remedy}")
+    return known[0]
 
 
 def _offset(bag: Bag, tree: Tree, depth: ImageTopic, colour: ImageTopic, camera: str, times: np.ndarray) -> Pose | None:
@@ -59,9 +85,5 @@ def _offset(bag: Bag, tree: Tree, depth: ImageTopic, colour: ImageTopic, camera:
     matrix = realsense.T_depth_colour(bag, depth.name, colour.name)
     if matrix is None and depth.frame != colour.frame:
         remedy = f"if the depth images are registered to the colour images, give {setting('registered', 'true')}"
-        matrices = tree.lookup(camera, colour.frame, times, remedy)
-        known = matrices[np.isfinite(matrices).all((1, 2))]
-        if not len(known) or np.ptp(known, axis=0).max() > 1e-3:
-            raise InputError(f"{bag.path}: tf does not hold {colour.frame!r} fixed to {camera!r}; {remedy}")
-        matrix = known[0]
+        matrix = _fixed(bag, tree, camera, colour.frame, times, remedy)
     return None if matrix is None or np.allclose(matrix, np.eye(4), atol=1e-6) else Pose.from_matrix(matrix)

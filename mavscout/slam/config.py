@@ -1,0 +1,41 @@
+"""The parameters of RGB-D-inertial SLAM."""
+
+from pydantic import Field
+
+from mavscout.core.config import Config
+from mavscout.core.pose import Pose
+from mavscout.slam.estimator import PoseEstimator
+
+
+class InertialConfig(Config):
+    """What the estimator believes of an IMU. It allows for more than a data sheet does: vibration, timing, mounting."""
+
+    enabled: bool = True
+    """Whether to use the IMU, if there is one."""
+    gyro_noise: float = Field(4e-4, ge=1e-6, le=1)
+    """rad/s/sqrt(Hz)."""
+    gyro_walk: float = Field(4e-5, ge=1e-8, le=1)
+    """Of its bias (rad/s^2/sqrt(Hz))."""
+    accelerometer_noise: float = Field(8e-3, ge=1e-5, le=10)
+    """m/s^2/sqrt(Hz)."""
+    accelerometer_walk: float = Field(3e-3, ge=1e-7, le=10)
+    """Of its bias (m/s^3/sqrt(Hz))."""
+    coast: float = Field(3.0, ge=0, le=60)
+    """How long a flight goes on by the IMU alone before it ends as lost (s)."""
+    window: int = Field(6, ge=2, le=200)
+    """How many frames the sliding window holds."""
+
+
+class SlamConfig(Config):
+    overlap: float = Field(0.75, gt=0, lt=1)
+    """A frame becomes a keyframe when it shares less than this of its view with the last one."""
+    loops: bool = True
+    """Whether keyframes are also tied to earlier ones that show the same place."""
+    correction: float = Field(0.03, ge=0)
+    """The least error that a loop must reveal for the poses and the map to be corrected before the end (m)."""
+    imu: InertialConfig = InertialConfig()
+
+    def open(self, start: Pose | None = None) -> PoseEstimator:
+        from mavscout.slam.rgbd import Slam  # gtsam is an extra
+
+        return Slam(self, start)

@@ -1,0 +1,126 @@
+"""The keyframes, and which earlier ones show the same place: judged by where they lie, and by how they look."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.pose import Pose
+from mavscout.slam.alignment import ENOUGH, Alignment, align
+from mavscout.slam.features import Features, match
+from mavscout.slam.images import Pyramid
+from mavscout.slam.places import Places
+from mavscout.slam.points import Points
+
+Match = tuple[int, Alignment]
+"""An earlier keyframe's number, and the alignment to it."""
+
+RECENT = 10
+"""A tie to one of this many keyframes before is odometry rather than a loop."""
+_DRIFT, _DRIFT_SHARE = np.array([0.3, 0.1]), np.array([0.05, 0.01])
+"""The most that odometry is believed to be off by (m, rad), and how that grows with each metre travelled."""
+_LEAST_IN_VIEW, _MOST_TURN = 0.3, 0.9
+"""Of a keyframe that is worth aligning to: the share of it in view, and the angle (rad)."""
+_PROBES = 40
+_AWAITING = 64
+"""So many keyframes keep their images, for the model's embeddings come late."""
+_BY_SKETCH, _BY_EMBEDDING, _WHEN_LOST = 1, 3, 5
+"""How many of the most alike keyframes are tried."""
+
+
+class Keyframe(NamedTuple):
+    time: float
+    points: Points
+    features: Features
+    travelled: float
+    """Since the start, as a measure of how much drift there may be (m)."""
+
+    @property
+    def is_usable(self) -> bool:
+        return len(self.points.patches) >= ENOUGH
+
+
+class Atlas:
+    """`poses` are always the keyframes' present estimates."""
+
+    def __init__(self) -> None:
+        self.keyframes: list[Keyframe] = []
+        self._probes: list[np.ndarray] = []
+        self._pyramids: dict[int, Pyramid] = {}
+        self._tied: set[tuple[int, int]] = set()
+        self._sketches, self._embeddings = Places(), Places()
+
+    def add(self, keyframe: Keyframe, pyramid: Pyramid) -> None:
+        number, patches = len(self.keyframes), keyframe.points.patches
+        self.keyframes.append(keyframe)
+        spread = np.arange(_PROBES) * len(patches) // _PROBES
+        self._probes.append(patches[spread, :3] if len(patches) else np.zeros((_PROBES, 3)))
+        self._pyramids[number] = pyramid
+        self._pyramids.pop(number - _AWAITING, None)
+        self._sketches.add(number, keyframe.features.sketch)
+
+    def revisited(self, parent: int, poses: list[Pose]) -> list[Match]:
+        """For the latest keyframe, which odometry has tied to `parent`."""
+        number, pyramid = len(poses) - 1, self._pyramids[len(poses) - 1]
+        self._tied.add((parent, number))
+        aligned = (
+            (other, align(self.keyframes[other].points, pyramid, poses[other].inverse() @ poses[number], coarsest=2))
+            for other in self._in_view(pyramid, poses)
+            if other != parent
+        )
+        near = self._accepted(number, aligned, poses)
+        alike = self._sketches.alike(self.keyframes[number].features.sketch, number - RECENT)
+        return near + self._verified(number, alike[:_BY_SKETCH], poses)
+
+    def recognise(self, number: int, embedding: np.ndarray, poses: list[Pose]) -> list[Match]:
+        """For a keyframe whose embedding has just come."""
+        alike = self._embeddings.alike(embedding, number - RECENT)
+        self._embeddings.add(number, embedding)
+        return self._verified(number, alike[:_BY_EMBEDDING], poses) if number in self._pyramids else []
+
+    def relocalise(self, lost: Keyframe, pyramid: Pyramid) -> list[Match]:
+        """The first match for a view that could be anywhere, if there is one."""
+        alike = [other for other, _ in self._sketches.alike(lost.features.sketch)[:_WHEN_LOST]]
+        return list(islice((pair for pair in self._matched(lost, pyramid, alike) if is_same_place(pair[1])), 1))
+
+    def _verified(self, number: int, alike: list[tuple[int, float]], poses: list[Pose]) -> list[Match]:
+        untried = [other for other, _ in alike if (other, number) not in self._tied]
+        return self._accepted(number, self._matched(self.keyframes[number], self._pyramids[number], untried), poses)
+
+    def _matched(self, keyframe: Keyframe, pyramid: Pyramid, others: list[int]) -> Iterator[Match]:
+        for other in others:
+            for guess in match(self.keyframes[other].features, keyframe.features):
+                yield other, align(self.keyframes[other].points, pyramid, guess, coarsest=2)
+
+    def _accepted(self, number: int, matches: Iterable[Match], poses: list[Pose]) -> list[Match]:
+        """Those that fit, and that drift can explain: two rooms may be alike down to the last tile."""
+        accepted = []
+        for other, alignment in matches:
+            travelled = self.keyframes[number].travelled - self.keyframes[other].travelled
+            drift = alignment.T_keyframe_frame.separation(poses[other].inverse() @ poses[number])
+            if is_same_place(alignment) and (drift < _DRIFT + _DRIFT_SHARE * travelled).all():
+                accepted.append((other, alignment))
+                self._tied.add((other, number))
+        return accepted
+
+    def _in_view(self, pyramid: Pyramid, poses: list[Pose]) -> list[int]:
+        """Of the keyframes whose surfaces the last one should see: the oldest, the best old and the oldest recent."""
+        (depth, camera), pose = pyramid.inverse_depth, poses[-1]
+        rotations, positions = np.array([p.rotation for p in poses[:-1]]), np.array([p.position for p in poses[:-1]])
+        facing = rotations[:, :, 2] @ pose.rotation[:, 2] > np.cos(_MOST_TURN)
+        near = np.flatnonzero(facing & (np.linalg.norm(positions - pose.position, axis=1) < camera.far / 2))
+        probes = np.array([self._probes[number] for number in near]).reshape(-1, _PROBES, 3)
+        points = pose.inverse().apply((probes @ rotations[near].mT + positions[near, None]).reshape(-1, 3))
+        seen = camera.sees(points)
+        u, v = (camera.project(points[seen]) + 0.499).astype(int).T
+        seen[seen] = np.abs(1 / depth[v, u] - points[seen, 2]) < _DRIFT[0]
+        shares = seen.reshape(-1, _PROBES).mean(1)
+        near, shares = near[shares > _LEAST_IN_VIEW], shares[shares > _LEAST_IN_VIEW]
+        old = near < len(poses) - 1 - RECENT
+        best = near[old][np.argsort(-shares[old], kind="stable")]
+        return list(dict.fromkeys(np.r_[near[:1], best[:1], near[~old][:1]].tolist()))
+
+
+def is_same_place(alignment: Alignment) -> bool:
+    return alignment.holds(conflict=0.08, likeness=0.5) and alignment.overlap > 0.2

@@ -1,0 +1,93 @@
+"""Following the camera from its keyframe: with an IMU, or by images alone."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from mavscout.core.frame import Shot
+from mavscout.core.pose import Pose
+from mavscout.slam.alignment import ENOUGH, Alignment, align
+from mavscout.slam.config import InertialConfig
+from mavscout.slam.factors import Edge, State
+from mavscout.slam.features import Features, match
+from mavscout.slam.geometry import exp, log
+from mavscout.slam.images import Pyramid
+from mavscout.slam.inertial import Window
+from mavscout.slam.loops import Keyframe
+
+_MOST_CONFLICT = 0.5
+"""People and doors move."""
+_DOUBT = 1.0
+"""How long images that contradict the IMU are taken to be at fault (s)."""
+_LONGEST_GUESS = 0.5
+"""s."""
+
+
+class Step(NamedTuple):
+    T_keyframe_frame: Pose
+    alignment: Alignment | None
+    """None if the pose is only a prediction..."""
+    trusted: bool
+    """...which may yet be good enough for a new keyframe to start from."""
+
+
+class Odometry(Protocol):
+    def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step: ...
+
+    def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
+        """Of the latest frame, which has this pose. Returns its state, and the IMU's preintegration up to it."""
+
+
+class InertialOdometry:
+    def __init__(self, config: InertialConfig, time: float, start: Pose) -> None:
+        self._window, self._agreed, self._latest = Window(config, time, start), time, time
+
+    def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step:
+        self._latest = shot.time
+        self._window.predict(shot)
+        alignment = align(keyframe.points, pyramid, self._window.T_keyframe_frame, coarsest=2)
+        holds = alignment.holds(_MOST_CONFLICT)
+        self._window.correct([Edge.of(0, 1, alignment)] if holds else [])
+        if holds or alignment.conflicting < ENOUGH:
+            self._agreed = shot.time
+        trusted = not 0 < shot.time - self._agreed <= _DOUBT
+        return Step(self._window.T_keyframe_frame, alignment if holds else None, trusted)
+
+    def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
+        self._agreed = self._latest
+        return self._window.make_keyframe(pose)
+
+
+class VisualOdometry:
+    """It tries the last motion again, then no motion, then features, and stops at the first that clearly fits."""
+
+    def __init__(self, time: float) -> None:
+        self._time, self._pose, self._twist = time, Pose(), np.zeros(6)
+        self._latest = time
+
+    def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step:
+        span, self._latest, fits = shot.time - self._time, shot.time, []
+        for guess in self._guesses(span, pyramid, keyframe):
+            alignment = align(keyframe.points, pyramid, guess)
+            is_recent = span <= _LONGEST_GUESS
+            if alignment.holds(_MOST_CONFLICT, 0.4) or (is_recent and alignment.holds(0.02)):
+                fits.append(alignment)
+                if alignment.holds(0.05, 0.7):
+                    break
+        if not fits:
+            return Step(self._pose, None, False)
+        best = max(fits, key=lambda fit: fit.overlap * (1 + fit.likeness))
+        self._twist = log(self._pose.inverse() @ best.T_keyframe_frame) / span
+        self._time, self._pose = shot.time, best.T_keyframe_frame
+        return Step(self._pose, best, True)
+
+    def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
+        self._time, self._pose = self._latest, Pose()
+        return State(pose), None
+
+    def _guesses(self, span: float, pyramid: Pyramid, keyframe: Keyframe) -> Iterator[Pose]:
+        if span <= _LONGEST_GUESS:
+            yield self._pose @ exp(span * self._twist)
+        yield self._pose
+        yield from match(keyframe.features, Features.of(pyramid))
