@@ -12,6 +12,7 @@ from mavscout.core.pose import Pose
 BACKGROUND, PATH, PLAN, DRONE, FOUND = (20, 21, 23), (30, 130, 255), (40, 220, 130), (255, 190, 30), (240, 50, 85)
 OBLIQUE = np.array([0.1, 0.5, -0.86])
 """The direction in which one looks into a doll's house."""
+_Z = np.array([0.0, 0, 1])
 _FILL = 0.94
 """The share of a picture's side that a framed box takes."""
 _ARM, _ROTOR = 0.13, 0.1
@@ -27,11 +28,11 @@ def depth_picture(depth: np.ndarray, far: float) -> np.ndarray:
     return picture
 
 
-def framing(camera: Camera, box: Box, direction: np.ndarray = OBLIQUE) -> Pose:
+def framing(camera: Camera, box: Box, direction: np.ndarray = OBLIQUE, up: np.ndarray = _Z) -> Pose:
     """The nearest pose of a level camera that looks along `direction` and has all of a box in view."""
     reach = _FILL * np.tan(np.array([camera.horizontal_fov, camera.vertical_fov]) / 2)
     forward = direction / np.linalg.norm(direction)
-    right = np.cross(forward, [0, 0, 1])
+    right = np.cross(forward, up)
     right /= np.linalg.norm(right)
     rotation = np.column_stack([right, np.cross(forward, right), forward])
     corners = np.where(np.indices((2, 2, 2)).reshape(3, -1).T, box.high, box.low) @ rotation

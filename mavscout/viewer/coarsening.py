@@ -1,33 +1,54 @@
-"""Fewer triangles for a tile of a large map, by joining the vertices in each cube of cells."""
+"""Fewer triangles for a tile, by joining the vertices in cubes of cells: large cubes where the surface is plain."""
 
 import numpy as np
 
 from mavscout.core.mesh import Mesh
 
+_PLAIN = 4
+"""A plain cube has this many times the side of the others."""
+_FLAT, _EVEN = 0.98, 9.0
+"""In a plain cube, the mean normal is longer than this, and no colour channel deviates by more than that."""
 
-def coarsen(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> Mesh:
-    """Join the vertices in cubes of `step` cells.
+
+def coarsen(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> tuple[Mesh, np.ndarray]:
+    """A mesh with a vertex for each cube of `step` cells, or fewer, and its vertices' normals.
 
     `cells` gives each vertex's, counted from the tile's corner. Cells -1 and `side` - 1 are shared with the next
     tiles, so they join only along the seam, which keeps it closed.
     """
     assert mesh.colours is not None
-    if step == 1 or not len(mesh.faces):
-        return mesh
-    cubes = cells // step
+    if not len(mesh.faces):
+        return mesh, mesh.vertices
+    normals = _means(mesh.faces.ravel(), mesh.area_vectors.repeat(3, axis=0))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20
+    colours = mesh.colours.astype(float)
+
+    # The two sides of a wall may share a large cube, so the way that they face is part of its name.
+    large = _numbered(6 * _cubes(cells, side, _PLAIN * step) + np.hstack([normals, -normals]).argmax(1))
+    is_plain = (
+        (np.bincount(large) >= (_PLAIN * step) ** 2)  # it has no hole, and is not on a seam
+        & (np.linalg.norm(_means(large, normals), axis=1) > _FLAT)
+        & ((_means(large, colours**2) - _means(large, colours) ** 2).max(1) < _EVEN**2)
+    )
+    joined = _numbered(np.where(is_plain[large], -1 - large, _cubes(cells, side, step)))
+
+    a, b, c = (faces := joined[mesh.faces]).T
+    faces = faces[(a != b) & (b != c) & (c != a)].astype(np.int32)
+    vertices, normals = (_means(joined, values).astype(np.float32) for values in (mesh.vertices, normals))
+    return Mesh(vertices, faces, _means(joined, colours).astype(np.uint8)), normals
+
+
+def _cubes(cells: np.ndarray, side: int, size: int) -> np.ndarray:
+    """A key for the cube of each cell."""
+    cubes = cells // size
     cubes[:, :2] += cells[:, :2] == side - 1
     cubes -= cubes.min(0)
-    _, joined, counts = np.unique(
-        np.ravel_multi_index(cubes.T, cubes.max(0) + 1), return_inverse=True, return_counts=True
-    )
-    vertices, colours = (
-        sums(joined, values, len(counts)) / counts[:, None] for values in (mesh.vertices, mesh.colours)
-    )
-    a, b, c = (faces := joined[mesh.faces]).T
-    faces = faces[(a != b) & (b != c) & (c != a)]
-    return Mesh(vertices.astype(np.float32), faces.astype(np.int32), colours.astype(np.uint8))
+    return np.asarray(np.ravel_multi_index(cubes.T, cubes.max(0) + 1))
 
 
-def sums(groups: np.ndarray, vectors: np.ndarray, count: int) -> np.ndarray:
-    """(count, 3): the sum of each group's vectors."""
-    return np.column_stack([np.bincount(groups, column, count) for column in vectors.T])
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def _means(groups: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(groups, column) for column in vectors.T]) / np.bincount(groups)[:, None]

@@ -1,17 +1,22 @@
 """Where each open tab looks from."""
 
+from collections.abc import Callable
 from threading import Thread
 from time import monotonic, sleep
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from viser import ClientHandle, ViserServer
 
 from mavscout.core.camera import Camera
 from mavscout.core.mesh import Box
 from mavscout.core.pictures import OBLIQUE, framing
+from mavscout.core.pose import Pose
 
 ABOVE = np.array([0, 1e-3, -1])
 _FOV = np.radians(35)
+_UPRIGHT = 0.5
+"""Z is taken to be up if the cosine between it and the top of the camera's picture is above this."""
 _FLIGHT = 0.7
 """How long a move takes (s)."""
 
@@ -22,23 +27,41 @@ class Eyes:
         self._flights: dict[int, float] = {}
         """When each tab's move began."""
         self._placed: set[int] = set()
+        self._axes = np.eye(3)
+        """Right, ahead and up."""
         server.initial_camera.fov, server.initial_camera.near = _FOV, 0.05
 
-    def welcome(self, box: Box, direction: np.ndarray = OBLIQUE) -> None:
+    def adopt(self, R_world_camera: np.ndarray) -> bool:
+        """Look at a recording from where it was filmed, since its surfaces have no backs. Returns whether Z is up."""
+        up = -R_world_camera[:, 1] / (np.linalg.norm(R_world_camera[:, 1]) + 1e-9)
+        if not (is_upright := up[2] > _UPRIGHT or not up.any()):
+            self._axes = Rotation.align_vectors(up, [0, 0, 1])[0].as_matrix()
+            self._server.scene.set_up_direction(up)
+        self._axes = self._turned_to(R_world_camera)
+        return bool(is_upright)
+
+    def welcome(self, box: Callable[[], Box]) -> None:
         """Show a box to the tabs that are new."""
         for number, tab in self._server.get_clients().items():
             if number not in self._placed:
                 self._placed.add(number)
-                _place(tab, _view_of(tab, box, direction))
+                tab.camera.up_direction = self._axes[:, 2]
+                _place(tab, _view_of(tab, box(), OBLIQUE, self._axes))
 
-    def fly(self, tab: ClientHandle, box: Box, direction: np.ndarray) -> None:
-        """Glide to where a box fills the view, seen along `direction`."""
-        Thread(target=self._glide, args=(tab, _view_of(tab, box, direction)), daemon=True).start()
+    def fly(self, tab: ClientHandle, box: Box, direction: np.ndarray, like: np.ndarray | None = None) -> None:
+        """Glide to where a box fills the view, seen along `direction`: there z is up, and y is the heading of the
+        camera whose rotation is `like`."""
+        end = _view_of(tab, box, direction, self._axes if like is None else self._turned_to(like))
+        Thread(target=self._glide, args=(tab, end), daemon=True).start()
 
     def follow(self, point: np.ndarray) -> None:
         for number, tab in self._server.get_clients().items():
             if number not in self._flights:
                 _place(tab, np.array([tab.camera.position - tab.camera.look_at + point, point]))
+
+    def _turned_to(self, R_world_camera: np.ndarray) -> np.ndarray:
+        x, y, _ = R_world_camera[:, 2] @ self._axes
+        return self._axes @ Pose.from_yaw((0, 0, 0), np.arctan2(-x, y)).rotation
 
     def _glide(self, tab: ClientHandle, end: np.ndarray) -> None:
         start, number, share = np.array([tab.camera.position, tab.camera.look_at]), tab.client_id, 0.0
@@ -51,10 +74,15 @@ class Eyes:
             del self._flights[number]
 
 
-def _view_of(tab: ClientHandle, box: Box, direction: np.ndarray) -> np.ndarray:
+def _view_of(tab: ClientHandle, box: Box, direction: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """The eye, and the point that it turns about."""
     width, height = max(tab.camera.image_width, 1), max(tab.camera.image_height, 1)
-    pose = framing(Camera.from_fov(width, height, 2 * np.arctan(np.tan(_FOV / 2) * width / height)), box, direction)
+    pose = framing(
+        Camera.from_fov(width, height, 2 * np.arctan(np.tan(_FOV / 2) * width / height)),
+        box,
+        axes @ direction,
+        axes[:, 2],
+    )
     forward = pose.rotation[:, 2]
     return np.array([pose.position, pose.position + forward * (forward @ (box.centre - pose.position))])
 

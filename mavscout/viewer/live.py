@@ -1,5 +1,6 @@
 """A flight in the page, as it happens."""
 
+import warnings
 from queue import SimpleQueue
 from threading import Event
 from time import sleep
@@ -19,10 +20,20 @@ class Live:
     def __init__(self, page: Page, interrupt: Event | None = None) -> None:
         """Setting `interrupt` ends a wait."""
         self._page, self._interrupt, self._witness = page, interrupt or Event(), Witness()
+        self._has_failed = False
         self._orders: SimpleQueue[tuple[ClientHandle | None, str]] = SimpleQueue()
         page.controls.redirect.on_click(lambda event: self._orders.put((event.client, page.controls.query.value)))
 
     def __call__(self, episode: Episode) -> None:
+        try:
+            if not self._has_failed:
+                self._attend(episode)
+        except Exception as error:  # such as a malformed `intent`, which must not cost the flight
+            self._has_failed = True
+            self._page.controls.show_waiting("The view has failed; the flight goes on")
+            warnings.warn(f"the view has failed, and the flight goes on without it: {error!r}", stacklevel=1)
+
+    def _attend(self, episode: Episode) -> None:
         page, pace, go = self._page, self._page.pace, False
         self._witness.note(episode)
         while not go:

@@ -72,7 +72,11 @@ class Witness:
 
     def moment(self, episode: Episode) -> Moment:
         rows, intent = episode.recorder.scorer.curves, getattr(episode.agent, "intent", None)
-        submaps, position = episode.map.submaps, episode.frame.T_world_camera.position
+        if isinstance(intent, Intent):
+            path, candidates, yaws, utilities = (np.array(part, float) for part in intent)
+            ahead = _ahead(path.reshape(-1, 3), episode.frame.T_world_camera.position)
+            intent = Intent(ahead, candidates.reshape(-1, 3), yaws, utilities)
+        submaps = episode.map.submaps
         findings = [finding for finding, _ in episode.recorder.findings]
         return Moment(
             map=self._twin_of(episode.map),
@@ -84,7 +88,7 @@ class Witness:
             curve=np.array([(row["time"], row["completeness_observable"] or 0) for row in rows]),
             queries=tuple(search.query.text for search in episode.mission.searches),
             findings={query: [found for found in findings if found.query == query] for query in episode.mission.asked},
-            intent=intent._replace(path=_ahead(intent.path, position)) if isinstance(intent, Intent) else None,
+            intent=intent if isinstance(intent, Intent) else None,
         )
 
     def _twin_of(self, map: Map) -> Map:

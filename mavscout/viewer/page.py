@@ -26,6 +26,7 @@ from mavscout.viewer.tiles import Style, Tiles
 
 TICK = 0.02
 """How often a page that waits should be refreshed (s)."""
+_STEEP = np.array([0, 1, -1.5])
 _RELOAD = 5.0
 """s."""
 _TO_COLOUR, _TO_FIND = 0.12, 0.5
@@ -56,6 +57,9 @@ class Page:
 
     def show_result(self, result: Result) -> None:
         """Turn from a flight to its replay."""
+        self.controls.show_waiting("Preparing the replay")
+        if not result.is_flight and not self._eyes.adopt(result.mean_rotation):
+            self.sights.choose_storey(-1)
         self.tiles.seen_at, self.has_drone = result.first_sight, result.is_flight
         self.controls.time.visible, self.controls.redirect.visible, self.sights.candidates.visible = True, False, False
         self.sights.stand_ins.visible = True
@@ -69,11 +73,12 @@ class Page:
         now, (flight, map, answer), sights = cache(lambda: self._take(moment())), self._chores, self.sights
         settled = self._read_query()
         wishes = sights.storey, sights.frontiers.value, sights.candidates.value, self._asked
-        map.offer(lambda: self._show_map(now()), (time, state), wishes, idle)
-        flight.offer(lambda: self._show_flight(now(), state), time, (state, self._band, wishes), idle)
+        with self.server.atomic():  # or the server's thread would wake, and take the GIL, at each of many messages
+            map.offer(lambda: self._show_map(now()), (time, state), wishes, idle)
+            flight.offer(lambda: self._show_flight(now(), state), time, (state, self._band, wishes), idle)
+            self.stage.tidy()
+        self._eyes.welcome(self._overview)
         answer.offer(lambda: self._show_answer(now(), settled), (time, state), (self._band, self._asked, settled), idle)
-        self._eyes.welcome(self._overview())
-        self.stage.tidy()
         self._last_open = monotonic()
 
     def _take(self, moment: Moment) -> Moment:
@@ -149,6 +154,6 @@ class Page:
         if not self._band.holds(finding.position[None])[0]:
             self.sights.choose_storey(storey_at(self.tiles.storeys, finding.position[2]))
         map = self._moment.map
-        forward = map.T_world_keyframe(map.keyframes[finding.keyframe]).rotation[:, 2]
-        heading = np.arctan2(forward[1], forward[0])
-        self._eyes.fly(tab, finding.box.grown(0.7), np.array([np.cos(heading), np.sin(heading), -1.5]))
+        self._eyes.fly(
+            tab, finding.box.grown(0.7), _STEEP, map.T_world_keyframe(map.keyframes[finding.keyframe]).rotation
+        )

@@ -58,6 +58,9 @@ class Controls:
         self._pace.speed = speed
         set_value(self._speed, _speed_name(speed))
 
+    def show_waiting(self, why: str) -> None:
+        self._status.content = str(_HTML.status(self._title, why))
+
     def show_status(self, state: str, moment: Moment) -> None:
         curve = moment.curve[np.linspace(0, len(moment.curve) - 1, min(len(moment.curve), 100)).astype(int)]
         points = " ".join(f"{time / max(curve[-1, 0], 1e-9):.3f},{1 - share:.3f}" for time, share in curve)

@@ -19,14 +19,15 @@ class Questions:
     def __init__(self, map: Map) -> None:
         self._map, self._search = map, lru_cache(_REMEMBERED)(self._open)
         self._findings = lru_cache(_REMEMBERED)(lambda text, *_: self._search(text).findings())
+        self.fault = lru_cache(_REMEMBERED)(self._fault)
+        """Why the map cannot be asked a text, or nothing if it can."""
 
-    def fault(self, text: str) -> str | None:
-        """Why the map cannot be asked this, if it cannot."""
+    def _fault(self, text: str) -> str:
         try:
             self._search(text)
         except InputError as error:
             return str(error)
-        return None
+        return ""
 
     def similarities(self, text: str) -> np.ndarray:
         return self._search(text).similarities()

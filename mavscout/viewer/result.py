@@ -59,9 +59,9 @@ class Result:
         return FirstSight(self.map.volume, self._camera, self.times, self._poses)
 
     @property
-    def up(self) -> np.ndarray:
-        """Where the top of the camera's picture points, on average."""
-        return -np.mean([pose.rotation[:, 1] for pose in self._poses], axis=0)
+    def mean_rotation(self) -> np.ndarray:
+        """The mean of the camera's rotation matrices, which is itself none."""
+        return np.mean([pose.rotation for pose in self._poses], axis=0)
 
     def moment(self, index: int) -> Moment:
         time, is_last = float(self.times[index]), index == len(self.times) - 1

@@ -13,7 +13,7 @@ from mavscout.mapping.map import Map
 from mavscout.mapping.meshing import joined_mesh
 from mavscout.mapping.volume import SIDE, Volume
 from mavscout.report.maps import Storey, heat_colours, storeys_of
-from mavscout.viewer.coarsening import coarsen, sums
+from mavscout.viewer.coarsening import coarsen
 from mavscout.viewer.cutaway import WHOLE, Band, cut_away
 
 _BLOCKS = 5
@@ -21,9 +21,11 @@ _BLOCKS = 5
 _FINE_SKINS = 9000
 """A map with more blocks of surface than this, which is more than a large house has, is coarsened to about as many."""
 _HEAT_STEPS = 16
+_DIMMED = 0.58
+"""What is unlike a query is this bright."""
 _LIGHT = np.array([0.16, -0.06, 0.2], np.float32)
 _AMBIENT = 0.9
-_SAMPLED = 17
+_SAMPLED = 7
 """Storeys are told from one face in so many."""
 Key = tuple[int, int]
 
@@ -69,7 +71,7 @@ class Tiles:
         for x, y in sorted(dirty):
             mesh, keys = joined_mesh(volume, np.flatnonzero((across == x) & (along == y)))
             cells = unpack(keys) - np.array([x, y, 0]) * _BLOCKS * SIDE
-            self._tiles[x, y] = _Tile(coarsen(mesh, cells, _BLOCKS * SIDE, step), map)
+            self._tiles[x, y] = _Tile(*coarsen(mesh, cells, _BLOCKS * SIDE, step), map)
         if dirty and len(corners := np.concatenate([tile.sample for tile in self._tiles.values()])):
             self.storeys = storeys_of(Mesh(corners, np.arange(len(corners)).reshape(-1, 3)))
 
@@ -102,8 +104,8 @@ def _digest(*arrays: np.ndarray | None) -> int:
 
 
 class _Tile:
-    def __init__(self, mesh: Mesh, map: Map) -> None:
-        self.mesh, self._map = mesh, map
+    def __init__(self, mesh: Mesh, normals: np.ndarray, map: Map) -> None:
+        self.mesh, self._normals, self._map = mesh, normals, map
         self.sample = mesh.vertices[mesh.faces[::_SAMPLED].ravel()]
         self.times: np.ndarray | None = None
         self.look: object = None
@@ -112,15 +114,11 @@ class _Tile:
     def ids(self) -> np.ndarray:
         return self._map.segments_at(self.mesh.vertices)
 
-    @cached_property
-    def _normals(self) -> np.ndarray:
-        mesh = Mesh(self.mesh.vertices, self.mesh.faces)  # one that need not keep its triangles
-        normals = sums(mesh.faces.ravel(), mesh.area_vectors.repeat(3, axis=0), len(mesh.vertices))
-        return (normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20)).astype(np.float32)
-
     def dressed(self, band: Band, heat: np.ndarray | None, seen: np.ndarray | None) -> Mesh:
         mesh = self.mesh
-        colours = np.asarray(mesh.colours) if heat is None else heat_colours(mesh, heat)
+        colours = np.asarray(mesh.colours)
+        if heat is not None:
+            colours = heat_colours(mesh, heat) * np.clip(_DIMMED + heat, 0, 1)[:, None]
         lit = (colours * (_AMBIENT + self._normals @ _LIGHT)[:, None]).clip(0, 255).astype(np.uint8)
         faces = mesh.faces if seen is None else mesh.faces[seen[mesh.faces[:, 0]]]
         return cut_away(Mesh(mesh.vertices, faces, lit), self._normals, band)

@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 
 from mavscout import runs
+from mavscout.agents.agent import Intent
+from mavscout.agents.random_walk import RandomAgent
 from mavscout.config import RunConfig, gather
 from mavscout.viewer import pace
 from mavscout.viewer import page as paging
+from mavscout.viewer.live import Live
 from mavscout.viewer.replay import replay
 from mavscout.viewer.result import Result
 from tests.viewer.tabs import CHROMIUM, bare_tab, browser_tab, field, wait_until
@@ -131,3 +134,14 @@ def test_a_chore_keeps_to_its_share_unless_the_operator_asks(monkeypatch):
     assert (spent := clock["spent"]) == pytest.approx(5, abs=0.1)
     chore.offer(job, clock["now"], "bed", idle=False)
     assert clock["spent"] == spent + 0.05
+
+
+class Muddled(RandomAgent):
+    intent = Intent([[1, 2, 1]], [[1, 1, 1]], yaws=[], utilities=[1, 2])
+
+
+def test_a_view_that_fails_does_not_cost_the_flight(page, settings, tmp_path):
+    config = RunConfig.parse(settings | {"agent": "tests.viewer.test_page:Muddled", "duration": 1})
+    with bare_tab(page.server.url), pytest.warns(UserWarning, match="the flight goes on"):
+        wait_until(lambda: page.is_open)
+        assert runs.run(config, tmp_path, watch=Live(page)).result["status"] == "timeout"

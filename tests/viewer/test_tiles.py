@@ -6,11 +6,13 @@ import trimesh
 from scipy.spatial import KDTree
 
 from mavscout.core.camera import Camera
-from mavscout.core.mesh import Box
+from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pictures import framing
 from mavscout.core.pose import Pose
 from mavscout.mapping.search import Search
 from mavscout.report.maps import Storey
+from mavscout.scenarios.proximity import Proximity
+from mavscout.viewer import coarsening
 from mavscout.viewer import tiles as tiling
 from mavscout.viewer.cutaway import Band, band_around
 from mavscout.viewer.first_sight import FirstSight
@@ -25,6 +27,11 @@ FRAMES = tour(SCENE, (1.5, 1.5, 1.2), (4.5, 1.2, 1.2))
 @pytest.fixture(scope="module")
 def mapper():
     return mapped(FRAMES)
+
+
+@pytest.fixture
+def every_vertex(monkeypatch):
+    monkeypatch.setattr(coarsening, "_FLAT", 2)
 
 
 def shown(map, style=Style(), **options):  # noqa: B008
@@ -43,7 +50,7 @@ def assert_is_the_mesh_of(map, meshes):
     assert KDTree(whole).query(ours)[0].max() < 1e-5
 
 
-def test_the_changes_add_up_to_the_map_and_follow_a_loop_closure():
+def test_the_changes_add_up_to_the_map_and_follow_a_loop_closure(every_vertex):
     mapper, tiles, meshes = mapped([]), Tiles(), {}
     for frame in FRAMES[::2]:
         mapper.integrate(frame)
@@ -65,7 +72,7 @@ def test_the_changes_add_up_to_the_map_and_follow_a_loop_closure():
 
 
 @pytest.mark.parametrize("step", [2, 3])
-def test_a_large_map_is_coarsened_without_cracks(mapper, monkeypatch, step):
+def test_a_large_map_is_coarsened_without_cracks(mapper, every_vertex, monkeypatch, step):
     fine = shown(mapper.map)
     monkeypatch.setattr(tiling, "_FINE_SKINS", mapper.map.volume.blocks.counts[1] / (step - 0.1) ** 2)
     coarse = shown(mapper.map)
@@ -76,6 +83,14 @@ def test_a_large_map_is_coarsened_without_cracks(mapper, monkeypatch, step):
     assert len(seam) > 10 and np.percentile(KDTree(left).query(seam)[0], 85) < 1e-5
 
 
+def test_plain_surfaces_take_fewer_triangles_and_stay_where_they_are(mapper):
+    ours, whole = joined(shown(mapper.map)), mapper.map.mesh()
+    assert len(ours.faces) < 0.6 * len(whole.faces)
+    ours = Mesh(ours.vertices, ours.faces)
+    for one, other in (ours, whole), (whole, ours):
+        assert np.percentile(Proximity(other).distance(one.sample(200, np.random.default_rng(0))[0]), 99.5) < 0.02
+
+
 def test_the_ceiling_is_cut_away_and_walls_get_a_level_lid(mapper):
     tiles = Tiles()
     tiles.follow(mapper.map)
@@ -84,7 +99,10 @@ def test_the_ceiling_is_cut_away_and_walls_get_a_level_lid(mapper):
     mesh = joined(dict(tiles.changes(Style(band))))
     lid = np.isclose(mesh.triangles[..., 2], band.high).all(1)
     assert mesh.bounds[1, 2] == pytest.approx(1.9, abs=0.1)
-    assert np.mean(mesh.face_normals[lid, 2] > 0) > 0.95 and 0.8 < mesh.area_faces[lid].sum() < 2
+    assert (
+        np.average(mesh.face_normals[lid, 2], weights=mesh.area_faces[lid]) > 0.95
+        and 0.8 < mesh.area_faces[lid].sum() < 2
+    )
 
 
 def test_the_band_follows_the_drone_and_does_not_waver():
@@ -105,7 +123,8 @@ def test_first_sight_agrees_with_the_map_as_it_stood(mapper):
     times, poses = np.array([frame.time for frame in FRAMES]), [frame.T_world_camera for frame in FRAMES]
     seen_at = FirstSight(mapper.map.volume, CAMERA, times, poses)
     for count in 3, 10:
-        ours = joined(shown(mapper.map, Style(until=times[count - 1]), seen_at=seen_at)).vertices
+        ours = joined(shown(mapper.map, Style(until=times[count - 1]), seen_at=seen_at))
+        ours, _ = trimesh.sample.sample_surface(ours, 20_000, seed=0)
         true = mapped(FRAMES[:count], "none").map.mesh().vertices
         assert np.mean(KDTree(true).query(ours)[0] < 0.15) > 0.9
         assert np.mean(KDTree(ours).query(true)[0] < 0.15) > 0.9

@@ -1,0 +1,125 @@
+"""What watching costs a flight, and how quickly the page answers.
+
+python benchmarks/viewer.py cost [SCENE] [--set KEY=VALUE ...] [--chromium] [--only-watched] [--out DIR]
+python benchmarks/viewer.py page DIR QUERY [--picture FILE]
+"""
+
+import argparse
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+from time import perf_counter, process_time
+
+import numpy as np
+from common import print_table, scene_of
+
+sys.path.insert(1, str(Path(__file__).parents[1]))
+
+from mavscout import runs
+from mavscout.config import RunConfig, gather
+from mavscout.viewer.live import Live
+from mavscout.viewer.pace import Pace
+from mavscout.viewer.page import Page
+from mavscout.viewer.replay import replay
+from mavscout.viewer.result import Result
+from mavscout.viewer.server import Server
+from tests.viewer.tabs import bare_tab, browser_tab, field, wait_until
+
+FRAME_GAPS = """async () => {
+    const times = [performance.now()];
+    while (times.at(-1) < times[0] + 4000) { await new Promise(requestAnimationFrame); times.push(performance.now()); }
+    return times.slice(1).map((time, index) => time - times[index]);
+}"""
+
+
+def flight(config, tab, typed, out):
+    """From its first frame to its last: wall time, CPU time, the share of the wall time in the view, and MB sent."""
+    marks, inside, sent = [], [], 0
+    with ExitStack() as stack:
+        watch = None
+        if tab:
+            page = Page(stack.enter_context(closing(Server(port=0))), "benchmark", Pace())
+            if tab == "Chromium":
+                stack.enter_context(browser_tab(1440, 900)).goto(page.server.url)
+            else:
+                stack.enter_context(bare_tab(page.server.url))
+            wait_until(lambda: page.is_open)
+            watch, page.controls.query.value = Live(page), typed
+
+        def timed(episode):
+            began = perf_counter()
+            if watch:
+                watch(episode)
+            marks.append((perf_counter(), process_time()))
+            inside.append(perf_counter() - began)
+
+        runs.run(config, out or stack.enter_context(TemporaryDirectory()), force=True, watch=timed)
+        sent = page.stage.bytes_sent if tab else 0
+    wall, cpu = np.subtract(marks[-1], marks[0])
+    return wall, cpu, sum(inside[1:]) / wall, sent / 1e6, max(inside[1:])
+
+
+def cost(options):
+    config = RunConfig.parse(gather(None, options.set, {"scene": scene_of(options.scene)}))
+    cases = {"unwatched": (None, ""), "watched": ("socket", ""), 'with "sofa" typed': ("socket", "sofa")}
+    if options.chromium:
+        cases["in Chromium"] = "Chromium", ""
+    if options.only_watched:
+        cases = {"watched": cases["watched"]}
+    flight(config.model_copy(update={"duration": 4}), "socket", "sofa", None)  # loads the kernels
+    rows = []
+    for name, case in cases.items():
+        wall, cpu, share, sent, longest = flight(config, *case, options.out)
+        rows.append([name, f"{wall:.1f}", f"{cpu:.1f}", f"{share:.1%}", f"{sent:.0f}", f"{longest:.2f}"])
+    print_table(["", "wall s", "CPU s", "in the view", "mesh sent, MB", "longest turn, s"], rows)
+
+
+def page_speed(options):
+    """Seconds until the page has sent each answer, and until Chromium shows it."""
+    stop, rows = Event(), []
+    with closing(Server(port=0)) as server, ThreadPoolExecutor(1) as thread, browser_tab(1440, 900) as tab:
+        page = Page(server, options.folder.name, Pace())
+        thread.submit(replay, page, Result(options.folder), stop.is_set)
+
+        def timed(name, act, shown):
+            began, cpu, before = perf_counter(), process_time(), page.stage.bytes_sent
+            act()
+            shown.wait_for()
+            seconds, sent = perf_counter() - began, page.stage.bytes_sent - before
+            gaps = tab.evaluate(FRAME_GAPS)
+            rows.append(
+                [name, f"{seconds:.1f}", f"{process_time() - cpu:.1f}", f"{sent / 1e6:.1f}", f"{max(gaps):.0f}"]
+            )
+
+        try:
+            wait_until(lambda: page.controls.time.visible, 300)
+            timed("opening", lambda: tab.goto(server.url), tab.get_by_text("Finished"))
+            timed("a query", lambda: field(tab, "Look for").fill(options.query), tab.locator(".ms .scale"))
+            tab.locator(".card").first.wait_for()
+            if options.picture:
+                tab.screenshot(path=options.picture)
+            half = str(round(page.controls.time.max / 2))
+            timed("half the time", lambda: field(tab, "Time").fill(half), tab.get_by_text("Paused"))
+        finally:
+            stop.set()
+    print_table(["", "shown after, s", "our CPU s", "mesh sent, MB", "longest frame after, ms"], rows)
+    print(f"A vertex in every {page.tiles.step} voxels.")
+
+
+if __name__ == "__main__":
+    commands = (parser := argparse.ArgumentParser(description=__doc__)).add_subparsers(required=True)
+    (first := commands.add_parser("cost")).set_defaults(job=cost)
+    first.add_argument("scene", nargs="?", default="home")
+    first.add_argument("--set", action="append", default=[])
+    first.add_argument("--chromium", action="store_true")
+    first.add_argument("--only-watched", action="store_true")
+    first.add_argument("--out")
+    (second := commands.add_parser("page")).set_defaults(job=page_speed)
+    second.add_argument("folder", type=Path)
+    second.add_argument("query")
+    second.add_argument("--picture")
+    arguments = parser.parse_args()
+    arguments.job(arguments)
