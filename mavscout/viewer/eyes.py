@@ -26,7 +26,7 @@ class Eyes:
         self._server = server
         self._flights: dict[int, float] = {}
         """When each tab's move began."""
-        self._placed: set[int] = set()
+        self._placed: dict[int, tuple[tuple[int, int], np.ndarray]] = {}
         self._axes = np.eye(3)
         """Right, ahead and up."""
         server.initial_camera.fov, server.initial_camera.near = _FOV, 0.05
@@ -41,12 +41,14 @@ class Eyes:
         return bool(is_upright)
 
     def welcome(self, box: Callable[[], Box]) -> None:
-        """Show a box to the tabs that are new."""
+        """Show a box to the tabs that are new, and fit it again if one changes its size before it has been moved."""
         for number, tab in self._server.get_clients().items():
-            if number not in self._placed:
-                self._placed.add(number)
+            size = tab.camera.image_width, tab.camera.image_height
+            size_then, eye_then = self._placed.get(number, (None, tab.camera.position))
+            if size != size_then and np.allclose(tab.camera.position, eye_then, atol=1e-3):
                 tab.camera.up_direction = self._axes[:, 2]
-                _place(tab, _view_of(tab, box(), OBLIQUE, self._axes))
+                _place(tab, view := _view_of(tab, box(), OBLIQUE, self._axes))
+                self._placed[number] = size, view[0]
 
     def fly(self, tab: ClientHandle, box: Box, direction: np.ndarray, like: np.ndarray | None = None) -> None:
         """Glide to where a box fills the view, seen along `direction`: there z is up, and y is the heading of the

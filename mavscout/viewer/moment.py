@@ -14,6 +14,7 @@ from mavscout.core.pose import Pose
 from mavscout.episode import Episode
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
+from mavscout.mapping.submap import Submap
 
 _PICTURE_WIDTH, _SEGMENTS_WIDTH = 320, 160
 _PALETTE = np.vstack([BACKGROUND, np.random.default_rng(0).integers(30, 256, (251, 3))]).astype(np.uint8)
@@ -62,33 +63,31 @@ class Witness:
     """Reads a running episode, and leaves no trace in it."""
 
     def __init__(self) -> None:
-        self._path: dict[int, list[np.ndarray]] = defaultdict(list)
+        self._path: dict[Submap | None, list[np.ndarray]] = defaultdict(list)
         """In the frame of each submap, so that it moves with the map when a loop is closed."""
+        self._asked_at: dict[str, float] = {}
         self._map: Map | None = None
 
     def note(self, episode: Episode) -> None:
         """To be called at each frame."""
-        self._path[len(episode.map.submaps) - 1].append(episode.frame.T_world_camera.position)
+        submap = next(reversed(episode.map.submaps), None)
+        self._path[submap].append(_pose_of(submap).inverse().apply(episode.frame.T_world_camera.position))
+        self._asked_at = dict.fromkeys(episode.mission.asked, episode.frame.time) | self._asked_at
 
     def moment(self, episode: Episode) -> Moment:
-        rows, intent = episode.recorder.scorer.curves, getattr(episode.agent, "intent", None)
-        if isinstance(intent, Intent):
-            path, candidates, yaws, utilities = (np.array(part, float) for part in intent)
-            ahead = _ahead(path.reshape(-1, 3), episode.frame.T_world_camera.position)
-            intent = Intent(ahead, candidates.reshape(-1, 3), yaws, utilities)
-        submaps = episode.map.submaps
-        findings = [finding for finding, _ in episode.recorder.findings]
+        rows, findings = episode.recorder.scorer.curves, [finding for finding, _ in episode.recorder.findings]
+        answered = [query for query, time in self._asked_at.items() if time <= (rows[-1]["time"] or 0)]
         return Moment(
             map=self._twin_of(episode.map),
             bounds=episode.bounds,
             time=episode.frame.time,
             T_world_camera=episode.frame.T_world_camera,
-            path=np.concatenate([submaps[n].T_world_submap.apply(np.array(part)) for n, part in self._path.items()]),
+            path=np.concatenate([_pose_of(submap).apply(np.array(part)) for submap, part in self._path.items()]),
             frame=episode.frame,
             curve=np.array([(row["time"], row["completeness_observable"] or 0) for row in rows]),
             queries=tuple(search.query.text for search in episode.mission.searches),
-            findings={query: [found for found in findings if found.query == query] for query in episode.mission.asked},
-            intent=intent if isinstance(intent, Intent) else None,
+            findings={query: [found for found in findings if found.query == query] for query in answered},
+            intent=_intent_of(episode),
         )
 
     def _twin_of(self, map: Map) -> Map:
@@ -100,6 +99,18 @@ class Witness:
         twin = self._map = self._map or Map(map.config, map.perception)
         twin.volume, twin.submaps, twin.segments, twin.keyframes = map.volume, map.submaps, map.segments, map.keyframes
         return twin
+
+
+def _pose_of(submap: Submap | None) -> Pose:
+    return Pose() if submap is None else submap.T_world_submap
+
+
+def _intent_of(episode: Episode) -> Intent | None:
+    if not isinstance(intent := getattr(episode.agent, "intent", None), Intent):
+        return None
+    path, candidates, yaws, utilities = (np.array(part, float) for part in intent)
+    ahead = _ahead(path.reshape(-1, 3), episode.frame.T_world_camera.position)
+    return Intent(ahead, candidates.reshape(-1, 3), yaws, utilities)
 
 
 def _ahead(path: np.ndarray, position: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from mavscout.viewer.frontiers import Frontiers
 from mavscout.viewer.moment import Moment
 from mavscout.viewer.pace import Chore, Pace
 from mavscout.viewer.panels import Controls, Sights, set_value
-from mavscout.viewer.questions import Questions
+from mavscout.viewer.questions import NO_LANGUAGE, Questions
 from mavscout.viewer.result import Result
 from mavscout.viewer.server import Server
 from mavscout.viewer.stage import Stage
@@ -124,6 +124,8 @@ class Page:
         assert self._questions is not None
         texts = [self._asked] if self._asked else moment.queries
         fault = next(filter(None, (self._questions.fault(text) for text in texts if text not in moment.findings)), "")
+        if moment.map.encoder is None:
+            fault, self.controls.query.disabled = NO_LANGUAGE, True
         findings: list[Finding] | None = None
         if not fault and (settled or all(text in moment.findings for text in texts)):
             answers = [

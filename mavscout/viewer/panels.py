@@ -1,6 +1,7 @@
 """The page's two side panels. Typed text reaches them only through templates that escape it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jinja2
@@ -52,7 +53,7 @@ class Controls:
             for number in range(MOST_CARDS)
         ]
         for index, (_, button) in enumerate(self._cards):
-            button.on_click(self._visitor(index))
+            button.on_click(partial(self._click, index))
 
     def set_speed(self, speed: float) -> None:
         self._pace.speed = speed
@@ -84,12 +85,9 @@ class Controls:
         else:
             self._pace.paused = button == "Pause"
 
-    def _visitor(self, index: int) -> Callable[[Any], None]:
-        def visit(event: Any) -> None:
-            for finding in self.listed[index : index + 1]:
-                self._visit(event.client, finding)
-
-        return visit
+    def _click(self, index: int, event: Any) -> None:
+        for finding in self.listed[index : index + 1]:  # the list may have shrunk since the tab drew it
+            self._visit(event.client, finding)
 
 
 class Sights:
@@ -112,11 +110,8 @@ class Sights:
     @property
     def storey(self) -> int | None:
         """The index of the chosen one, -1 for all, or None for the drone's."""
-        return (
-            {_AUTOMATIC: None, _ALL: -1}[name]
-            if (name := self._storey.value)[0].isalpha()
-            else int(name.split(":")[0]) - 1
-        )
+        name = self._storey.value
+        return None if name == _AUTOMATIC else -1 if name == _ALL else int(name.partition(":")[0]) - 1
 
     def choose_storey(self, index: int | None) -> None:
         options = self._storey.options

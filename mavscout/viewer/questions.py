@@ -11,6 +11,7 @@ from mavscout.mapping.search import Search
 from mavscout.perception.config import load_encoder
 from mavscout.perception.query import check_query
 
+NO_LANGUAGE = "this map holds geometry alone, made with perception.mode none"
 _REMEMBERED = 16
 """Searches, each with the crops that it has shown to the model."""
 
@@ -37,5 +38,5 @@ class Questions:
 
     def _open(self, text: str) -> Search:
         if self._map.encoder is None:
-            raise InputError("this map holds geometry alone, made with perception.mode none")
+            raise InputError(NO_LANGUAGE)
         return Search(self._map, load_encoder(self._map.perception), check_query(text))

@@ -17,6 +17,8 @@ _FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--enable-unsafe-swiftshader",
 ]
+_NO_WARNING = """document.adoptedStyleSheets = [new CSSStyleSheet()];
+document.adoptedStyleSheets[0].replaceSync("#webgl-software-rendering { display: none }");"""
 _CAMERA = {
     "type": "ViewerCameraMessage", "wxyz": (1, 0, 0, 0), "position": (3, 3, 3), "fov": 0.6, "near": 0.05, "far": 1000,
     "image_height": 600, "image_width": 800, "look_at": (0, 0, 0), "up_direction": (0, 0, 1),
@@ -32,7 +34,7 @@ def browser_tab(width=1100, height=700):
         tab = browser.new_page(viewport={"width": width, "height": height})
         tab.set_default_timeout(60_000)
         # It draws in software, and viser's warning of that would cover some buttons.
-        tab.on("load", lambda: tab.add_style_tag(content="#webgl-software-rendering { display: none }"))
+        tab.add_init_script(_NO_WARNING)
         yield tab
 
 

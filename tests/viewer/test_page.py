@@ -11,9 +11,11 @@ from mavscout import runs
 from mavscout.agents.agent import Intent
 from mavscout.agents.random_walk import RandomAgent
 from mavscout.config import RunConfig, gather
+from mavscout.core.pose import Pose
 from mavscout.viewer import pace
 from mavscout.viewer import page as paging
 from mavscout.viewer.live import Live
+from mavscout.viewer.moment import Witness
 from mavscout.viewer.replay import replay
 from mavscout.viewer.result import Result
 from tests.viewer.tabs import CHROMIUM, bare_tab, browser_tab, field, wait_until
@@ -54,6 +56,7 @@ def test_an_operator_finds_a_bed_and_redirects_the_drone(page, flight, unwatched
         tab.get_by_text("Redirected", exact=True).wait_for()
         page.pace.step()
         tab.get_by_text(re.compile(r"Searching for\s+bed")).wait_for()
+        assert len(page.controls.listed) == 1, "the finding stays, though the recorder has not asked for it yet"
         tab.get_by_role("button", name="Play").click()
         wait_until(lambda: not page.pace.paused)
     assert not errors
@@ -145,3 +148,14 @@ def test_a_view_that_fails_does_not_cost_the_flight(page, settings, tmp_path):
     with bare_tab(page.server.url), pytest.warns(UserWarning, match="the flight goes on"):
         wait_until(lambda: page.is_open)
         assert runs.run(config, tmp_path, watch=Live(page)).result["status"] == "timeout"
+
+
+def test_the_path_moves_with_the_map_when_poses_are_corrected(settings, tmp_path):
+    witness, episodes = Witness(), []
+    config = RunConfig.parse(settings | {"poses": "drift", "duration": 6})
+    folder, _ = runs.run(config, tmp_path, watch=lambda episode: (witness.note(episode), episodes.append(episode)))
+    path = witness.moment(episodes[-1]).path
+    np.testing.assert_allclose(path, Result(folder).moment(len(path) - 1).path, atol=0.05)
+    anchors = {submap.time: submap.T_world_submap @ submap.T_submap_anchor for submap in episodes[-1].map.submaps}
+    episodes[-1].map.move_anchors(lambda time: Pose(position=np.ones(3)) @ anchors[time])
+    np.testing.assert_allclose(witness.moment(episodes[-1]).path, path + 1)
