@@ -22,7 +22,8 @@ _SETTLED = 0.05
 _WIDTH, _MOST_SCALE = 5.0, 4.0
 """Of the robust kernel, in standard deviations; and how many times the expected noise the residuals may show."""
 _NOISE_MARGIN = 2.5
-_DAMPING = np.eye(6) / 0.05**2
+_IDENTITY = np.eye(6)
+_DAMPING = _IDENTITY / 0.05**2
 _AGREES = 0.015
 """A surface agrees within this distance (m), and as much again for each metre of depth."""
 
@@ -81,8 +82,8 @@ def _equations(rows: np.ndarray) -> np.ndarray:
     middle = np.count_nonzero(sizes < _WIDTH * _MOST_SCALE) // 2  # most points may be hidden: leave those out
     terms, noises = weighted(rows, min(max(1.48 * np.partition(sizes, middle)[middle], 1.0), _MOST_SCALE), _WIDTH)
     system, moments = (terms.T @ terms)[:6], noises.T @ noises
-    noise = np.eye(6) * moments[3, 3]
-    noise[:3, :3] = np.eye(3) * moments[:3, :3].trace() - moments[:3, :3]
+    noise = _IDENTITY * moments[3, 3]
+    noise[:3, :3] = _IDENTITY[:3, :3] * moments[:3, :3].trace() - moments[:3, :3]
     noise[:3, 3:] = skew(moments[3, :3])
     noise[3:, :3] = noise[:3, 3:].T
     ratios, directions, failed = dsygv(system[:, :6], noise)

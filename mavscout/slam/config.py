@@ -16,7 +16,7 @@ class InertialConfig(Config):
     """rad/s/sqrt(Hz)."""
     gyro_walk: float = Field(4e-5, ge=1e-8, le=1)
     """Of its bias (rad/s^2/sqrt(Hz))."""
-    accelerometer_noise: float = Field(8e-3, ge=1e-5, le=10)
+    accelerometer_noise: float = Field(0.01, ge=1e-5, le=10)
     """m/s^2/sqrt(Hz)."""
     accelerometer_walk: float = Field(3e-3, ge=1e-7, le=10)
     """Of its bias (m/s^3/sqrt(Hz))."""

@@ -17,8 +17,10 @@ except ImportError:
 
 _ALIKE = 8.0
 """About this many of an image's points share an error."""
-_FLOOR, _FLOOR_SHARE = np.repeat([5e-4, 1e-3], 3), 0.015
-"""Calibration and timing leave an error that more points do not average away: rad and m, and a share of the motion."""
+_FLOOR = np.repeat([5e-4, 1e-3], 3)
+"""Calibration and timing leave an error that more points do not average away (rad, m)..."""
+_FLOOR_SHARE = {False: 0.015, True: 0.0015}
+"""...and a share of the motion. Beside an IMU it is smaller, so that the IMU leads only where the images are weak."""
 _FREE = np.eye(6) / 3.0**2
 """Stands for no information, which would leave the equations singular."""
 _FIXED, _TILT, _SPEED, _BIASES = 1e-4, 0.2, 1.0, np.repeat([0.2, 0.1], 3)
@@ -58,9 +60,9 @@ class Edge(NamedTuple):
     covariance: np.ndarray
 
     @staticmethod
-    def of(first: int, second: int, alignment: Alignment) -> "Edge":
+    def of(first: int, second: int, alignment: Alignment, inertial: bool) -> "Edge":
         pose = alignment.T_keyframe_frame
-        floor = _FLOOR + _FLOOR_SHARE * sum(pose.separation(Pose()))
+        floor = _FLOOR + _FLOOR_SHARE[inertial] * sum(pose.separation(Pose()))
         return Edge(first, second, pose, np.linalg.inv(alignment.information / _ALIKE + _FREE) + np.diag(floor**2))
 
     def factor(self, kernel: Any) -> Any:

@@ -35,7 +35,7 @@ class Graph:
         else:
             self._sure += [edge.factor(_KERNEL) for edge in edges]
 
-    def optimise(self) -> None:
+    def optimised(self) -> list[State]:
         """Huber's kernel is convex, so a true loop closes however far it has drifted, while a false one can pull only
         so hard, and stays open. Those that stay open are left out of a second pass. They are tried again next time,
         when there may be more to say for them."""
@@ -44,7 +44,7 @@ class Graph:
         self.rejected = {row for row, edge in enumerate(self.doubtful) if edge.discord(states, _FALSE) > 1}
         if self.rejected:
             states = self._solve([factor for row, factor in enumerate(factors) if row not in self.rejected])
-        self.states = states
+        return states
 
     def count_loops(self) -> int:
         return sum(e.second - e.first > RECENT and row not in self.rejected for row, e in enumerate(self.doubtful))

@@ -70,6 +70,8 @@ class Atlas:
             if other != parent
         )
         near = self._accepted(number, aligned, poses)
+        if any(other < number - RECENT for other, _ in near):
+            return near
         alike = self._sketches.alike(self.keyframes[number].features.sketch, number - RECENT)
         return near + self._verified(number, alike[:_BY_SKETCH], poses)
 

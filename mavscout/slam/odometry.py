@@ -48,7 +48,7 @@ class InertialOdometry:
         self._window.predict(shot)
         alignment = align(keyframe.points, pyramid, self._window.T_keyframe_frame, coarsest=2)
         holds = alignment.holds(_MOST_CONFLICT)
-        self._window.correct([Edge.of(0, 1, alignment)] if holds else [])
+        self._window.correct([Edge.of(0, 1, alignment, inertial=True)] if holds else [])
         if holds or alignment.conflicting < ENOUGH:
             self._agreed = shot.time
         trusted = not 0 < shot.time - self._agreed <= _DOUBT

@@ -52,7 +52,8 @@ class Slam:
         pose, count = self._pose_at(shot.time), len(self._graph.states)
         if self._discord < 1 or self._discord * (count - self._optimised) < _PATIENCE + count / 20:
             return Estimate(pose)
-        self._optimise()
+        if not self._optimise(self._config.correction):
+            return Estimate(pose)
         return Estimate(corrected := self._pose_at(shot.time), T_new_old=corrected @ pose.inverse())
 
     def recognise(self, time: float, embedding: np.ndarray) -> None:
@@ -66,7 +67,7 @@ class Slam:
     def finish(self) -> dict[str, int]:
         if not self._atlas.keyframes:
             return {}
-        self._optimise()
+        self._optimise(0)
         return {
             "keyframes": len(self._graph.states),
             "loops": self._graph.count_loops(),
@@ -92,7 +93,7 @@ class Slam:
         if step.alignment is None or step.alignment.overlap < self._config.overlap:
             return True
         is_due = self._inertial and time - self._atlas.keyframes[-1].time >= _LONGEST_UNSURE
-        return is_due and Edge.of(0, 1, step.alignment).covariance.trace() > _UNSURE**2
+        return is_due and Edge.of(0, 1, step.alignment, inertial=True).covariance.trace() > _UNSURE**2
 
     def _add_keyframe(self, time: float, pyramid: Pyramid, step: Step) -> None:
         """Unless the frame shows too little, or cannot be placed."""
@@ -108,7 +109,8 @@ class Slam:
             T_parent_frame, self._relocalisations = alignment.T_keyframe_frame, self._relocalisations + 1
         if trusted and keyframe.is_usable:
             state, preintegration = self._odometry.make_keyframe(self._graph.states[parent].pose @ T_parent_frame)
-            self._graph.extend(state, preintegration, [Edge.of(parent, number, alignment)] if alignment else [])
+            edges = [Edge.of(parent, number, alignment, self._inertial)] if alignment else []
+            self._graph.extend(state, preintegration, edges)
             self._atlas.add(keyframe, pyramid)
             self._frames[time] = number, Pose()
             if self._config.loops:
@@ -117,12 +119,16 @@ class Slam:
     def _close_loops(self, number: int, matches: list[Match]) -> None:
         tolerance = (self._config.correction + 1e-9) * np.repeat([1 / _LEVER, 1], 3)
         for earlier, alignment in matches:
-            self._graph.doubtful.append(edge := Edge.of(earlier, number, alignment))
+            self._graph.doubtful.append(edge := Edge.of(earlier, number, alignment, self._inertial))
             self._discord = max(self._discord, edge.discord(self._graph.states, tolerance))
 
-    def _optimise(self) -> None:
-        self._graph.optimise()
-        self._optimised, self._discord = len(self._graph.states), 0.0
+    def _optimise(self, least: float) -> bool:
+        """The result is taken, which this returns, only if it moves some keyframe's view at least so far (m)."""
+        states, self._optimised, self._discord = self._graph.optimised(), len(self._graph.states), 0.0
+        moves = [old.separation(new.pose) for old, new in zip(self._graph.poses, states, strict=True)]
+        if matters := bool(np.dot(moves, (1, _LEVER)).max() >= least):
+            self._graph.states = states
+        return matters
 
     def _pose_at(self, time: float) -> Pose:
         number, T_keyframe_frame = self._frames[time]

@@ -1,0 +1,143 @@
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+
+from mavscout.core.errors import InputError
+from mavscout.core.pose import Pose, rows_of
+from mavscout.datasets import open_sequence
+from mavscout.evaluation.trajectories import pose_errors
+from mavscout.slam.config import SlamConfig
+from mavscout.slam.geometry import exp
+from tests.slam.rig import circling, facing, record
+
+pytest.importorskip("gtsam", reason="needs the extra `slam`")
+
+
+@cache
+def round_trip():
+    return record(circling, 11, inertial=True)
+
+
+def followed(shots, **config):
+    slam = SlamConfig.parse(config).open()
+    estimates = [slam.track(shot) for shot in shots]
+    counts = slam.finish()
+    return slam.trajectory(), [estimate.tracking for estimate in estimates], counts
+
+
+def blacked_out(shot):
+    return shot._replace(colour=0 * shot.colour, depth=np.nan * shot.depth)
+
+
+@pytest.mark.parametrize("inertial", [False, True])
+def test_a_round_trip_closes_its_loop_in_an_upright_world_and_repeats(inertial):
+    shots, truth = round_trip()
+    track, tracking, counts = followed(shots, imu={"enabled": inertial})
+    assert set(tracking) == {"tracked"}
+    assert counts["loops"] > 0
+    assert pose_errors(track, truth)["ate"] < 0.005
+    assert max(np.abs(track[time].rotation[2] - truth[time].rotation[2]).max() for time in truth) < 0.05
+    np.testing.assert_array_equal(rows_of(track), rows_of(followed(shots, imu={"enabled": inertial})[0]))
+
+
+def test_the_imu_carries_the_camera_along_a_blank_wall():
+    def path(time):
+        """A look round the room teaches the biases. Then it nears the wall, and only then moves along it."""
+        shares = np.clip([time / 4, time - 4, (time - 5) / 2], 0, 1)
+        turned, near, along = shares - np.sin(2 * np.pi * shares) / (2 * np.pi)
+        return facing((-0.5 + 2 * near, -0.8 * along, 0), 2 * (1 - turned))
+
+    shots, truth = record(path, 7.2, blank=True, inertial=True)
+    (track, tracking, _), (blind, _, _) = followed(shots), followed(shots, imu={"enabled": False})
+    assert set(tracking) == {"tracked"}
+    assert np.linalg.norm(track[7.0].position - track[5.0].position) == pytest.approx(0.8, abs=0.05)
+    assert pose_errors(track, truth)["ate"] < 0.03 < pose_errors(blind, truth)["ate"] / 3
+
+
+def test_a_blackout_is_coasted_through_and_left_out():
+    shots, truth = round_trip()
+    shots = [blacked_out(shot) if 20 <= index < 30 else shot for index, shot in enumerate(shots)]
+    track, tracking, _ = followed(shots, imu={"coast": 1.1})
+    assert tracking[19:31] == ["tracked"] + ["coasting"] * 5 + ["lost"] * 5 + ["tracked"]
+    assert len(track) == len(shots) - 10
+    assert pose_errors(track, truth)["ate"] < 0.01
+
+
+def test_a_picture_from_elsewhere_does_not_overrule_the_imu():
+    shots, truth = round_trip()
+    shots = list(shots)
+    shots[20] = shots[20]._replace(colour=shots[3].colour, depth=1.6 * shots[3].depth)
+    track, tracking, _ = followed(shots)
+    assert [index for index, state in enumerate(tracking) if state != "tracked"] == [20]
+    assert pose_errors(track, truth)["ate"] < 0.005
+
+
+def test_gaps_and_faults_in_the_imu_are_bridged_by_the_images():
+    shots, truth = round_trip()
+    shots = [shot._replace(imu=shot.imu[:0]) if 20 <= index < 24 else shot for index, shot in enumerate(shots)]
+    shots[30] = shots[30]._replace(imu=np.where(np.arange(40)[:, None] == 7, np.nan, shots[30].imu))
+    assert pose_errors(followed(shots)[0], truth)["ate"] < 0.01
+    with pytest.raises(InputError, match=r"accelerometer starts at 1.*slam\.imu\.enabled=false"):
+        followed([shots[0]._replace(imu=shots[0].imu / 9.7)])
+
+
+def test_a_camera_that_is_carried_off_is_lost_until_it_sees_a_known_place():
+    shots, truth = round_trip()
+    order = [*range(18), *range(30, 34), *range(4, 9)]
+    moved = [blacked_out(shots[0])._replace(time=-1.0), *(shots[i]._replace(time=n / 5) for n, i in enumerate(order))]
+    track, tracking, counts = followed(moved, imu={"enabled": False})
+    assert tracking == ["lost"] + ["tracked"] * 18 + ["lost"] * 4 + ["tracked"] * 5
+    assert counts["relocalisations"] == 1
+    assert pose_errors(track, {n / 5: truth[shots[i].time] for n, i in enumerate(order)})["ate"] < 0.005
+
+
+def test_a_late_embedding_closes_a_loop_that_nothing_else_finds(monkeypatch):
+    monkeypatch.setattr("mavscout.slam.loops.Atlas.revisited", lambda *_: [])
+    (shots, truth), loops = round_trip(), []
+    for told in (False, True):
+        slam = SlamConfig().open()
+        for shot in shots:
+            slam.track(shot)
+            if told and (time := round(shot.time - 1, 1)) in truth:
+                slam.recognise(time, truth[time].rotation[:, 2])
+        loops.append(slam.finish()["loops"])
+    assert loops[0] == 0 < loops[1]
+
+
+def test_the_graph_closes_a_true_loop_and_leaves_false_ones_out():
+    from mavscout.slam.factors import Edge, State
+    from mavscout.slam.graph import Graph
+
+    truth = [circling(9 * step / 60) for step in range(120)]
+    bias, covariance = exp(np.array([0, 0.003, 0, 0.004, 0, 0])), np.eye(6) * 0.004**2
+    graph = Graph(State(truth[0]), inertial=False)
+    for step in range(1, 120):
+        measured = truth[step - 1].inverse() @ truth[step] @ bias
+        graph.extend(State(graph.poses[-1] @ measured), None, [Edge(step - 1, step, measured, covariance)])
+    graph.doubtful += [Edge(n, n + 60, truth[n].inverse() @ truth[n + 60], covariance) for n in range(0, 60, 6)]
+    graph.doubtful += [Edge(10, 40, Pose(), covariance), Edge(11, 41, Pose(), covariance)]
+    assert graph.poses[-1].separation(truth[-1])[1] > 0.3
+    graph.states = graph.optimised()
+    assert (graph.rejected, graph.count_loops()) == ({10, 11}, 10)
+    assert max(pose.separation(true)[0] for pose, true in zip(graph.poses, truth, strict=True)) < 0.15
+    assert graph.poses[-1].separation(truth[-1])[1] < 0.05
+
+
+@pytest.mark.parametrize("name", ["rgbd_dataset_freiburg1_rpy", "7scenes_kitchen"])
+def test_real_recordings(data, name):
+    recording = open_sequence(data / "sequences" / name)
+    track, tracking, _ = followed(recording.footage)
+    errors = pose_errors(track, recording.poses)
+    assert set(tracking) == {"tracked"}
+    assert errors["ate"] < 0.04
+    assert errors["rotation_error"] < np.radians(4)
+
+
+def test_without_gtsam_the_error_gives_the_install_line(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gtsam", None)
+    for name in ("rgbd", "factors"):
+        monkeypatch.delitem(sys.modules, f"mavscout.slam.{name}", raising=False)
+    with pytest.raises(InputError, match=r'pip install "\.\[slam\]"'):
+        SlamConfig().open()
