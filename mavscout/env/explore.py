@@ -53,7 +53,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         self._home = home
         self._labels, self.render_mode = labels, render_mode
         self.metadata = self.metadata | {"render_fps": robot.camera.rate}
-        self._screen = None if render_mode is None else Screen(render_mode, self.scene)
+        self._screen = None if render_mode is None else Screen(render_mode, self.scene, robot.step_time)
         self.movers = Movers(self.scene, self.config.movers, robot)
         """Ground truth: the scene as it stands now, and the people in it."""
         self._simulator = open_simulator(self.config.sim, self.scene, robot, self.movers)

@@ -1,6 +1,7 @@
 """The environments' render modes: the drone's storey of the true scene, beside what its camera sees."""
 
 import warnings
+from time import monotonic, sleep
 from typing import Any
 
 import cv2
@@ -25,10 +26,11 @@ _DOWN = np.array([(x, y, -1) for x in (-0.7, 0, 0.7) for y in (-0.7, 0, 0.7)])
 
 
 class Screen:
-    def __init__(self, mode: str, scene: Scene) -> None:
+    def __init__(self, mode: str, scene: Scene, period: float) -> None:
+        """`period` is the time between frames (s)."""
         if mode not in RENDER_MODES:
             raise InputError(unknown("render mode", str(mode), RENDER_MODES))
-        self._mode, self._scene = mode, scene
+        self._mode, self._scene, self._period, self._due = mode, scene, period, 0.0
         self._path: list[np.ndarray] = []
         self._floor = np.inf
         self._window: Any = None
@@ -59,7 +61,7 @@ class Screen:
         picture, on_storey = self._storey.copy(), np.abs(path[1:, 2] - self._floor - _HEADROOM / 2) <= _HEADROOM / 2
         drone = frame.T_world_camera.apply(np.concatenate([quadrotor(), frustum(frame.camera, 0.6)]))
         draw_lines(picture, _CAMERA, self._eye, line(path)[on_storey], PATH, 2)
-        draw_lines(picture, _CAMERA, self._eye, drone, DRONE, 2)
+        draw_lines(picture, _CAMERA, self._eye, drone, DRONE, 1)
         insets = frame.colour, depth_picture(frame.depth, frame.camera.far)
         return np.hstack(
             [picture, np.vstack([cv2.resize(inset, _INSET, interpolation=cv2.INTER_AREA) for inset in insets])]
@@ -89,3 +91,6 @@ class Screen:
             self._window.set_data(picture)
             self._window.figure.canvas.draw_idle()
             self._window.figure.canvas.flush_events()
+        if self._window.figure.canvas.required_interactive_framework is not None:  # no faster than real time
+            sleep(max(self._due - monotonic(), 0))
+            self._due = monotonic() + self._period

@@ -11,7 +11,7 @@ FORWARD = np.array([0.5, 0, 0, 0], np.float32)
 
 
 def where(picture, colour):
-    return np.argwhere((picture[:, :640] == colour).all(2))
+    return np.argwhere((np.abs(picture[:, :640] - np.array(colour)) < 25).all(2))
 
 
 def make(mode):
