@@ -18,8 +18,8 @@ MAX_CONFIG_BYTES = 1 << 20
 
 
 class RunConfig(TaskConfig):
-    agent: str = "findanything"
-    """`findanything`, `frontier`, `random`, an entry point's name, or `module:Class`."""
+    agent: str = "scout"
+    """`scout`, `findanything`, `frontier`, `random`, an entry point's name, or `module:Class`."""
     options: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Parameters of an agent of your own, which finds them in its briefing."""
     mission: MissionConfig = MissionConfig()

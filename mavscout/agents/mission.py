@@ -92,7 +92,7 @@ class Mission:
         if len(self.changes) >= MAX_QUERIES:
             raise InputError(f"a flight takes at most {MAX_QUERIES} changes of its query")
         # Just after this frame's time, so that a rerun also makes the change at the next frame.
-        self.changes.insert(self._made, Change(time=round(self._time + 1e-3, 6), query=check_query(query)))
+        self.changes.append(Change(time=round(self._time + 1e-3, 6), query=check_query(query)))
         self.changes.sort(key=lambda change: change.time)
 
     def advance(self, time: float, inspected: float) -> None:

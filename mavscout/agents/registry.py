@@ -10,9 +10,15 @@ from mavscout.agents.agent import Agent
 from mavscout.agents.findanything import FindAnythingAgent
 from mavscout.agents.frontier import FrontierAgent
 from mavscout.agents.random_walk import RandomAgent
+from mavscout.agents.scout import ScoutAgent
 from mavscout.core.errors import InputError, unknown
 
-AGENTS: dict[str, type[Agent]] = {"findanything": FindAnythingAgent, "frontier": FrontierAgent, "random": RandomAgent}
+AGENTS: dict[str, type[Agent]] = {
+    "scout": ScoutAgent,
+    "findanything": FindAnythingAgent,
+    "frontier": FrontierAgent,
+    "random": RandomAgent,
+}
 ENTRY_POINTS = "mavscout.agents"
 
 

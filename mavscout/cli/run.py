@@ -25,7 +25,9 @@ def run(
     ] = None,
     return_home: Annotated[bool, Option("--return-home", help="Be back at the start within the duration.")] = False,
     target: Target = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="findanything, frontier, random or module:Class.")] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="scout (the default), findanything, frontier, random or module:Class.")
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Seeds the agent and the noise. [default: 0]")] = None,
     duration: Annotated[float | None, Option(metavar="S", help="The longest flight. [default: 600]")] = None,
     sim: Annotated[

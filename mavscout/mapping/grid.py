@@ -48,7 +48,7 @@ class Grid:
     def frontier_points(self, block: np.ndarray) -> np.ndarray:
         """(n, 3): the centres of a block's frontier voxels."""
         mask = np.empty((SIDE,) * 3, np.uint8)
-        _frontier_mask(self.states, block[0], block[1], block[2], mask)
+        frontier_mask(self.states, block[0], block[1], block[2], mask)
         return self.origin + (block * SIDE + np.argwhere(mask) + 0.5) * self.voxel
 
     def state_at(self, points: np.ndarray) -> np.ndarray:
@@ -118,12 +118,12 @@ def _count_frontiers(states: np.ndarray, blocks: np.ndarray, frontiers: np.ndarr
     _, across, up = frontiers.shape
     for block in blocks:
         i, j, k = block // (across * up), block // up % across, block % up
-        _frontier_mask(states, i, j, k, mask)
+        frontier_mask(states, i, j, k, mask)
         frontiers[i, j, k] = mask.sum()
 
 
 @kernel
-def _frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) -> None:
+def frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) -> None:
     """Eight voxels at a time: FREE is a byte's bit 0 and OCCUPIED its bit 1, so `w | w >> 1` marks the known."""
     columns, marks = states.view(np.uint64), mask.view(np.uint64)
     one, byte, rest = np.uint64(1), np.uint64(8), np.uint64(56)

@@ -37,6 +37,10 @@ class Search:
         """For each segment id."""
         return self._similarities() * (shows_a_place(self._odds()) if self.query.is_place else 1)
 
+    def hints(self) -> np.ndarray:
+        """(2, ids): how much each segment looks like a place where the query belongs, and like any place."""
+        return self.query.hints(self._odds()) * (self.map.segments["weights"] > 0)
+
     def heat(self, points: np.ndarray) -> np.ndarray:
         """The similarity at (n, 3) points of the map's surface."""
         return self.similarities()[self.map.segments_at(points)]

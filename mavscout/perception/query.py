@@ -12,6 +12,8 @@ _RELATED, _SYNONYM = 0.4, 0.7
 """How close a word is to the query, from 0 for the usual word to 1. A synonym is no rival."""
 _ALIKE, _ALIKE_SPREAD = 0.72, 0.03
 """The cosine between pictures of like things."""
+_BELONGS = 0.15, 0.35
+"""Over this range of likeness, a query comes to belong in a place."""
 _THINGS, _PLACES, _BLANKS = range(3)
 _KINDS = np.repeat([_THINGS, _PLACES, _BLANKS], [len(THINGS), len(PLACES), len(BLANKS)])
 
@@ -52,6 +54,18 @@ class Query:
         # A kind of the thing speaks for it: an office chair and an armchair are chairs.
         kinds = peers & np.array([is_kind_of(word, self.text) for word in WORDS])
         self._sides = np.column_stack([kinds, peers & ~kinds & (closeness < _SYNONYM)]).astype(np.float32)
+        # With what all words share taken out, "bed" is much like "bedroom", and "fire extinguisher" like no place.
+        fits = unit(words - words.mean(0)) @ unit(self.embedding - words.mean(0)) * (_KINDS == _PLACES)
+        sureness = np.interp(fits.max(), _BELONGS, (0, 1)) * (not raw)
+        fits = (fits.clip(0) / max(fits.max(), 1e-6)) ** 4
+        self._places = sureness * np.column_stack([fits, _KINDS == _PLACES]).astype(np.float32)
+
+    def hints(self, odds: np.ndarray) -> np.ndarray:
+        """(2, n), from `word_odds`: the probability of a place where the query belongs, and of any place.
+
+        Both are 0 for a query that belongs nowhere in particular.
+        """
+        return (odds @ self._places).T / (odds @ (_KINDS != _THINGS).astype(np.float32))
 
     def similarity(self, cosines: np.ndarray, odds: np.ndarray) -> np.ndarray:
         """The query's probability against its rivals, given embeddings' cosines with it and their `word_odds`."""

@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from mavscout.core.cells import box_offsets
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Command
 from mavscout.planner.pilot import Pilot
+from mavscout.planner.routes import Routes
 from mavscout.planner.trajectory import Trajectory
 
 _RESERVE, _SLOWER = 5.0, 1.15
 """The way home is allowed this long (s), plus this many times its planned duration."""
-_NEAR = 6
-"""The drone is home within this many nodes of its start, which may itself be too tight to plan into."""
 _TRIES = 20
 
 
@@ -45,8 +43,9 @@ class Homing:
         return pilot.command()
 
     def _way(self) -> Trajectory | None:
-        routes = self._pilot.routes()
-        offsets = box_offsets(_NEAR)
-        places = self._pilot.home + routes.spacing * offsets[np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")]
-        places = places[np.isfinite(routes.lengths(places))]
-        return self._pilot.onward(routes.corners_to(places[0])) if len(places) else None
+        """Searched from home, which may itself be too tight to plan into, and flown backward."""
+        pilot = self._pilot
+        routes, entry = Routes(pilot.space, pilot.home), pilot.entry()
+        if entry is None or np.isinf(routes.lengths(entry[None])[0]):
+            return None
+        return pilot.onward(np.vstack([pilot.start.lead[-1], routes.corners_to(entry)[::-1]]))

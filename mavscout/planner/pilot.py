@@ -47,7 +47,7 @@ class Pilot:
         self._map, self.robot, self._config, self._bounds = map, robot, config, bounds
         self._delay = math.ceil(config.delay / robot.step_time - 1e-9) * robot.step_time
         self._velocity, self._yaw_rate, self.is_braking = np.zeros(3), 0.0, False
-        self.time = -np.inf
+        self.time, self._corrections = -np.inf, len(map.corrections)
         self._next: tuple[float, Trajectory, Headings, np.ndarray] | None = None
 
     @property
@@ -79,6 +79,9 @@ class Pilot:
         self._yaw = T_world_body.yaw + RESPONSE_TIME * self._yaw_rate
         if is_first:
             self._take_off()
+        for T_new_old in self._map.corrections[self._corrections :]:
+            self._correct(T_new_old)
+        self._corrections = len(self._map.corrections)
         if self.space.grid is not self._map.grid:
             self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
         self.space.update()
@@ -90,8 +93,15 @@ class Pilot:
             self._follow(self._trajectory.braking(self._elapsed), [], None)
             self.is_braking = True
 
-    def routes(self, window: Box | None = None) -> Routes:
-        return Routes(self.space, self.start.lead[-1], window)
+    def routes(self) -> Routes:
+        return Routes(self.space, self.start.lead[-1])
+
+    def entry(self) -> np.ndarray | None:
+        """The first node of those routes, without the search."""
+        origin = self.start.lead[-1]
+        return Routes(
+            self.space, origin, Box(origin, origin).grown(3 * self._clearance + 4 * self.space.grid.voxel)
+        ).entry
 
     def onward(self, corners: np.ndarray) -> Trajectory:
         """On from the present motion along a clear polyline, which begins at the end of `start.lead`."""
@@ -132,6 +142,12 @@ class Pilot:
     def _follow(self, trajectory: Trajectory, headings: Headings, clearances: np.ndarray | None) -> None:
         self._trajectory, self._headings, self._planned = trajectory, deque(headings), clearances
         self._started, self._next, self.is_braking = self.time, None, False
+
+    def _correct(self, T_new_old: Pose) -> None:
+        """A loop has closed, and the map and the robot's pose in it have moved: the path goes with them."""
+        turn = T_new_old.yaw
+        self._trajectory, self._velocity = self._trajectory.moved(T_new_old), T_new_old.rotation @ self._velocity
+        self._headings, self._next = deque((time, yaw + turn) for time, yaw in self._headings), None
 
     def _take_off(self) -> None:
         """Nothing is known yet, so turn on the spot until the camera has swept the full circle."""

@@ -28,13 +28,17 @@ class Routes:
             self._first, end = np.clip(space.to_voxels(np.array(window)) // 2, 0, end).astype(np.int64)
         clear = np.pad(space.counts[tuple(map(slice, self._first + 1, end - 1))] == space.full, 1)
         self._costs = np.where(clear, np.int32(_UNREACHED), np.int32(-1))
-        self.is_trapped = True
-        """Whether the robot cannot get to any node."""
+        self.entry: np.ndarray | None = None
+        """The nearest node that the robot can get to."""
         steps = _MOVES @ (np.array(clear.strides) // clear.itemsize)
         for node, distance in self._entries():
             start = int(np.ravel_multi_index(tuple(node), clear.shape))
             _search(self._costs.reshape(-1), start, round(_UNIT * distance / self.spacing), steps)
-            self.is_trapped = False
+            self.entry = self._centres(node) if self.entry is None else self.entry
+
+    @property
+    def is_trapped(self) -> bool:
+        return self.entry is None
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         """The nodes nearest to (n, 3) points."""

@@ -16,6 +16,10 @@ def straighten(space: FlightSpace, route: np.ndarray) -> np.ndarray:
     return space.to_world(_straighten(space.clearances, space.to_voxels(route)))
 
 
+def is_clear(space: FlightSpace, start: np.ndarray, end: np.ndarray) -> bool:
+    return _is_clear(space.clearances, space.to_voxels(start), space.to_voxels(end))
+
+
 def smooth(space: FlightSpace, corners: np.ndarray) -> np.ndarray:
     points = resample(space.to_voxels(corners), _SPACING)
     _relax(space.clearances, points, _ROUNDS)

@@ -1,9 +1,11 @@
 """A path with the fastest timing that the robot's speed and acceleration allow."""
 
+import copy
 import math
 
 import numpy as np
 
+from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
 from mavscout.planner.smoothing import arc_lengths
 
@@ -44,6 +46,11 @@ class Trajectory:
     def index(self, time: float) -> int:
         """Of the last point passed."""
         return int(np.searchsorted(self.times, time, "right")) - 1
+
+    def moved(self, T_new_old: Pose) -> "Trajectory":
+        moved = copy.copy(self)
+        moved.points = T_new_old.apply(self.points)
+        return moved
 
     def braking(self, time: float) -> "Trajectory":
         """From where this one is at `time`, along the same path, to rest as soon as can be."""

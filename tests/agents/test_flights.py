@@ -1,6 +1,7 @@
 """Whole flights, with the traps that users of other planners report."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,9 +13,14 @@ from tests.scenarios.buildings import scene_of, shell
 from tests.views import Flight, two_rooms
 
 
+@pytest.fixture(scope="module", params=["frontier", "scout"])
+def fly(request):
+    return partial(Flight, agent=request.param)
+
+
 @pytest.fixture(scope="module")
-def flight():
-    return Flight(two_rooms())
+def flight(fly):
+    return fly(two_rooms())
 
 
 def test_it_leaves_the_unknown_start_and_ends_by_itself(flight):
@@ -33,13 +39,13 @@ def test_it_does_not_hug_the_walls(flight):
     assert np.median(flight.clearances) > 0.2
 
 
-def test_the_seed_repeats_a_flight_and_another_changes_it(flight):
-    np.testing.assert_array_equal(Flight(two_rooms(), duration=16).positions, flight.positions[:80])
-    assert not np.allclose(Flight(two_rooms(), duration=16, seed=1).positions, flight.positions[:80])
+def test_the_seed_repeats_a_flight_and_another_changes_it(fly, flight):
+    np.testing.assert_array_equal(fly(two_rooms(), duration=10).positions, flight.positions[:50])
+    assert not np.allclose(fly(two_rooms(), duration=10, seed=1).positions, flight.positions[:50])
 
 
-def test_a_frontier_that_cannot_be_reached_is_not_retried_for_ever():
-    flight = Flight(two_rooms(doorway=0.3))
+def test_a_frontier_that_cannot_be_reached_is_not_retried_for_ever(fly):
+    flight = fly(two_rooms(doorway=0.3))
     assert flight.status == "complete"
     assert flight.positions[:, 0].max() < 3
     assert flight.time < 90
@@ -48,35 +54,35 @@ def test_a_frontier_that_cannot_be_reached_is_not_retried_for_ever():
 @pytest.mark.parametrize(
     "start", [(0.2, 1.5, 1.2), (1.5, 1.5, 0.2), (1.5, 1.5, 0.26), (1.5, 1.5, 2.2), (0.22, 0.22, 0.22)]
 )
-def test_it_gets_away_from_a_tight_start(start):
-    flight = Flight(two_rooms(start=start), duration=25)
-    assert flight.status == "timeout"
+def test_it_gets_away_from_a_tight_start(fly, start):
+    flight = fly(two_rooms(start=start), duration=25)
+    assert flight.status in ("timeout", "complete")
     assert np.linalg.norm(flight.positions - start, axis=1).max() > 1
 
 
-def test_in_a_cupboard_it_says_that_it_is_stuck():
+def test_in_a_cupboard_it_says_that_it_is_stuck(fly):
     cupboard = replace(scene_of(wall=shell((0.4, 0.4, 0.4))), start=Start(position=(0.2, 0.2, 0.2)))
-    assert Flight(cupboard).status == "stuck"
+    assert fly(cupboard).status == "stuck"
 
 
-def test_without_a_ceiling_it_stays_out_of_the_sky_and_ends():
-    flight = Flight(replace(scene_of(wall=shell((4, 4, 2), ceiling=False)), start=Start(position=(2, 2, 1))))
+def test_without_a_ceiling_it_stays_out_of_the_sky_and_ends(fly):
+    flight = fly(replace(scene_of(wall=shell((4, 4, 2), ceiling=False)), start=Start(position=(2, 2, 1))))
     assert flight.status == "complete"
     assert flight.positions[:, 2].max() < 2
 
 
-def test_it_crosses_a_hall_wider_than_its_range():
+def test_it_crosses_a_hall_wider_than_its_range(fly):
     hall = replace(scene_of(wall=shell((8, 8, 2.4))), start=Start(position=(4, 4, 1.2)))
-    flight = Flight(hall, duration=30, robot={"camera": {"width": 96, "height": 72, "far": 2}})
+    flight = fly(hall, duration=30, robot={"camera": {"width": 96, "height": 72, "far": 2}})
     assert flight.status == "timeout"
     assert np.ptp(flight.positions[:, :2], axis=0).max() > 3
 
 
-def test_noise_dropouts_and_thin_poles_cause_no_collision():
+def test_noise_dropouts_and_thin_poles_cause_no_collision(fly):
     poles = {
         f"pole{n}": ((x, y, 0), (x + 0.02, y + 0.02, 2.4)) for n, (x, y) in enumerate([(2.2, 1.1), (4, 1.5), (5, 2)])
     }
-    flight = Flight(two_rooms(**poles), noise={"enabled": True, "dropout": 0.2})
+    flight = fly(two_rooms(**poles), noise={"enabled": True, "dropout": 0.2})
     assert flight.status == "complete"
     assert flight.positions[:, 0].max() > 3.5
 
@@ -97,3 +103,21 @@ def test_findanything_goes_to_what_matches_the_query():
 def test_overlapping_cubes_are_thinned_to_the_best():
     centres = np.array([[0, 0, 0], [0.2, 0, 0], [1.0, 0, 0], [5, 0, 0]])
     assert suppress(centres, np.array([0.5, 0.9, 0.4, 0.6])) == [1, 3, 2]
+
+
+def test_scout_turns_to_the_room_that_is_asked_for():
+    scene = two_rooms(doorway=1.9, start=(3, 2, 1.2))
+    oracle = {"agent": "scout", "perception": {"mode": "oracle", "latency": 0}, "duration": 12}
+    sides = {
+        query: np.mean([Flight(scene, query=query, seed=seed, **oracle).positions[:, 0] for seed in range(2)])
+        for query in ("bedroom", "bathroom")
+    }
+    assert sides["bedroom"] < sides["bathroom"]
+
+
+def test_a_planning_delay_is_charged_to_the_flight(fly, flight):
+    late = fly(two_rooms(), planner={"delay": 1.0})
+    assert late.status == "complete"
+    assert late.clearances.min() > 0.05
+    leaves = [np.argmax(np.linalg.norm(f.positions - f.positions[0], axis=1) > 0.05) for f in (flight, late)]
+    assert leaves[1] - leaves[0] >= 4

@@ -24,7 +24,7 @@ def fly(watch=lambda episode: None, **settings):
     return episode, episode.fly(watch, Event())
 
 
-@pytest.mark.parametrize("agent", ["findanything"])
+@pytest.mark.parametrize("agent", ["findanything", "scout"])
 def test_it_stops_at_the_find_or_once_that_is_mapped(agent):
     found, mapped = (fly(query="bed", agent=agent, mission={"until": until})[1].result for until in ("found", "mapped"))
     assert (found["status"], found["ending"], mapped["ending"]) == ("complete", "found", "mapped")
@@ -60,7 +60,7 @@ def test_a_redirect_is_repeated_by_its_record():
     assert not np.array_equal(live.trajectory, fly(query="sofa", duration=16)[1].trajectory)
 
 
-@pytest.mark.parametrize(("agent", "duration", "delay"), [("random", 30, 0), ("frontier", 25, 0.5)])
+@pytest.mark.parametrize(("agent", "duration", "delay"), [("random", 30, 0), ("frontier", 25, 0.5), ("scout", 14, 0.3)])
 def test_it_is_home_in_time(agent, duration, delay):
     _, outcome = fly(agent=agent, duration=duration, mission={"return_home": True}, planner={"delay": delay})
     away = np.linalg.norm(outcome.trajectory[:, 1:4] - (0.8, 2.4, 1.2), axis=1)

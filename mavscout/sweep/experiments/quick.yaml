@@ -1,7 +1,7 @@
-# A first sweep: the three built-in agents in two generated homes. True labels stand in for the model.
+# A first sweep: the four built-in agents in two generated homes. True labels stand in for the model.
 scenes: [home:1, home:2]
 queries: [bed, bathroom]
-agents: [random, frontier, findanything]
+agents: [random, frontier, findanything, scout]
 seeds: 3
 duration: 60
 perception: {mode: oracle}

@@ -1,0 +1,149 @@
+"""The model of a tour: how long each leg takes, and what it shows.
+
+A tour is a list of stops, each a place and a yaw. Between two, the robot flies and turns at once, so a leg takes as
+long as the slower of the two. It is worth what it shows on the way: each prospect once, and the sooner the better.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mavscout.core.kernel import inline, kernel, lean
+from mavscout.planner.roadmap import region_between
+from mavscout.planner.visibility import YAWS
+
+WORTH, TIME, WAIT = 0, 1, 5
+"""Columns of a trace's states. Those between hold the velocity of arrival."""
+u64 = np.uint64
+
+
+class Problem(NamedTuple):
+    """Yaws are in steps of a full turn over `YAWS`, and times in seconds."""
+
+    sights: np.ndarray
+    """(places, yaws, words)."""
+    worths: np.ndarray
+    """Of each bit of a word."""
+    places: np.ndarray
+    regions: np.ndarray
+    edges: np.ndarray
+    lengths: np.ndarray
+    hops: np.ndarray
+    """The next place from one toward another, or -1 until it is needed."""
+    start: int
+    start_yaw: float
+    start_velocity: np.ndarray
+    """As a share of the greatest speed."""
+    start_time: float
+    pace: float
+    """Seconds for a unit of length."""
+    yaw_time: float
+    """For a step."""
+    reversal: float
+    """The time that turning right around at full speed loses."""
+    patience: float
+    """What is seen this much later is worth 1 / e as much."""
+    most_stops: int
+
+
+class Trace(NamedTuple):
+    """A tour, and how things stand before each of its stops and after the last."""
+
+    stops: np.ndarray
+    """(n, 2): a place and a yaw."""
+    seen: np.ndarray
+    states: np.ndarray
+    """(n + 1, 6): the worth so far, the time, the velocity, and how long the last leg waited for its yaw."""
+
+
+@inline
+def _count(word: np.uint64) -> np.uint64:
+    """Of its bits. The compiler knows this form, and makes it one instruction."""
+    word = word - (word >> u64(1) & u64(0x5555555555555555))
+    word = (word & u64(0x3333333333333333)) + (word >> u64(2) & u64(0x3333333333333333))
+    return (word + (word >> u64(4)) & u64(0x0F0F0F0F0F0F0F0F)) * u64(0x0101010101010101) >> u64(56)
+
+
+@inline
+def news_of(problem: Problem, place: int, yaw: int, seen: np.ndarray) -> float:
+    sight, worths, total = problem.sights[place, yaw], problem.worths, np.float32(0)
+    for word in range(len(seen)):
+        total += worths[word] * np.float32(np.int32(_count(sight[word] & ~seen[word])))
+    return float(total)
+
+
+@lean
+def hop(problem: Problem, a: int, b: int) -> int:
+    """The next place on the shortest way from `a` to `b`."""
+    if problem.hops[a, b] < 0:
+        edges, onward, best = problem.edges[a], problem.lengths[b], b
+        if edges[b] > problem.lengths[a, b]:
+            for via in range(len(edges)):
+                if via != a and edges[via] + onward[via] == problem.lengths[a, b]:
+                    best = via
+                    break
+        problem.hops[a, b] = best
+    return problem.hops[a, b]
+
+
+@inline
+def _heading(places: np.ndarray, a: int, b: int) -> tuple[float, float, float]:
+    x, y, z = places[b, 0] - places[a, 0], places[b, 1] - places[a, 1], places[b, 2] - places[a, 2]
+    norm = np.sqrt(x * x + y * y + z * z) + 1e-9
+    return x / norm, y / norm, z / norm
+
+
+@inline
+def turn_between(start: float, end: float) -> float:
+    return (end - start + 1.5 * YAWS) % YAWS - YAWS / 2
+
+
+@lean
+def fly_leg(problem: Problem, trace: Trace, n: int) -> None:
+    """From the state before stop `n` to the state after it."""
+    stops, before, after, seen = trace.stops, trace.states[n], trace.states[n + 1], trace.seen[n + 1]
+    a, yaw = (stops[n - 1, 0], float(stops[n - 1, 1])) if n else (problem.start, problem.start_yaw)
+    b, turn = stops[n, 0], turn_between(yaw, stops[n, 1])
+    worth, time = before[WORTH], before[TIME]
+    x, y, z = _heading(problem.places, a, hop(problem, a, b))
+    # A change of velocity takes its size over the acceleration, and half of that time is lost.
+    lag = problem.reversal / 2 * np.sqrt((x - before[2]) ** 2 + (y - before[3]) ** 2 + (z - before[4]) ** 2)
+    lag += 0.0 if n else problem.start_time
+    flight, turning = problem.lengths[a, b] * problem.pace + lag, abs(turn) * problem.yaw_time
+    duration = max(flight, turning, 0.1)
+    ticks = max(round(duration / problem.yaw_time), 1)
+    decay, discount = np.exp(-duration / ticks / problem.patience), np.exp(-time / problem.patience)
+    for word in range(len(seen)):
+        seen[word] = trace.seen[n, word]
+    here, passed, last = a, 0.0, -1
+    for tick in range(1, ticks + 1):
+        now, place = duration * tick / ticks, b
+        if now < flight and tick < ticks:
+            along, ahead = max(now - lag, 0) / problem.pace, hop(problem, here, b)
+            while ahead != b and passed + problem.edges[here, ahead] < along:
+                here, passed = ahead, passed + problem.edges[here, ahead]
+                ahead = hop(problem, here, b)
+            share = min((along - passed) / max(problem.edges[here, ahead], 1), 1.0)
+            place = region_between(problem.regions, problem.places, here, ahead, share)
+            place = place if place >= 0 else here if share < 0.5 else ahead
+        facing = int(yaw + turn * min(now / (turning + 1e-9), 1.0) + YAWS + 0.5) % YAWS
+        discount *= decay
+        if place * YAWS + facing != last:
+            last, worth = place * YAWS + facing, worth + discount * news_of(problem, place, facing, seen)
+            sight = problem.sights[place, facing]
+            for word in range(len(seen)):
+                seen[word] |= sight[word]
+    waited = max(turning - flight, 0.0)
+    speed = max(1 - waited / problem.reversal * 2, 0.0)
+    x, y, z = _heading(problem.places, hop(problem, b, a), b)
+    after[WORTH], after[TIME], after[WAIT] = worth, time + duration, waited
+    after[2], after[3], after[4] = speed * x, speed * y, speed * z
+
+
+@kernel
+def gains(problem: Problem) -> np.ndarray:
+    """(places, yaws): what each view would show by itself."""
+    nothing, shown = np.zeros(len(problem.worths), np.uint64), np.zeros((len(problem.places), YAWS))
+    for view in range(shown.size):
+        shown[view // YAWS, view % YAWS] = news_of(problem, view // YAWS, view % YAWS, nothing)
+    return shown

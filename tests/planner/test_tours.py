@@ -1,0 +1,145 @@
+"""The parts of `scout`'s plan, each against a slow and obvious version."""
+
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import shortest_path
+
+from mavscout.core.pose import T_BODY_CAMERA, Pose
+from mavscout.core.robot import Robot
+from mavscout.mapping.grid import FREE, UNKNOWN
+from mavscout.mapping.search import Search
+from mavscout.planner.config import PlannerConfig
+from mavscout.planner.legs import TIME, WORTH, Problem
+from mavscout.planner.pilot import Pilot
+from mavscout.planner.prospects import draw_prospects
+from mavscout.planner.relevance import Judge
+from mavscout.planner.roadmap import UNIT, Roadmap
+from mavscout.planner.routes import Routes
+from mavscout.planner.space import Bubble, FlightSpace
+from mavscout.planner.tour import best_tour
+from mavscout.planner.trajectory import Trajectory
+from mavscout.planner.visibility import YAWS, members, visible
+from tests.views import CAMERA, mapped, tour, two_rooms
+
+SCENE = two_rooms(doorway=0.75, bed=((0.2, 0.2, 0), (1.8, 1.0, 0.6)))
+START = np.array([1.5, 2.0, 1.2])
+
+
+@pytest.fixture(scope="module")
+def mapper():
+    """The bedroom is seen from its middle, and the bathroom only through the door."""
+    return mapped(tour(SCENE, START, (2.2, 1.4, 1.0)))
+
+
+@pytest.fixture(scope="module")
+def space(mapper):
+    space = FlightSpace(mapper.map.grid, 0.25, None, Bubble(START, 0.3, 0.6))
+    space.update()
+    return space
+
+
+@pytest.fixture(scope="module")
+def prospects(space):
+    return draw_prospects(space.grid, SCENE.bounds.grown(1), START, 1500, None, 1)
+
+
+def points_of(grid, voxels):
+    return grid.origin + voxels * grid.voxel
+
+
+def test_the_roadmap_passes_a_narrow_door_and_its_ways_are_nearly_the_shortest(space):
+    routes = Routes(space, START)
+    roadmap = Roadmap(space, routes.entry)
+    (start,) = roadmap.add(routes.entry[None])
+    edges, lengths = roadmap.connect()
+    np.testing.assert_array_equal(lengths, shortest_path(np.where(edges < 16_000, edges, 0)))
+    assert roadmap.points[:, 0].max() > 4
+    shortest = routes.lengths(roadmap.points)
+    assert 0.9 < np.median(lengths[start] / UNIT * routes.spacing / (shortest + 0.2)) < 1.15
+    assert roadmap.add(np.array([[-5.0, 0, 0]])).tolist() == [-1]
+
+
+def test_prospects_lie_in_the_unknown_and_stay_put_when_the_robot_moves(space, prospects):
+    points = points_of(space.grid, prospects.points)
+    assert (space.grid.state_at(points) == UNKNOWN).mean() > 0.95
+    assert (space.grid.state_at(points_of(space.grid, prospects.frontiers)) == FREE).all()
+    assert (points[:, 0] > 3).mean() > 0.3
+    assert np.percentile(points[:, 2], [3, 97]) == pytest.approx([0, 2.4], abs=0.1)  # on the floor and the ceiling
+    moved = draw_prospects(space.grid, SCENE.bounds.grown(1), START + 0.5, 1500, None, 1)
+    assert len({*map(tuple, moved.points)} & {*map(tuple, prospects.points)}) > 0.9 * len(points)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_a_view_shows_is_in_its_image_and_not_behind_a_wall(space, prospects, seed):
+    rng = np.random.default_rng(seed)
+    eye, yaws = rng.uniform((2.6, 1.3, 0.9), (2.8, 1.5, 1.8)), rng.uniform(-0.6, 0.6, (1, 1))
+    sights = visible(space.grid, CAMERA, space.to_voxels(eye[None]), yaws, prospects)
+    points = points_of(space.grid, prospects.points)[members(sights[0, 0], len(prospects.points))]
+    x, y, z = (Pose.from_yaw(eye, yaws[0, 0]) @ T_BODY_CAMERA).inverse().apply(points).T
+    assert len(points)
+    assert ((np.abs(x) < z) & (np.abs(y) < 0.75 * z) & (z < CAMERA.far)).all()
+    beyond = points[points[:, 0] > 3.2]
+    at_the_wall = eye[1] + (beyond[:, 1] - eye[1]) * (3 - eye[0]) / (beyond[:, 0] - eye[0])
+    assert ((at_the_wall > 0.95) & (at_the_wall < 1.8)).all()
+
+
+def test_the_words_weigh_the_bed_and_the_room_behind_the_door(mapper, prospects):
+    points = points_of(mapper.map.grid, prospects.points)
+    behind = points_of(mapper.map.grid, prospects.frontiers)[:, 0] > 3.5
+    match, _ = Judge(Search(mapper.map, mapper.encoder, "bed"))(prospects)
+    assert (match > 0.3).any()
+    assert SCENE.instances[-1].box.distance(points[match > 0.3]).max() < 0.5
+    _, cue = Judge(Search(mapper.map, mapper.encoder, "bathroom"))(prospects)
+    assert cue[behind].mean() > 0.3 > -0.3 > cue[points[:, 0] < 2].mean()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_search_finds_the_best_of_all_orders(seed):
+    """Five places, each with something to see at one yaw, far from the straight lines between the others."""
+    rng, count = np.random.default_rng(seed), 5
+    places, yaws = rng.uniform(0, 60, (count + 1, 3)), rng.integers(YAWS, size=count)
+    sights = np.zeros((count + 1, YAWS, count), np.uint64)
+    sights[range(count), yaws, range(count)] = 1
+    lengths = (UNIT * np.linalg.norm(places[:, None] - places, axis=2) + 8 * (1 - np.eye(count + 1))).astype(np.int16)
+    worths, regions = rng.uniform(1, 3, count).astype(np.float32), np.zeros((60, 60, 60), np.int16)
+    hops = np.full(lengths.shape, -1, np.int16)
+    problem = Problem(
+        sights, worths, places, regions, lengths, lengths, hops, count, 0.0, np.zeros(3), 0.0, 0.02, 0.5, 1.0, 30.0, 20
+    )
+    views = np.arange(count) * YAWS + yaws
+    flown = [
+        best_tour(problem, views, np.column_stack([order, yaws[list(order)]]), 0, rng).states[-1]
+        for order in permutations(range(count))
+    ]
+    found = best_tour(problem, views, np.zeros((0, 2), np.int64), 3000, rng)
+    assert found.states[-1, WORTH] > 0.99 * max(state[WORTH] for state in flown)
+    assert found.states[-1, WORTH] < worths.sum()
+    assert (np.diff(found.states[:, TIME]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("time", "goal"), list(product([0.4, 1.0], [(4.5, 1.4, 1.1), (0.6, 2.2, 1.2), (2.3, 2.5, 0.8)]))
+)
+def test_a_new_way_goes_on_from_the_present_motion(mapper, time, goal):
+    pilot, robot = Pilot(mapper.map, Robot(), PlannerConfig(), None), Robot()
+    pilot.observe(0.0, Pose.from_yaw(START, 0))
+    first = Trajectory(pilot.routes().path_to(np.array([4.0, 1.4, 1.1])), robot)
+    pilot.fly(first, [])
+    pilot.observe(time, Pose.from_yaw(first.position(time), 0))
+    second = pilot.onward(pilot.routes().corners_to(np.array(goal)))
+    positions = [first.position(time - 0.2), *(second.position(t) for t in np.arange(0, second.duration + 0.4, 0.2))]
+    assert np.linalg.norm(np.diff(positions, 2, axis=0), axis=1).max() / 0.2**2 < 3
+    assert SCENE.proximity.distance(second.points).min() > 0.2
+    np.testing.assert_allclose(second.points[-1], goal, atol=0.1)
+
+
+def test_the_path_moves_with_a_correction_of_the_map():
+    map, T_new_old = mapped(tour(SCENE, START), "none").map, Pose.from_yaw((0.05, 0, 0), 0.01)
+    pilot = Pilot(map, Robot(), PlannerConfig(), None)
+    pilot.observe(0.0, Pose.from_yaw(START, 0))
+    pilot.fly(Trajectory(path := np.linspace(START, (2.0, 2.0, 1.2), 6), Robot()), [])
+    map.corrections.append(T_new_old)
+    pilot.observe(0.2, T_new_old @ Pose.from_yaw(START, 0))
+    np.testing.assert_allclose(pilot.path, T_new_old.apply(path))
