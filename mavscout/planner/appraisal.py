@@ -20,8 +20,8 @@ _CELL = 0.3
 _TRUST, _MOST_FAILURES = 0.3, 3
 """Each failed look at a cell leaves this share of its worth, and after this many it has none."""
 _MATCHING = 0.3
-_ROOM = 0.7
-"""With a query, a prospect this deep (m) is worth twice one at the frontier."""
+_SURVEY, _SEARCH = 3.0, 0.6
+"""This much room doubles a prospect's worth, without a query and with one (m)."""
 
 
 class Appraiser:
@@ -37,15 +37,15 @@ class Appraiser:
     def appraise(self, grid: Grid, prospects: Prospects, searches: Sequence[Search]) -> tuple[np.ndarray, np.ndarray]:
         """Each one's worth (m^2), and whether it is likely to be a part of a target.
 
-        Without a query that is the surface expected there. With one, deep prospects count for much more, since
-        they are rooms not yet seen; cues weigh both, and a match adds its own worth.
+        Without a query all count much alike, so each room is finished while the robot is there. With one, those with
+        much room count far more, since they are places not yet searched; cues weigh that, and a match adds to it.
         """
         config, weights = self._config, prospects.areas * self._trust(grid, prospects)
         if not searches:
-            return weights * np.sqrt(1 + prospects.depths), np.zeros(len(weights), bool)
+            return weights * (1 + prospects.rooms / _SURVEY), np.zeros(len(weights), bool)
         self._judges = {search: self._judges.get(search) or Judge(search) for search in searches}
         match, cue = np.max([judge(prospects) for judge in self._judges.values()], axis=0)
-        promise = (1 + (prospects.depths / _ROOM) ** 2) * np.exp(config.cue * cue)
+        promise = (1 + (prospects.rooms / _SEARCH) ** 2) * np.exp(config.cue * cue)
         return weights * (promise + config.match * match), match > _MATCHING
 
     def _trust(self, grid: Grid, prospects: Prospects) -> np.ndarray:

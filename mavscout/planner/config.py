@@ -16,7 +16,7 @@ class ScoutConfig(Config):
     """How many rays sample the unseen surface."""
     tries: int = Field(2400, ge=0, le=1_000_000)
     """How many changes to the tour a plan tries."""
-    match: float = Field(15.0, ge=0, le=1000)
+    match: float = Field(20.0, ge=0, le=1000)
     """The worth of a target's own surface, where other surface has about 1."""
     cue: float = Field(1.0, ge=0, le=10)
     """Unseen space is worth up to e to this power more, or less, by what its surroundings look like."""

@@ -1,9 +1,9 @@
 """Where unseen surface is expected: a weighted sample of points in the unknown.
 
-From a sample of frontier voxels a ray goes on into the unknown. It ends where a surface is likely: at the back of a
-known one, at the height of a floor or ceiling, under or over a piece of wall, or else at a random depth. One that comes
-out into free space has crossed only air. Each voxel's draws come from a hash of its place, so that the sample stays
-the same from plan to plan wherever the map does.
+From a sample of frontier voxels a ray goes on into the unknown. Its *room* ends where a surface is likely: at the back
+of a known one, at the height of a floor or ceiling, or under or over a piece of wall. The point is there, or at a
+random depth before that. A ray that comes out into free space has crossed only air. Each voxel's draws come from a hash
+of its place, so that the sample stays the same from plan to plan wherever the map does.
 """
 
 from typing import NamedTuple
@@ -17,10 +17,8 @@ from mavscout.mapping.sight import state_at
 from mavscout.mapping.volume import SIDE
 from mavscout.planner.space import in_box
 
-_CLUTTER, _ROOM, _MOST_DEPTH = 0.25, 1.7, 3.0
-"""The mean depths of rays behind clutter and into rooms, and the greatest (m)."""
-_CLUTTERED = 0.3
-"""The share of the rays that take the first."""
+_MEAN_DEPTH, _MOST_DEPTH = 1.5, 3.0
+"""m."""
 _NEAR = 5.0
 """At this distance the sample is half as dense (m)."""
 _LEVEL_SHARE = 0.3
@@ -36,6 +34,8 @@ class Prospects(NamedTuple):
     """(n, 3): the voxel that each lies behind."""
     depths: np.ndarray
     """How far behind (m)."""
+    rooms: np.ndarray
+    """How far its ray could go before it met a likely surface (m)."""
     areas: np.ndarray
     """How much frontier each stands for (m^2)."""
 
@@ -53,7 +53,7 @@ def draw_prospects(grid: Grid, window: Box, centre: np.ndarray, count: int, boun
     levels = _levels(grid.states, low * SIDE, high * SIDE)
     shell = levels > _LEVEL_SHARE * levels.max(1, keepdims=True)
     rows = _draw(grid.states, blocks, chances, grid.first_block * SIDE, salt, box, shell, grid.voxel, 2 * count + 64)
-    return Prospects(rows[:, :3], rows[:, 3:6], rows[:, 6] * grid.voxel, grid.voxel**2 / rows[:, 7])
+    return Prospects(rows[:, :3], rows[:, 3:6], *rows[:, 6:8].T * grid.voxel, grid.voxel**2 / rows[:, 8])
 
 
 @kernel
@@ -93,8 +93,8 @@ def _draw(
     voxel: float,
     most: int,
 ) -> np.ndarray:
-    """Rows of the ray's end, its start, its length and the chance that it had."""
-    rows, count = np.empty((most, 8)), 0
+    """Rows of the point, its frontier voxel, its depth, its room and the chance that it had."""
+    rows, count = np.empty((most, 9)), 0
     mask = np.empty((SIDE, SIDE, SIDE), np.uint8)
     for n in range(len(blocks)):
         frontier_mask(states, blocks[n, 0], blocks[n, 1], blocks[n, 2], mask)
@@ -110,11 +110,10 @@ def _draw(
                 if _share(bits) >= chances[n] or count == most or not in_box(box, x, y, z):
                     continue
                 dx, dy, dz = _direction(states, i, j, k, _hash(bits))
-                mean = _CLUTTER if _share(_hash(bits + np.uint64(2))) < _CLUTTERED else _ROOM
-                depth = min(-np.log(_share(_hash(bits + np.uint64(1)))) * mean, _MOST_DEPTH)
-                length = _length(states, x, y, z, dx, dy, dz, int(depth / voxel) + 2, shell, voxel)
-                if length:
-                    rows[count] = x + length * dx, y + length * dy, z + length * dz, x, y, z, float(length), chances[n]
+                room = float(_length(states, x, y, z, dx, dy, dz, int(_MOST_DEPTH / voxel), shell, voxel))
+                if room:
+                    depth = min(2 - np.log(_share(_hash(bits + np.uint64(1)))) * _MEAN_DEPTH / voxel, room)
+                    rows[count] = x + depth * dx, y + depth * dy, z + depth * dz, x, y, z, depth, room, chances[n]
                     count += 1
     return rows[:count]
 
