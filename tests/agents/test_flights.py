@@ -105,14 +105,15 @@ def test_overlapping_cubes_are_thinned_to_the_best():
     assert suppress(centres, np.array([0.5, 0.9, 0.4, 0.6])) == [1, 3, 2]
 
 
-def test_scout_turns_to_the_room_that_is_asked_for():
-    scene = two_rooms(doorway=1.9, start=(3, 2, 1.2))
-    oracle = {"agent": "scout", "perception": {"mode": "oracle", "latency": 0}, "duration": 12}
+def test_scout_inspects_what_is_asked_for():
+    things = {"bed": ((0.5, 0.6, 0), (1.3, 1.6, 1.2)), "sofa": ((4.7, 0.6, 0), (5.5, 1.6, 1.2))}
+    hall = two_rooms(doorway=1.9, start=(3, 2, 1.2), **things)
+    oracle = {"agent": "scout", "perception": {"mode": "oracle", "latency": 0}, "duration": 14}
     sides = {
-        query: np.mean([Flight(scene, query=query, seed=seed, **oracle).positions[:, 0] for seed in range(2)])
-        for query in ("bedroom", "bathroom")
+        query: np.mean([Flight(hall, query=query, seed=seed, **oracle).positions[20:, 0].mean() for seed in range(3)])
+        for query in things
     }
-    assert sides["bedroom"] < sides["bathroom"]
+    assert sides["bed"] + 0.3 < sides["sofa"]
 
 
 def test_a_planning_delay_is_charged_to_the_flight(fly, flight):
