@@ -1,6 +1,7 @@
 """What the benchmarks share: the test homes, frames from a flight, and tables."""
 
 import os
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,11 @@ def flight(name, **settings):
             command = agent.act(env.frame)
             if isinstance(command, Stop) or any(env.step(command.to_action(config.robot))[2:4]):
                 return
+
+
+def seconds(job, rounds=5):
+    """The median time of a call, after one to warm up."""
+    return np.median(timeit.repeat(job, number=1, repeat=rounds + 1)[1:])
 
 
 def print_table(heading, rows):
