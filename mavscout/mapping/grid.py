@@ -16,7 +16,8 @@ _MARGIN = 3
 """Blocks of unknown space that are kept around the map, so that kernels can look at neighbours unchecked."""
 _SLACK = np.array([6, 6, 1])
 """Blocks added beyond the need, so that the grid seldom grows."""
-_SIDES = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)])
+_LOW_BITS = np.uint64(0x0101010101010101)
+_AROUND = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)])
 
 
 class Grid:
@@ -42,8 +43,7 @@ class Grid:
             self.clock = self.volume.clock
             changed = _copy_states(self.volume.blocks, rows, self.first_block, self.states)
             self.stamps[tuple(changed.T)] = self.clock
-            around = np.concatenate([changed, *(changed + side for side in _SIDES)])
-            _count_frontiers(self.states, np.unique(np.ravel_multi_index(around.T, self.stamps.shape)), self.frontiers)
+            _count_frontiers(self.states, changed, self.frontiers)
 
     def frontier_points(self, block: np.ndarray) -> np.ndarray:
         """(n, 3): the centres of a block's frontier voxels."""
@@ -56,7 +56,8 @@ class Grid:
         return self.states[tuple(np.clip(voxels, 0, np.array(self.states.shape) - 1).T)]
 
     def _cover(self, coords: np.ndarray) -> None:
-        low, high = coords.min(0) - _MARGIN, coords.max(0) + 1 + _MARGIN
+        axes = coords.T.copy()  # reducing along rows is ten times as fast
+        low, high = axes.min(1) - _MARGIN, axes.max(1) + 1 + _MARGIN
         first = self.first_block if self.states.size else low + 1
         end = first + self.stamps.shape
         before, after = (first - low + _SLACK) * (low < first), (high - end + _SLACK) * (high > end)
@@ -113,32 +114,39 @@ def _copy_states(blocks: Blocks, rows: np.ndarray, first_block: np.ndarray, stat
 
 
 @kernel
-def _count_frontiers(states: np.ndarray, blocks: np.ndarray, frontiers: np.ndarray) -> None:
+def _count_frontiers(states: np.ndarray, changed: np.ndarray, frontiers: np.ndarray) -> None:
+    """In those blocks and beside them, each once: a count of -1 marks the ones that are due."""
     mask = np.empty((SIDE, SIDE, SIDE), np.uint8)
-    _, across, up = frontiers.shape
-    for block in blocks:
-        i, j, k = block // (across * up), block // up % across, block % up
-        frontier_mask(states, i, j, k, mask)
-        frontiers[i, j, k] = mask.sum()
+    for is_counting in (False, True):
+        for n in range(len(changed) * len(_AROUND)):
+            block, side = changed[n // len(_AROUND)], _AROUND[n % len(_AROUND)]
+            i, j, k = block[0] + side[0], block[1] + side[1], block[2] + side[2]
+            if not is_counting:
+                frontiers[i, j, k] = -1
+            elif frontiers[i, j, k] < 0:
+                frontiers[i, j, k] = frontier_mask(states, i, j, k, mask)
 
 
 @kernel
-def frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) -> None:
-    """Eight voxels at a time: FREE is a byte's bit 0 and OCCUPIED its bit 1, so `w | w >> 1` marks the known."""
+def frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) -> int:
+    """Returns their number.
+
+    Eight voxels at a time: FREE is a byte's bit 0 and OCCUPIED its bit 1, so `w | w >> 1` marks the known.
+    """
     columns, marks = states.view(np.uint64), mask.view(np.uint64)
     one, byte, rest = np.uint64(1), np.uint64(8), np.uint64(56)
-    for x in range(i * SIDE, (i + 1) * SIDE):
-        for y in range(j * SIDE, (j + 1) * SIDE):
-            here = columns[x, y, k]
-            above, below = here >> byte | columns[x, y, k + 1] << rest, here << byte | columns[x, y, k - 1] >> rest
-            unknown = np.uint64(0)
-            for w in (
-                above,
-                below,
-                columns[x - 1, y, k],
-                columns[x + 1, y, k],
-                columns[x, y - 1, k],
-                columns[x, y + 1, k],
-            ):
+    bytewise = np.uint64(0)
+    for n in range(SIDE**2):
+        x, y, z = np.uint64(i * SIDE + (n >> 3)), np.uint64(j * SIDE + (n & 7)), np.uint64(k)
+        here, unknown = columns[x, y, z], np.uint64(0)
+        if here & _LOW_BITS:
+            above, below = here >> byte | columns[x, y, z + one] << rest, here << byte | columns[x, y, z - one] >> rest
+            across = columns[x - one, y, z], columns[x + one, y, z], columns[x, y - one, z], columns[x, y + one, z]
+            for w in (above, below, across[0], across[1], across[2], across[3]):
                 unknown |= ~(w | w >> one)
-            marks[x & 7, y & 7, 0] = here & unknown & np.uint64(0x0101010101010101)
+        marks[n >> 3, n & 7, 0] = here & unknown & _LOW_BITS
+        bytewise += marks[n >> 3, n & 7, 0]
+    count = 0
+    for shift in range(0, 64, 8):
+        count += np.int64(bytewise >> np.uint64(shift) & np.uint64(255))
+    return count

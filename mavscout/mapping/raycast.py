@@ -5,28 +5,75 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
-from mavscout.mapping.volume import Blocks, Volume, find, within
+from mavscout.mapping.scan import tiles_covered, to_camera
+from mavscout.mapping.volume import SIDE, Blocks, Volume, find, within
+
+_TILE = 4
+"""Pixels."""
 
 
 def render_volume(volume: Volume, camera: Camera, T_volume_camera: Pose) -> tuple[np.ndarray, np.ndarray]:
     """Images of planar depth (+inf for no surface in range) and of segment ids (0 for none)."""
-    directions = camera.rays.reshape(-1, 3) @ T_volume_camera.rotation.T
-    origin = T_volume_camera.position / volume.voxel
-    depth, ids = _cast(volume.blocks, origin, directions, camera.near / volume.voxel, camera.far / volume.voxel)
-    return (depth * np.float32(volume.voxel)).reshape(camera.height, -1), ids.reshape(camera.height, -1)
+    rotation, origin = np.ascontiguousarray(T_volume_camera.rotation, float), T_volume_camera.position / volume.voxel
+    near, far = camera.near / volume.voxel, camera.far / volume.voxel
+    lens = np.array([camera.fx, camera.fy, camera.cx + 0.5, camera.cy + 0.5], np.float32) / _TILE
+    starts = np.full((-(-camera.height // _TILE), -(-camera.width // _TILE)), far)
+    _nearest_surfaces(volume.blocks, rotation, origin, lens, far, starts)
+    depth, ids = _cast(volume.blocks, rotation, origin, camera.rays, np.maximum(starts, near), far)
+    return depth * np.float32(volume.voxel), ids
+
+
+@kernel
+def _nearest_surfaces(
+    blocks: Blocks, rotation: np.ndarray, origin: np.ndarray, lens: np.ndarray, far: float, starts: np.ndarray
+) -> None:
+    """For each tile: a depth before which nothing is occupied, from the cubes of 4 voxels a side that hold any."""
+    half_x, half_y, half_z = np.abs(rotation).sum(0) * 2
+    for row in np.flatnonzero(blocks.skins[: blocks.counts[0]] >= 0):
+        for cube in range(8):
+            i, j, k = cube & 4, (cube & 2) * 2, (cube & 1) * 4
+            a, b, c = (
+                blocks.coords[row, 0] * SIDE + i,
+                blocks.coords[row, 1] * SIDE + j,
+                blocks.coords[row, 2] * SIDE + k,
+            )
+            x, y, z = to_camera(rotation, origin, a + 2.0, b + 2.0, c + 2.0)
+            front, back = max(z - half_z, 1e-3), z + half_z
+            if back <= front or front > far:
+                continue
+            left, right = tiles_covered(x, half_x, front, back, lens[0], lens[2], starts.shape[1])
+            top, bottom = tiles_covered(y, half_y, front, back, lens[1], lens[3], starts.shape[0])
+            if left < right and top < bottom and _any_occupied(blocks.odds[row], within(i, j, k)):
+                for v in range(top, bottom):
+                    for u in range(left, right):
+                        starts[v, u] = min(starts[v, u], front - 1)
+
+
+@inline
+def _any_occupied(odds: np.ndarray, first: int) -> bool:
+    most = 0
+    for voxel in range(64):
+        most = max(most, odds[first + within(voxel >> 4, voxel >> 2 & 3, voxel & 3)])
+    return most > 0
 
 
 @kernel
 def _cast(
-    blocks: Blocks, origin: np.ndarray, directions: np.ndarray, near: float, far: float
+    blocks: Blocks, rotation: np.ndarray, origin: np.ndarray, rays: np.ndarray, starts: np.ndarray, far: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """March in steps of under a voxel, and jump over the blocks that hold no surface."""
     _, table, _, _, odds, _, skins, _, segments, _ = blocks
-    depths, ids = np.full(len(directions), np.inf, np.float32), np.zeros(len(directions), np.int32)
-    for ray in range(len(directions)):
-        dx, dy, dz = directions[ray, 0], directions[ray, 1], directions[ray, 2]
-        step = 0.8 / np.sqrt(dx * dx + dy * dy + dz * dz)
-        t, block, row, skin, before = near, (1 << 40, 0, 0), -1, -1, 0
+    height, width, _ = rays.shape
+    depths, ids = np.full(height * width, np.inf, np.float32), np.zeros(height * width, np.int32)
+    block, row, skin = (1 << 40, 0, 0), -1, -1  # a ray mostly begins in the block where the last one ended
+    for ray in range(height * width):
+        v, u = np.uint32(ray) // np.uint32(width), np.uint32(ray) % np.uint32(width)
+        right, down = rays[v, u, 0], rays[v, u, 1]
+        dx = rotation[0, 0] * right + rotation[0, 1] * down + rotation[0, 2]
+        dy = rotation[1, 0] * right + rotation[1, 1] * down + rotation[1, 2]
+        dz = rotation[2, 0] * right + rotation[2, 1] * down + rotation[2, 2]
+        step, before = 0.8 / np.sqrt(dx * dx + dy * dy + dz * dz), 0
+        t = starts[v // _TILE, u // _TILE]
         while t < far:
             px, py, pz = origin[0] + t * dx, origin[1] + t * dy, origin[2] + t * dz
             x, y, z = int(np.floor(px)), int(np.floor(py)), int(np.floor(pz))
@@ -37,12 +84,12 @@ def _cast(
             if skin < 0:
                 t += min(_to_exit(px, x, dx), _to_exit(py, y, dy), _to_exit(pz, z, dz)) + 1e-3
                 before = 0
-            elif odds[row, within(x, y, z)] > 0:
+            elif odds[np.uint64(row), np.uint64(within(x, y, z))] > 0:
                 depths[ray], ids[ray] = t, segments[skin, within(x, y, z)] or before
                 break
             else:
                 t, before = t + step, segments[skin, within(x, y, z)]
-    return depths, ids
+    return depths.reshape(height, width), ids.reshape(height, width)
 
 
 @inline

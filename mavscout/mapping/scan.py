@@ -140,8 +140,8 @@ def visible_blocks(scan: Scan, band: float) -> np.ndarray:
                 front, back = max(z - half_z, 1e-3), z + half_z
                 if back <= front or front > reach:
                     continue
-                left, right = _tiles(x, half_x, front, back, fx / tile, cx / tile, farthest.shape[1])
-                top, bottom = _tiles(y, half_y, front, back, fy / tile, cy / tile, farthest.shape[0])
+                left, right = tiles_covered(x, half_x, front, back, fx / tile, cx / tile, farthest.shape[1])
+                top, bottom = tiles_covered(y, half_y, front, back, fy / tile, cy / tile, farthest.shape[0])
                 if _any_beyond(farthest, left, right, top, bottom, front):
                     found[count, 0], found[count, 1], found[count, 2] = i, j, k
                     count += 1
@@ -159,7 +159,7 @@ def to_camera(rotation: np.ndarray, position: np.ndarray, x: float, y: float, z:
 
 
 @inline
-def _tiles(
+def tiles_covered(
     middle: float, half: float, front: float, back: float, f: np.float32, c: np.float32, count: int
 ) -> tuple[int, int]:
     """The range of tiles that a box covers along one axis of the image."""
