@@ -106,7 +106,8 @@ class Search:
             odds, updates = _ODDS[self.map] = grown(odds, 2 * count), grown(updates, 2 * count)
         stale = np.flatnonzero(updates[:count] != segments["updates"] + 1)
         odds[stale], updates[stale] = (
-            word_odds(unit(segments["sums"][stale]), self._encoder),
+            # In float64, or rounding would depend on which rows are worked out together, and so on who asked when.
+            word_odds(unit(segments["sums"][stale].astype(float)), self._encoder),
             segments["updates"][stale] + 1,
         )
         return odds[:count]

@@ -22,6 +22,8 @@ _SCATTERED = 50
 """Places drawn at random for each plan, beside the roadmap's."""
 _CRUISE, _REVERSAL = 0.9, 1.3
 """The share of the greatest speed that legs are planned at, and how much longer than the least a reversal takes."""
+_BESIDE = 0.6
+"""m."""
 _STEP = 2 * np.pi / YAWS
 
 
@@ -49,6 +51,7 @@ class Tourer:
         self._pilot, self._config, self._bounds, self._rng = pilot, config, bounds, rng
         self._camera = pilot.robot.camera.model
         self.appraiser = Appraiser(self._camera, config)
+        self._beside_since = 0.0
         self._salt = int(rng.integers(1 << 60))
         self._points, self._yaws = np.zeros((0, 3)), np.zeros(0, np.int64)
         """The last tour's stops, from which the next search begins."""
@@ -59,8 +62,7 @@ class Tourer:
     def plan(self, entry: np.ndarray, searches: Sequence[Search]) -> Tour | None:
         """From a clear node at the end of the pilot's lead. None if no tour within reach is worth flying."""
         config, grid, roadmap = self._config, self._pilot.space.grid, Roadmap(self._pilot.space, entry)
-        if not self._pilot.busy:  # it has arrived: what that stop has not shown, it never will
-            self.appraiser.remember(Pose.from_yaw(entry, round(self._pilot.start.yaw / _STEP) * _STEP))
+        self._give_up_on_views_had(entry)
         window = Box.around(roadmap.points).grown(self._camera.far)
         prospects = draw_prospects(grid, window, entry, config.prospects, self._bounds, self._salt)
         worths, matching = self.appraiser.appraise(grid, prospects, searches)
@@ -82,6 +84,16 @@ class Tourer:
             return None
         cleared = float((prospects.areas * matching)[order][members(trace.seen[-1], len(order))].sum())
         return Tour(_stops(problem, trace, points), cleared, points, shown.argmax(1) * _STEP, shown.max(1))
+
+    def _give_up_on_views_had(self, entry: np.ndarray) -> None:
+        """What a stop has not shown, once the robot is there or has long been beside it, it never will."""
+        pilot = self._pilot
+        if not pilot.busy:
+            self.appraiser.remember(Pose.from_yaw(entry, round(pilot.start.yaw / _STEP) * _STEP))
+        if not len(self._points) or np.linalg.norm(self._points[0] - entry) > _BESIDE:
+            self._beside_since = pilot.time
+        elif pilot.time - self._beside_since > np.pi / pilot.robot.max_yaw_rate:
+            self.appraiser.remember(Pose.from_yaw(self._points[0], self._yaws[0] * _STEP))
 
     def _problem(self, roadmap: Roadmap, start: int, sights: np.ndarray, worths: np.ndarray) -> Problem:
         """The prospects are in order of worth, so those of one word can all take its mean."""

@@ -91,3 +91,8 @@ def test_it_stays_in_its_bounds():
 def test_a_mission_that_makes_no_sense_is_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         fly(**settings)
+
+
+def test_how_often_the_map_is_scored_does_not_change_the_flight():
+    often, seldom = (fly(query="bathroom", duration=8, evaluation={"interval": every})[1] for every in (0.2, 100))
+    np.testing.assert_array_equal(often.trajectory, seldom.trajectory)
