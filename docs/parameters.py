@@ -6,6 +6,7 @@ from pathlib import Path
 from mavscout.config import RunConfig
 from mavscout.core.config import Config
 from mavscout.datasets import SequenceConfig
+from mavscout.slam.mono.config import MonoConfig
 
 HEAD = """# Parameters
 
@@ -19,8 +20,8 @@ robot:
   camera: {width: 640, height: 480}
 ```
 
-`run`, `eval` and `sweep` take all sections but `sequence`. `map` takes `sequence`, `map` and `perception`, where its
-keyframes default to a distance and an angle of 0.25 and a novelty of 0. `query` takes `perception.threshold`,
+`run`, `eval` and `sweep` take all sections but `sequence` and `mono`. `map` takes those, `map` and `perception`,
+where its keyframes default to a distance and an angle of 0.25 and a novelty of 0. `query` takes `perception.threshold`,
 `perception.second_look` and `perception.similarity`. `python docs/parameters.py` writes this page.
 """
 
@@ -38,7 +39,9 @@ def sections(config, prefix=""):
 
 
 def page():
-    return "".join([HEAD, *sections(RunConfig()), *sections(SequenceConfig(), "sequence.")])
+    return "".join(
+        [HEAD, *sections(RunConfig()), *sections(SequenceConfig(), "sequence."), *sections(MonoConfig(), "mono.")]
+    )
 
 
 if __name__ == "__main__":

@@ -9,16 +9,16 @@ from mavscout.cli.options import ConfigFile, Force, Out, Settings
 
 
 def map_sequence(
-    sequence: Annotated[Path, Argument(help="A recording's folder or bag, as in docs/recordings.md.")],
-    poses: Annotated[str | None, Option(metavar="SOURCE", help="The mapper's poses: given or slam.")] = None,
-    intrinsics: Annotated[str | None, Option(metavar="FX,FY,CX,CY", help="Of the depth images.")] = None,
+    sequence: Annotated[Path, Argument(help="A recording's folder or bag, a video, or a folder of images.")],
+    poses: Annotated[str | None, Option(metavar="SOURCE", help="The mapper's poses: given, slam or mono.")] = None,
+    intrinsics: Annotated[str | None, Option(metavar="FX,FY,CX,CY", help="Of the depth images, or of a video.")] = None,
     depth_scale: Annotated[float | None, Option(metavar="UNITS_PER_METRE", help="Of the depth images.")] = None,
     out: Out = None,
     force: Force = False,
     config: ConfigFile = None,
     settings: Settings = None,
 ) -> None:
-    """Map a recorded RGB-D sequence, for `mavscout query` to ask."""
+    """Map a recorded RGB-D sequence or a plain video, for `mavscout query` to ask."""
     from mavscout.cli.progress import deferred_interrupt, progress
 
     with deferred_interrupt() as interrupt:

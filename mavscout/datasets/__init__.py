@@ -3,8 +3,17 @@
 from mavscout.core.frame import Shot
 from mavscout.datasets.config import SequenceConfig
 from mavscout.datasets.footage import Footage
-from mavscout.datasets.layouts import open_footage, open_sequence
+from mavscout.datasets.layouts import open_film, open_footage, open_sequence
 from mavscout.datasets.recording import Recording
 from mavscout.datasets.writer import SequenceWriter
 
-__all__ = ["Footage", "Recording", "SequenceConfig", "SequenceWriter", "Shot", "open_footage", "open_sequence"]
+__all__ = [
+    "Footage",
+    "Recording",
+    "SequenceConfig",
+    "SequenceWriter",
+    "Shot",
+    "open_film",
+    "open_footage",
+    "open_sequence",
+]

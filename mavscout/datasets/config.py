@@ -31,6 +31,12 @@ class SequenceConfig(Config):
     """A greater depth counts as "nothing within range" (m). By default 5, or as recorded; KITTI 10, by stereo 20."""
     stride: int = Field(1, ge=1)
     """Take one usable frame in this many."""
+    start: float = Field(0.0, ge=0)
+    """`--poses mono`: leave out the frames before this time, counted from the first (s)."""
+    end: PositiveFloat | None = None
+    """`--poses mono`: leave out those from this time on."""
+    colour_only: bool = False
+    """`--poses mono`: ignore the depth and intrinsics that a recording holds."""
     max_offset: float = Field(0.02, ge=0)
     """The most that a frame's colour and depth images may lie apart in time (s)."""
     max_gap: float = Field(0.25, ge=0)

@@ -43,6 +43,11 @@ def decode_colour(data: bytes, name: str) -> np.ndarray:
     return _decode(data, name, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
 
 
+def decode_photo(data: bytes, name: str) -> np.ndarray:
+    """Turned as its EXIF data says, which a calibrated recording's images must not be."""
+    return _decode(data, name, cv2.IMREAD_COLOR_RGB)
+
+
 def decode_depth(data: bytes, name: str) -> np.ndarray:
     return as_depth(_decode(data, name, cv2.IMREAD_UNCHANGED), name)
 

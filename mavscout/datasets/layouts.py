@@ -6,10 +6,13 @@ from typing import Protocol
 from mavscout.core.errors import InputError
 from mavscout.datasets import bags, euroc, kitti, replica, scannet, seven_scenes, tum
 from mavscout.datasets.config import SequenceConfig
+from mavscout.datasets.film import Film, folder_images, is_video
 from mavscout.datasets.footage import Footage
+from mavscout.datasets.images import decode_colour
 from mavscout.datasets.recording import Recording
 from mavscout.datasets.source import Source
 from mavscout.datasets.text import reading
+from mavscout.datasets.video import Video
 
 
 class Layout(Protocol):
@@ -46,6 +49,26 @@ def open_footage(path: Path | str, config: SequenceConfig | None = None) -> Foot
         return Footage(LAYOUTS[_detect(path)].read(path, config), config)
 
 
+def open_film(path: Path | str, config: SequenceConfig | None = None, pixels: int = 640 * 480) -> Film:
+    """The colour images of a video, a folder or a recording, shrunk to about so many pixels."""
+    path, config = Path(path), config or SequenceConfig()
+    with reading(path):
+        if is_video(path):
+            return Film(path, "video", Video(path), config, pixels)
+        if not _layout_of(path) and len((files := folder_images(path)).times):
+            return Film(path, "images", files, config, pixels)
+        layout = _detect(path)
+        if layout == "TUM RGB-D" and not (path / tum.DEPTH_LIST).exists():
+            return Film(path, layout, tum.listed(path / tum.COLOUR_LIST, decode_colour), config, pixels)
+        if layout == "7-Scenes" and not any(path.glob("*.depth.png")):
+            return Film(path, layout, folder_images(path), config, pixels)
+        source = LAYOUTS[layout].read(path, config)
+        if not len(source.colour.times):
+            raise InputError(f"{path} has no colour images")
+        images = source.colour if config.colour_only else Footage(source, config)
+        return Film(path, layout, images, config, pixels, source.poses)
+
+
 def _detect(path: Path) -> str:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
@@ -54,7 +77,9 @@ def _detect(path: Path) -> str:
     inner = [child.name for child in sorted(path.iterdir()) if _layout_of(child)] if path.is_dir() else []
     if inner:
         raise InputError(f"{path} is not a sequence itself; name one inside it: {', '.join(inner[:8])}")
-    raise InputError(f"{path} is not a recording in a known layout: {', '.join(LAYOUTS)}")
+    if is_video(path) or len(folder_images(path).times):
+        raise InputError(f"{path} has only colour images, without depth or poses; add --poses mono")
+    raise InputError(f"{path} is not a recording in a known layout: {', '.join(LAYOUTS)}; nor a video or images")
 
 
 def _layout_of(path: Path) -> str | None:

@@ -49,9 +49,9 @@ def matches(path: Path) -> bool:
 
 
 def read(folder: Path, config: SequenceConfig) -> Source:
-    depth = _listed(folder / DEPTH_LIST, decode_depth)
+    depth = listed(folder / DEPTH_LIST, decode_depth)
     has_colour = (folder / COLOUR_LIST).exists() or (folder / "rgb").exists()
-    colour = _listed(folder / COLOUR_LIST, decode_colour) if has_colour else NO_IMAGES
+    colour = listed(folder / COLOUR_LIST, decode_colour) if has_colour else NO_IMAGES
 
     def poses(times: np.ndarray) -> np.ndarray:
         return interpolated(read_trajectory(folder / TRAJECTORY), config.max_gap)(times)
@@ -62,7 +62,7 @@ def read(folder: Path, config: SequenceConfig) -> Source:
     return Source(folder, depth, colour, _recorded(folder, config), poses, imu=imu[imu[:, 0].argsort(kind="stable")])
 
 
-def _listed(path: Path, decode: Decoder) -> Stream:
+def listed(path: Path, decode: Decoder) -> Stream:
     times, files = [], []
     for line in read_lines(path, LIST_COLUMNS):
         stamp, name = line.split()

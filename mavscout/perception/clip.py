@@ -53,7 +53,9 @@ class ClipEncoder:
     def encode_frame(self, frame: Frame) -> Features:
         if frame.colour is None:
             raise InputError("the model needs frames with colour")
-        return _PatchFeatures(self._tower, self._patches, self._encode(frame.colour, self._patches)[0])
+        rows, columns = self._patches
+        patches = (columns, rows) if frame.camera.height > frame.camera.width and rows < columns else (rows, columns)
+        return _PatchFeatures(self._tower, patches, self._encode(frame.colour, patches)[0])
 
     def encode_picture(self, picture: np.ndarray) -> np.ndarray:
         """It keeps its proportions, between grey bars."""

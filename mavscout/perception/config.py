@@ -33,7 +33,7 @@ class PerceptionConfig(Config):
     model: str = SIGLIP
     """An open_clip vision transformer: `hf-hub:ORG/REPO`, `local-dir:FOLDER` or `ARCHITECTURE/TAG`."""
     patches: tuple[_PatchCount, _PatchCount] = (15, 20)
-    """The rows and columns of patches that the image is resized to."""
+    """The rows and columns of patches that the image is resized to; the other way round for an upright image."""
     proposals: Literal["graph", "sam"] = "graph"
     """`graph` cuts the image by colour and shape; `sam` runs SAM 2.1."""
     oversegment: bool = True

@@ -21,7 +21,9 @@ from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses
 from mavscout.runs.files import write_map, write_result, write_trajectories
 from mavscout.runs.folder import result_folder
 from mavscout.runs.runner import RESULT_FORMAT, Run
+from mavscout.runs.videos import MonoPoses
 from mavscout.slam.config import SlamConfig
+from mavscout.slam.mono.config import MonoConfig
 
 _KEYFRAMES = {"distance": 0.25, "angle": 0.25, "novelty": 0.0}
 """A recording is often a short look at one desk, and nothing waits for the model, so keyframes are denser."""
@@ -29,9 +31,10 @@ _KEYFRAMES = {"distance": 0.25, "angle": 0.25, "novelty": 0.0}
 
 class RecordingConfig(Config):
     sequence: SequenceConfig = SequenceConfig()
-    poses: Literal["given", "slam"] = "given"
+    poses: Literal["given", "slam", "mono"] = "given"
     """Where the mapper's poses come from."""
     slam: SlamConfig = SlamConfig()
+    mono: MonoConfig = MonoConfig()
     map: MapConfig = MapConfig()
     perception: PerceptionConfig = PerceptionConfig()
 
@@ -48,6 +51,12 @@ class RecordingConfig(Config):
     def _needs_no_labels(self) -> Self:
         if self.perception.mode == "oracle":
             raise ValueError("a recording has no true labels: perception.mode must be `model` or `none`")
+        return self
+
+    @model_validator(mode="after")
+    def _film_keys_need_mono(self) -> Self:
+        if self.poses != "mono" and (self.sequence.start or self.sequence.end or self.sequence.colour_only):
+            raise ValueError("sequence.start, sequence.end and sequence.colour_only need --poses mono")
         return self
 
 
@@ -100,6 +109,8 @@ def map_recording(
 
 
 def _open_feed(path: Path, config: RecordingConfig) -> Feed:
+    if config.poses == "mono":
+        return MonoPoses(path, config.sequence, config.mono, config.perception)
     if config.poses == "slam":
         return SlamPoses(path, config.sequence, config.slam)
     return GivenPoses(path, config.sequence)

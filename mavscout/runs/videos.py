@@ -1,0 +1,118 @@
+"""A plain video on its way into the mapper: `--poses mono`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mavscout.core.camera import Camera
+from mavscout.core.errors import InputError
+from mavscout.core.pose import Track
+from mavscout.datasets import SequenceConfig, open_film
+from mavscout.datasets.config import INTRINSICS_OPTION, setting
+from mavscout.datasets.film import resized
+from mavscout.evaluation.trajectories import pose_errors
+from mavscout.mapping.mapper import Mapper
+from mavscout.perception.config import PerceptionConfig
+from mavscout.runs.feeds import Tracks
+from mavscout.slam.mono.config import MonoConfig
+from mavscout.slam.mono.estimator import MonoEstimator
+from mavscout.slam.mono.links import SURE
+from mavscout.slam.mono.networks import load_networks
+from mavscout.slam.mono.surfaces import frame_of, to_world, triangulated_share
+
+_LEAST_TRIANGULATED = 0.1
+_VAGUE_FOCAL = 0.01
+"""The adjustment's own figure takes every pixel's error to be independent, so the true error is several times this."""
+
+_LENS = {
+    "given": "The focal length is {:.0f} pixels, as given.",
+    "estimated": "The focal length is estimated at {:.0f} pixels.",
+    "assumed": f"Warning: too little turning to fix the focal length, {{:.0f}} pixels; give {INTRINSICS_OPTION}.",
+}
+_DEPTH = {
+    "sensor": "Depth is the recording's own.",
+    "parallax": "Depth is the network's, corrected by parallax. The scale is the network's, good to about a fifth.",
+    "network": "Warning: there is no parallax, since the camera hardly changes place. Depth is the network's alone.",
+}
+_PARTED = (
+    "Warning: a cut, blur or a blank view parts the video, and only its largest part is mapped; "
+    f"{setting('start', 'S')} and {setting('end', 'S')} choose another."
+)
+
+
+class MonoPoses:
+    """Frames stream through the estimator. Its keyframes are mapped at the end, when the lens has settled."""
+
+    def __init__(self, path: Path, sequence: SequenceConfig, config: MonoConfig, perception: PerceptionConfig) -> None:
+        self._perception = perception
+        self._path, self._config, self._film = path, config, (film := open_film(path, sequence, config.pixels))
+        self.name, self.layout, self.skipped = film.name, film.layout, film.skipped
+        self.far = sequence.far or (film.camera or Camera).far
+        self._count = len(film)
+
+    def __len__(self) -> int:
+        """A video's header may be wrong, so this is exact only once all frames are read."""
+        return self._count
+
+    def into(self, mapper: Mapper) -> Iterator[object]:
+        self._mapper = mapper
+        self.estimator = MonoEstimator(
+            self._config, load_networks(self._config, self._perception, depth=not self._film.has_depth)
+        )
+        stills = iter(self._film)
+        while True:
+            with self.estimator.watch("decoding"):
+                if (still := next(stills, None)) is None:
+                    break
+            self.estimator.add(still)
+            self._count = max(self._count, len(self.estimator.times) + 1)
+            yield still
+        self._count = len(self.estimator.times)
+
+    def finish(self) -> Tracks:
+        estimator, config = self.estimator, self._config
+        if len(estimator.times) < 2:
+            raise InputError(f"{self._path} gives {len(estimator.times)} frames; a map needs a moving picture")
+        keyframes = estimator.finish()
+        if len(keyframes) < 2:
+            cause = "they must overlap, be sharp and show some texture"
+            raise InputError(f"{self._path}: the camera cannot be followed from one view to the next; {cause}")
+        camera = replace(estimator.graph.camera, far=self.far)
+        with estimator.watch("mapping"):
+            world = to_world(keyframes, camera, config)
+            if min(np.nanquantile(np.fmin(k.depth, 1e3), 0.05) for k in keyframes) * world.scale > self.far:
+                raise InputError(f"{self._path} shows nothing within {self.far:g} m; raise {setting('far')}")
+            for keyframe in keyframes:
+                self._mapper.integrate(frame_of(keyframe, camera, world, config))
+        estimate = {time: world.move(pose) for time, pose in estimator.trajectory().items()}
+        given = self._film.given(estimator.times)
+        return Tracks(given, estimate, self._summary(estimate) | pose_errors(estimate, given, "similarity"))
+
+    def _summary(self, estimate: Track) -> dict[str, Any]:
+        times, graph = self.estimator.times, self.estimator.graph
+        lens, share = resized(graph.camera, self._film.size), triangulated_share(graph.keyframes)
+        lens_source = "given" if self._film.camera else "estimated" if graph.focal_spread < _VAGUE_FOCAL else "assumed"
+        depth_source = "sensor" if self._film.has_depth else "network" if share < _LEAST_TRIANGULATED else "parallax"
+        runs = [list(run) for tracked, run in groupby(times, estimate.__contains__) if not tracked]
+        weak = [keyframe.time for keyframe in graph.keyframes if keyframe.support < SURE]
+        remarks = [_LENS[lens_source].format(lens.fx), _DEPTH[depth_source], *[_PARTED] * graph.parted]
+        if weak:
+            listed = ", ".join(f"{time - self._film.first:.1f}" for time in weak[:8]) + ", ..." * (len(weak) > 8)
+            remarks.append(f"Warning: there is little still texture to go by at {listed} s. The map may be bent there.")
+        return {
+            "tracked": len(estimate),
+            "lost": len(times) - len(estimate),
+            "gaps": [[run[0], run[-1]] for run in runs],
+            "keyframes": len(graph.keyframes),
+            "loops": graph.loops,
+            "intrinsics": [lens.fx, lens.fy, lens.cx, lens.cy],
+            "intrinsics_source": lens_source,
+            "depth_source": depth_source,
+            "triangulated": share,
+            "cpu_seconds": dict(self.estimator.watch.seconds),
+            "remarks": remarks,
+        }

@@ -1,0 +1,1 @@
+"""RADIO-ViPE: poses, depth and intrinsics from a plain video. See docs/video.md."""

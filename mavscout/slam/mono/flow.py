@@ -1,0 +1,80 @@
+"""Optical flow, and the matches that it gives between two keyframes."""
+
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from mavscout.slam.mono.patches import CELL, Matches, misfit, refine
+
+_ROUND_TRIP = 6.0
+"""A match keeps half its weight if the flow back misses its pixel by this many of the match's standard deviations."""
+
+_FOLLOWS = 0.72
+"""A correlation. Frames in a row nearly always pass 0.85, and unrelated ones nearly never 0.7."""
+
+
+class Flow(Protocol):
+    def flow(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """(height, width, 2) float32: how far each pixel moves from one grey image to another."""
+
+
+class DisFlow:
+    """OpenCV's dense inverse search."""
+
+    def __init__(self) -> None:
+        self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._search.setFinestScale(1)
+
+    def flow(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return self._search.calc(source, target, None)  # type: ignore[call-overload]
+
+
+def warped(image: np.ndarray, flow: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
+    """What each pixel finds in `image` by following `flow`."""
+    method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(image, flow, None, method, borderMode=border)  # type: ignore[call-overload]
+
+
+def explains(flow: np.ndarray, source: np.ndarray, target: np.ndarray) -> bool:
+    """Whether following the flow makes the two images alike in their detail. It does not across a cut."""
+    details = []
+    for image in (source, warped(target, flow)):
+        small = cv2.resize(image, (96, 72), interpolation=cv2.INTER_AREA)[6:-6, 8:-8].astype(float)
+        details.append((small - cv2.blur(small, (9, 9))).ravel())
+    return bool(details[0] @ details[1] > _FOLLOWS * np.linalg.norm(details[0]) * np.linalg.norm(details[1]))
+
+
+def read(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """An image's values at (n, 2) columns and rows. Past its edge, and at NaN, they are those of the edge."""
+    places = np.nan_to_num(pixels[None, :, :2]).astype(np.float32)
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]  # type: ignore
+
+
+def enlarged(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """From a value for each cell to one for each pixel."""
+    image = cv2.resize(cells.astype(np.float32), None, fx=CELL, fy=CELL)
+    return cv2.copyMakeBorder(image, 0, shape[0] - len(image), 0, shape[1] - image.shape[1], cv2.BORDER_REPLICATE)
+
+
+def match(
+    method: Flow, images: list[np.ndarray], pixels: list[np.ndarray], priors: list[np.ndarray], trusts: list[np.ndarray]
+) -> tuple[Matches, Matches]:
+    """Both ways between two grey images, given each one's pixels, and for its cells a prior flow and trust."""
+    masks = [enlarged(trusts[i].reshape(priors[i].shape[:2]), images[i].shape) for i in (0, 1)]
+
+    def flow(i: int) -> np.ndarray:
+        """The other image is warped by the prior, and the rest is sought. What is hidden keeps to the prior."""
+        prior = enlarged(priors[i], images[i].shape)
+        shown = masks[i] * warped(masks[1 - i], prior, cv2.BORDER_CONSTANT)
+        rest = method.flow(images[i], cv2.blendLinear(warped(images[1 - i], prior), images[i], shown, 1 - shown))
+        return rest + warped(prior, rest)
+
+    def one_way(i: int) -> Matches:
+        matches = refine(images[i], images[1 - i], pixels[i], pixels[i] + read(flows[i], pixels[i]), priors[i])
+        missed = np.nan_to_num(misfit(matches, pixels[i] - read(flows[1 - i], matches)))
+        matches[:, 2:] *= (trusts[i] * read(masks[1 - i], matches) / (1 + (missed / _ROUND_TRIP) ** 4))[:, None]
+        return matches
+
+    flows = flow(0), flow(1)
+    return one_way(0), one_way(1)
