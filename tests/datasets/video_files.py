@@ -5,7 +5,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-_OPTIONS = {"mjpeg": {}, "libx265": {"crf": "12", "x265-params": "log-level=none"}}
+_OPTIONS = {"libx264": {"qp": "14"}, "mjpeg": {}, "libx265": {"crf": "12", "x265-params": "log-level=none"}}
+"""At a constant rate factor, x264 does not give the same bytes twice."""
 
 
 def write_video(path, pictures, codec="libx264", degrees=0, times=None, stretch=1, index_first=False):
