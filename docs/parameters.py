@@ -20,9 +20,10 @@ robot:
   camera: {width: 640, height: 480}
 ```
 
-`run`, `eval` and `sweep` take all sections but `sequence` and `mono`. `map` takes those, `map` and `perception`,
-where its keyframes default to a distance and an angle of 0.25 and a novelty of 0. `query` takes `perception.threshold`,
-`perception.second_look` and `perception.similarity`. `python docs/parameters.py` writes this page.
+`run`, `eval` and `sweep` take all sections but `sequence` and `mono`. `map` takes those, `slam`, `map` and
+`perception`, where its keyframes default to a distance and an angle of 0.25 and a novelty of 0. `query` takes
+`perception.threshold`, `perception.second_look` and `perception.similarity`.
+`python docs/parameters.py` writes this page.
 """
 
 

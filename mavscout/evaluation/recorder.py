@@ -76,7 +76,7 @@ class Recorder:
         self._collisions += info["collision"]
         if frame.time >= self._scorings * self._interval - 1e-9:
             self._scorings += 1
-            T_world_map = align_map(self.localiser.estimator.trajectory(), self._poses) if self.localiser else None
+            T_world_map = align_map(self.localiser.trajectory(), self._poses) if self.localiser else None
             self._ask(T_world_map or Pose())
             self.scorer.update(frame.time, self._map.volume, T_world_map)
 

@@ -11,7 +11,7 @@ from mavscout.slam.estimator import PoseEstimator, Tracking
 
 class Localiser:
     def __init__(self, estimator: PoseEstimator, mapper: Mapper) -> None:
-        self.estimator, self._mapper, self._map = estimator, mapper, mapper.map
+        self._estimator, self._mapper, self._map = estimator, mapper, mapper.map
         self.tracking: Tracking = "tracked"
         """Of the latest shot."""
         self._gaps: list[list[float]] = []
@@ -25,9 +25,11 @@ class Localiser:
 
     def integrate(self, shot: Shot, labels: Labels | None = None) -> Frame:
         """Returns the shot at its estimated pose, which has been mapped if it was tracked."""
-        pose, tracking, T_new_old = self.estimator.track(shot)
+        pose, tracking, T_new_old = self._estimator.track(shot)
         if T_new_old is not None:
-            self._correct(self.estimator.trajectory(), T_new_old)
+            if not self._map.config.monolithic:
+                self._map.move_anchors(self.trajectory().__getitem__, self._first)
+            self._map.corrections.append(T_new_old)
         frame = shot.at(pose, labels)
         if tracking == "tracked":
             self._map_frame(frame)
@@ -38,15 +40,17 @@ class Localiser:
         self.tracking = tracking
         return frame
 
+    def trajectory(self) -> Track:
+        """The poses that the map stands on. For a monolithic map they are those that the frames had at the time."""
+        return dict(self._held) if self._map.config.monolithic else self._estimator.trajectory()
+
     def finish(self, placing: Callable[[Track], Pose] = lambda _: Pose()) -> tuple[Track, dict[str, Any]]:
         """The final trajectory, on which the map then hangs, and a summary. `placing` may move both rigidly."""
         self._mapper.finish()
-        live = self.estimator.trajectory()
-        counts, corrections = self.estimator.finish(), len(self._map.corrections)
-        T_world_estimate = placing(track := self.estimator.trajectory())
+        counts, corrections = self._estimator.finish(), len(self._map.corrections)
+        T_world_estimate = placing(track := self.trajectory())
         track = {time: T_world_estimate @ pose for time, pose in track.items()}
-        if track:
-            self._correct(track, track[max(track)] @ live[max(track)].inverse())
+        self._map.move_anchors(track.__getitem__, self._first)
         summary = {"tracked": len(track), "lost": self._lost, "gaps": self._gaps, "corrections": corrections}
         return track, summary | counts
 
@@ -61,8 +65,3 @@ class Localiser:
         self._held.append((frame.time, frame.T_world_camera))
         self._length += frame.T_world_camera.separation(self._held[-2:][0][1])[0]
         submaps[-1].time, submaps[-1].T_submap_anchor = self._held[len(self._held) // 2]
-
-    def _correct(self, track: Track, T_new_old: Pose) -> None:
-        if not self._map.config.monolithic:
-            self._map.move_anchors(track.__getitem__, self._first)
-        self._map.corrections.append(T_new_old)

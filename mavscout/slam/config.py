@@ -21,7 +21,7 @@ class InertialConfig(Config):
     accelerometer_walk: float = Field(3e-3, ge=1e-7, le=10)
     """Of its bias (m/s^3/sqrt(Hz))."""
     coast: float = Field(3.0, ge=0, le=60)
-    """How long a flight goes on by the IMU alone before it ends as lost (s)."""
+    """How long the IMU alone is trusted (s). After that the camera is lost, and a flight ends."""
     window: int = Field(6, ge=2, le=200)
     """How many frames the sliding window holds."""
 

@@ -15,6 +15,7 @@ try:
 except ImportError:
     raise InputError('--poses slam needs the extra `slam`: pip install ".[slam]"') from None
 
+CONVEX = gtsam.noiseModel.mEstimator.Huber.Create(2.0)
 _ALIKE = 8.0
 """About this many of an image's points share an error."""
 _FLOOR = np.repeat([5e-4, 1e-3], 3)
@@ -79,15 +80,16 @@ def priors(state: State, inertial: bool) -> list[Any]:
     """On state 0. They fix the world's origin and heading, and leave its tilt to gravity if there is an IMU."""
     tilt, to_world = _TILT if inertial else _FIXED, np.kron(np.eye(2), state.pose.rotation)
     covariance = to_world.T @ np.diag(np.square([tilt, tilt, *[_FIXED] * 4])) @ to_world
-    factors: list[Any] = [
-        gtsam.PriorFactorPose3(
-            X(0), gtsam.Pose3(state.pose.matrix), gtsam.noiseModel.Gaussian.Covariance(covariance, False)
-        )
+    noise = gtsam.noiseModel.Gaussian.Covariance(covariance, False)
+    return [gtsam.PriorFactorPose3(X(0), gtsam.Pose3(state.pose.matrix), noise), *motion_priors(0, state) * inertial]
+
+
+def motion_priors(key: int, state: State) -> list[Any]:
+    """Loose ones, for a state that no IMU factor leads up to."""
+    return [
+        gtsam.PriorFactorVector(V(key), state.velocity, gtsam.noiseModel.Isotropic.Sigma(3, _SPEED)),
+        gtsam.PriorFactorConstantBias(B(key), state.bias, gtsam.noiseModel.Diagonal.Sigmas(_BIASES)),
     ]
-    if inertial:
-        factors.append(gtsam.PriorFactorVector(V(0), state.velocity, gtsam.noiseModel.Isotropic.Sigma(3, _SPEED)))
-        factors.append(gtsam.PriorFactorConstantBias(B(0), state.bias, gtsam.noiseModel.Diagonal.Sigmas(_BIASES)))
-    return factors
 
 
 def inertial_factor(first: int, second: int, summed: Any) -> Any:

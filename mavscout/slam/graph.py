@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from mavscout.core.pose import Pose
-from mavscout.slam.factors import Edge, State, graph_of, gtsam, inertial_factor, priors
+from mavscout.slam.factors import CONVEX, Edge, State, graph_of, gtsam, inertial_factor, motion_priors, priors
 from mavscout.slam.loops import RECENT
 
-_KERNEL = gtsam.noiseModel.mEstimator.Huber.Create(2.0)
 _FALSE = np.repeat([0.06, 0.08], 3)
 """An edge that the others keep farther than this from what it measured is false (rad, m)."""
 
@@ -27,19 +26,20 @@ class Graph:
         return [state.pose for state in self.states]
 
     def extend(self, state: State, preintegration: Any, edges: list[Edge]) -> None:
-        """Add a keyframe, with its odometry."""
+        """Add a keyframe, with its odometry. One that was relocalised has no preintegration."""
+        key = len(self.states)
         self.states.append(state)
-        if self._inertial:
-            self._sure.append(inertial_factor(len(self.states) - 2, len(self.states) - 1, preintegration))
+        if preintegration is not None:
+            self._sure.append(inertial_factor(key - 1, key, preintegration))
             self.doubtful += edges
         else:
-            self._sure += [edge.factor(_KERNEL) for edge in edges]
+            self._sure += [edge.factor(CONVEX) for edge in edges] + motion_priors(key, state) * self._inertial
 
     def optimised(self) -> list[State]:
         """Huber's kernel is convex, so a true loop closes however far it has drifted, while a false one can pull only
         so hard, and stays open. Those that stay open are left out of a second pass. They are tried again next time,
         when there may be more to say for them."""
-        factors = [edge.factor(_KERNEL) for edge in self.doubtful]
+        factors = [edge.factor(CONVEX) for edge in self.doubtful]
         states = self._solve(factors)
         self.rejected = {row for row, edge in enumerate(self.doubtful) if edge.discord(states, _FALSE) > 1}
         if self.rejected:

@@ -41,6 +41,7 @@ class Pyramid(NamedTuple):
             depth = Image(1 / np.ascontiguousarray(shot.depth, np.float32), shot.camera)
         while depth.pixels.size > _MOST_DEPTH_PIXELS:
             depth = Image(_halve_depth(depth.pixels), _halved(depth.camera))
+        depth.pixels[(depth.pixels <= 0) | np.isinf(depth.pixels)] = np.nan
         colour = np.zeros((*shot.depth.shape, 3), np.uint8) if shot.colour is None else shot.colour
         camera = shot.camera
         while camera.width * camera.height > _MOST_TEXTURE_PIXELS:

@@ -8,24 +8,27 @@ from mavscout.core.errors import InputError
 from mavscout.core.frame import Shot
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.slam.config import InertialConfig
-from mavscout.slam.factors import B, Edge, State, V, X, graph_of, gtsam, inertial_factor, priors
+from mavscout.slam.factors import CONVEX, B, Edge, State, V, X, graph_of, gtsam, inertial_factor, priors
 
 GRAVITY = 9.81
 _GAP = 0.05
 """A sample stands for at most this long (s). Over a longer gap the motion is unknown..."""
 _UNKNOWN = 1.0
 """...which is to say as noisy as this, in rad/s/sqrt(Hz) and m/s^2/sqrt(Hz)."""
-_KERNEL = gtsam.noiseModel.mEstimator.Cauchy.Create(4.0)
+_LONGEST_GAP = 1.0
+"""A pause in a recording counts as no longer than this (s), or its last speed would carry the camera miles away."""
+_FORGIVING = gtsam.noiseModel.mEstimator.Cauchy.Create(4.0)
+
+
+def faulty_imu(sign: str) -> InputError:
+    return InputError(f"{sign}; check the IMU's units, axes and clock, or add --set slam.imu.enabled=false")
 
 
 def measured_up(shot: Shot) -> np.ndarray:
     """In the camera's frame, if the rig is not accelerating much."""
-    force = shot.imu[-40:, 4:].mean(0) @ T_BODY_CAMERA.rotation
+    force = shot.imu[np.isfinite(shot.imu).all(1)][-40:, 4:].mean(0) @ T_BODY_CAMERA.rotation
     if not GRAVITY / 3 < (size := np.linalg.norm(force)) < 3 * GRAVITY:
-        raise InputError(
-            f"the accelerometer starts at {size:.3g}, where gravity is {GRAVITY} m/s^2; "
-            "mend its units, or add --set slam.imu.enabled=false"
-        )
+        raise faulty_imu(f"the accelerometer starts at {size:.3g}, where gravity is {GRAVITY} m/s^2")
     return force / size
 
 
@@ -40,6 +43,7 @@ class Window:
         self._parameters.setBiasOmegaCovariance(np.eye(3) * config.gyro_walk**2)
         self._set_noise(config.gyro_noise, config.accelerometer_noise)
         solver = gtsam.LevenbergMarquardtParams()
+        solver.setLinearSolverType("MULTIFRONTAL_QR")  # Cholesky fails while the images hold nothing
         solver.setMaxIterations(4)
         solver.setlambdaInitial(1e-7)
         solver.setRelativeErrorTol(1e-2)
@@ -68,9 +72,11 @@ class Window:
         self.state = State(Pose.from_matrix(after.pose().matrix()), after.velocity(), self.state.biases)
         self._time, self._key = shot.time, self._key + 1
 
-    def correct(self, edges: list[Edge]) -> None:
-        """With what was measured from the keyframe to this frame, if anything."""
-        seen = [edge._replace(first=self._keyframe, second=self._key).factor(_KERNEL) for edge in edges]
+    def correct(self, edges: list[Edge], insist: bool) -> None:
+        """With what was measured from the keyframe to this frame, if anything. Unless told to `insist` on that, it
+        lets go of a measurement that is far from the prediction."""
+        kernel = CONVEX if insist else _FORGIVING
+        seen = [edge._replace(first=self._keyframe, second=self._key).factor(kernel) for edge in edges]
         self._update([inertial_factor(self._key - 1, self._key, self._since_frame), *seen])
 
     def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
@@ -92,7 +98,7 @@ class Window:
         rows = shot.imu[np.isfinite(shot.imu).all(1)]
         rest = np.r_[np.zeros(3), GRAVITY * self.state.pose.rotation[2]] + np.roll(self.state.biases, 3)
         samples = np.vstack([(rows[:, 1:].reshape(-1, 3) @ T_BODY_CAMERA.rotation).reshape(-1, 6), rest])
-        spans = np.diff(np.r_[self._time, rows[:, 0].clip(self._time, shot.time), shot.time])
+        spans = np.diff(np.r_[self._time, rows[:, 0].clip(self._time, shot.time), shot.time]).clip(max=_LONGEST_GAP)
         samples[-1] = samples[max(len(rows) - 1, 0)]
         samples[spans > 2 * _GAP] = rest
         rates, forces = samples[:, :3], samples[:, 3:]

@@ -1,5 +1,6 @@
 """Following the camera from its keyframe: with an IMU, or by images alone."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -13,13 +14,19 @@ from mavscout.slam.factors import Edge, State
 from mavscout.slam.features import Features, match
 from mavscout.slam.geometry import exp, log
 from mavscout.slam.images import Pyramid
-from mavscout.slam.inertial import Window
+from mavscout.slam.inertial import Window, faulty_imu
 from mavscout.slam.loops import Keyframe
 
 _MOST_CONFLICT = 0.5
 """People and doors move."""
 _DOUBT = 1.0
 """How long images that contradict the IMU are taken to be at fault (s)."""
+_BORNE_OUT = np.full(6, 0.05)
+"""How near the fused pose must come to the alignment (rad, m)..."""
+_JUDGED = 20
+"""...in a quarter of this many frames, or the IMU is faulty."""
+_LEAST_MEASURED, _FIRM = 0.1, 1e4
+"""A share of the pixels; and information (1/m^2)."""
 _LONGEST_GUESS = 0.5
 """s."""
 
@@ -40,19 +47,30 @@ class Odometry(Protocol):
 
 
 class InertialOdometry:
+    """It aligns from the IMU's prediction. Until that has been borne out, the speed is in doubt, and it tries more."""
+
     def __init__(self, config: InertialConfig, time: float, start: Pose) -> None:
         self._window, self._agreed, self._latest = Window(config, time, start), time, time
+        self._borne_out = deque([False], _JUDGED)
 
     def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step:
-        self._latest = shot.time
+        self._latest, before = shot.time, self._window.T_keyframe_frame
         self._window.predict(shot)
         alignment = align(keyframe.points, pyramid, self._window.T_keyframe_frame, coarsest=2)
-        holds = alignment.holds(_MOST_CONFLICT)
-        self._window.correct([Edge.of(0, 1, alignment, inertial=True)] if holds else [])
-        if holds or alignment.conflicting < ENOUGH:
+        comparable = keyframe.is_usable and np.isfinite(pyramid.inverse_depth.pixels).mean() > _LEAST_MEASURED
+        if comparable and not self._borne_out[-1] and not _is_firm(alignment):
+            others = (align(keyframe.points, pyramid, guess) for guess in _without_motion(before, pyramid, keyframe))
+            alignment = next(filter(_is_firm, others), alignment)
+        edges = [Edge.of(0, 1, alignment, inertial=True)] if alignment.holds(_MOST_CONFLICT) else []
+        self._window.correct(edges, insist=not any(list(self._borne_out)[-2:]) and _is_firm(alignment))
+        pose = self._window.T_keyframe_frame
+        if comparable:
+            self._borne_out.append(any(edge.discord([State(Pose()), State(pose)], _BORNE_OUT) < 1 for edge in edges))
+            if self._borne_out.count(False) > _JUDGED * 3 / 4:
+                raise faulty_imu(f"the IMU and the images keep contradicting each other at {shot.time:.1f} s")
+        if edges or alignment.conflicting < ENOUGH:
             self._agreed = shot.time
-        trusted = not 0 < shot.time - self._agreed <= _DOUBT
-        return Step(self._window.T_keyframe_frame, alignment if holds else None, trusted)
+        return Step(pose, alignment if edges else None, trusted=not 0 < shot.time - self._agreed <= _DOUBT)
 
     def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
         self._agreed = self._latest
@@ -73,7 +91,7 @@ class VisualOdometry:
             is_recent = span <= _LONGEST_GUESS
             if alignment.holds(_MOST_CONFLICT, 0.4) or (is_recent and alignment.holds(0.02)):
                 fits.append(alignment)
-                if alignment.holds(0.05, 0.7):
+                if _is_clear(alignment):
                     break
         if not fits:
             return Step(self._pose, None, False)
@@ -89,5 +107,18 @@ class VisualOdometry:
     def _guesses(self, span: float, pyramid: Pyramid, keyframe: Keyframe) -> Iterator[Pose]:
         if span <= _LONGEST_GUESS:
             yield self._pose @ exp(span * self._twist)
-        yield self._pose
-        yield from match(keyframe.features, Features.of(pyramid))
+        yield from _without_motion(self._pose, pyramid, keyframe)
+
+
+def _without_motion(last: Pose, pyramid: Pyramid, keyframe: Keyframe) -> Iterator[Pose]:
+    yield last
+    yield from match(keyframe.features, Features.of(pyramid))
+
+
+def _is_clear(alignment: Alignment) -> bool:
+    return alignment.holds(conflict=0.05, likeness=0.7)
+
+
+def _is_firm(alignment: Alignment) -> bool:
+    """Clear, and free in no direction: one blank wall fits another."""
+    return _is_clear(alignment) and np.linalg.eigvalsh(alignment.information)[0] > _FIRM

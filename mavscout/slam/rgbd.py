@@ -10,9 +10,9 @@ from mavscout.slam.factors import Edge, State
 from mavscout.slam.features import Features
 from mavscout.slam.graph import Graph
 from mavscout.slam.images import Pyramid
-from mavscout.slam.inertial import measured_up
+from mavscout.slam.inertial import faulty_imu, measured_up
 from mavscout.slam.loops import Atlas, Keyframe, Match
-from mavscout.slam.odometry import InertialOdometry, Odometry, Step, VisualOdometry
+from mavscout.slam.odometry import InertialOdometry, Odometry, VisualOdometry
 from mavscout.slam.points import Points
 from mavscout.slam.upright import levelled, upright
 
@@ -34,6 +34,7 @@ class Slam:
         self._frames: dict[float, tuple[int, Pose]] = {}
         """Each tracked frame's keyframe, and its pose from there."""
         self._optimised = self._relocalisations = 0
+        self._is_lost = False
         self._discord = 0.0
         """The most that a loop has revealed since the last correction, in units of `correction`."""
 
@@ -41,14 +42,15 @@ class Slam:
         pyramid = Pyramid.of(shot)
         if not self._atlas.keyframes:
             return self._begin(shot, pyramid)
-        step = self._odometry.follow(shot, pyramid, self._atlas.keyframes[-1])
-        if step.alignment is not None:
-            self._frames[shot.time] = len(self._graph.states) - 1, step.T_keyframe_frame
-        if self._needs_keyframe(shot.time, step):
-            self._add_keyframe(shot.time, pyramid, step)
+        guess = self._graph.states[-1].pose
+        if not (self._inertial and self._is_lost):  # by then the IMU has drifted too far to be of help
+            guess = guess @ self._follow(shot, pyramid)
+        coasts = self._inertial and not self._is_lost and self._blind(shot.time) <= self._config.imu.coast
+        if shot.time not in self._frames and not coasts:
+            self._relocalise(shot.time, pyramid)
+        self._is_lost = shot.time not in self._frames and not coasts
         if shot.time not in self._frames:
-            coasts = self._inertial and shot.time - next(reversed(self._frames)) <= self._config.imu.coast
-            return Estimate(self._graph.states[-1].pose @ step.T_keyframe_frame, "coasting" if coasts else "lost")
+            return Estimate(guess, "coasting" if coasts else "lost")
         pose, count = self._pose_at(shot.time), len(self._graph.states)
         if self._discord < 1 or self._discord * (count - self._optimised) < _PATIENCE + count / 20:
             return Estimate(pose)
@@ -78,43 +80,56 @@ class Slam:
     def _begin(self, shot: Shot, pyramid: Pyramid) -> Estimate:
         keyframe = Keyframe(shot.time, Points.of(pyramid), Features.of(pyramid), 0.0)
         self._inertial = self._config.imu.enabled and bool(np.isfinite(shot.imu).all(1).any())
-        if not (self._inertial or keyframe.is_usable):
+        if not (keyframe.is_usable or (self._inertial and self._start)):
             return Estimate(self._start or Pose(), "lost")
         pose = self._start or (levelled(measured_up(shot)) if self._inertial else upright(shot.depth, shot.camera))
-        self._odometry: Odometry = (
-            InertialOdometry(self._config.imu, shot.time, pose) if self._inertial else VisualOdometry(shot.time)
-        )
         self._graph = Graph(State(pose), self._inertial)
-        self._atlas.add(keyframe, pyramid)
-        self._frames[shot.time] = 0, Pose()
+        self._start_odometry(shot.time, pose)
+        self._add(keyframe, pyramid, parent=0)
         return Estimate(pose)
 
-    def _needs_keyframe(self, time: float, step: Step) -> bool:
-        if step.alignment is None or step.alignment.overlap < self._config.overlap:
-            return True
-        is_due = self._inertial and time - self._atlas.keyframes[-1].time >= _LONGEST_UNSURE
-        return is_due and Edge.of(0, 1, step.alignment, inertial=True).covariance.trace() > _UNSURE**2
+    def _start_odometry(self, time: float, pose: Pose) -> None:
+        config = self._config.imu
+        self._odometry: Odometry = InertialOdometry(config, time, pose) if self._inertial else VisualOdometry(time)
 
-    def _add_keyframe(self, time: float, pyramid: Pyramid, step: Step) -> None:
-        """Unless the frame shows too little, or cannot be placed."""
-        number = len(self._graph.states)
-        blind = time - next(reversed(self._frames)) if step.alignment is None else 0
-        travel = sum(step.T_keyframe_frame.separation(Pose())) + _BLIND_TRAVEL * blind**2
-        keyframe = Keyframe(
-            time, Points.of(pyramid), Features.of(pyramid), self._atlas.keyframes[-1].travelled + travel
-        )
-        parent, (T_parent_frame, alignment, trusted) = number - 1, step
-        if not (trusted or self._inertial) and (found := self._atlas.relocalise(keyframe, pyramid)):
-            (parent, alignment), trusted = found[0], True
-            T_parent_frame, self._relocalisations = alignment.T_keyframe_frame, self._relocalisations + 1
-        if trusted and keyframe.is_usable:
-            state, preintegration = self._odometry.make_keyframe(self._graph.states[parent].pose @ T_parent_frame)
-            edges = [Edge.of(parent, number, alignment, self._inertial)] if alignment else []
-            self._graph.extend(state, preintegration, edges)
-            self._atlas.add(keyframe, pyramid)
-            self._frames[time] = number, Pose()
-            if self._config.loops:
-                self._close_loops(number, self._atlas.revisited(parent, self._graph.poses))
+    def _follow(self, shot: Shot, pyramid: Pyramid) -> Pose:
+        """Odometry from the last keyframe, and a new one if it is time. Returns the pose from the last."""
+        last, time = len(self._graph.states) - 1, shot.time
+        T_keyframe_frame, alignment, trusted = self._odometry.follow(shot, pyramid, self._atlas.keyframes[last])
+        edges = [Edge.of(last, last + 1, alignment, self._inertial)] if alignment else []
+        if alignment:
+            self._frames[time] = last, T_keyframe_frame
+            is_due = self._inertial and time - self._atlas.keyframes[last].time >= _LONGEST_UNSURE
+            if alignment.overlap >= self._config.overlap and not (is_due and edges[0].covariance.trace() > _UNSURE**2):
+                return T_keyframe_frame
+        if trusted and (keyframe := self._keyframe(time, pyramid, T_keyframe_frame)).is_usable:
+            self._graph.extend(*self._odometry.make_keyframe(self._graph.states[last].pose @ T_keyframe_frame), edges)
+            self._add(keyframe, pyramid, last)
+        return T_keyframe_frame
+
+    def _relocalise(self, time: float, pyramid: Pyramid) -> None:
+        keyframe = self._keyframe(time, pyramid, Pose())
+        for parent, alignment in self._atlas.relocalise(keyframe, pyramid):
+            pose = self._graph.states[parent].pose @ alignment.T_keyframe_frame
+            self._graph.extend(State(pose), None, [Edge.of(parent, len(self._graph.states), alignment, self._inertial)])
+            self._start_odometry(time, pose)
+            self._add(keyframe, pyramid, parent)
+            self._relocalisations += 1
+
+    def _keyframe(self, time: float, pyramid: Pyramid, motion: Pose) -> Keyframe:
+        travel = sum(motion.separation(Pose())) + _BLIND_TRAVEL * self._blind(time) ** 2
+        return Keyframe(time, Points.of(pyramid), Features.of(pyramid), self._atlas.keyframes[-1].travelled + travel)
+
+    def _blind(self, time: float) -> float:
+        return time - next(reversed(self._frames))
+
+    def _add(self, keyframe: Keyframe, pyramid: Pyramid, parent: int) -> None:
+        """Of the graph's latest state."""
+        number = len(self._atlas.keyframes)
+        self._atlas.add(keyframe, pyramid)
+        self._frames[keyframe.time] = number, Pose()
+        if self._config.loops and number:
+            self._close_loops(number, self._atlas.revisited(parent, self._graph.poses))
 
     def _close_loops(self, number: int, matches: list[Match]) -> None:
         tolerance = (self._config.correction + 1e-9) * np.repeat([1 / _LEVER, 1], 3)
@@ -125,6 +140,8 @@ class Slam:
     def _optimise(self, least: float) -> bool:
         """The result is taken, which this returns, only if it moves some keyframe's view at least so far (m)."""
         states, self._optimised, self._discord = self._graph.optimised(), len(self._graph.states), 0.0
+        if self._inertial and len(self._graph.rejected) > 10 + len(self._graph.doubtful) / 3:
+            raise faulty_imu("the IMU contradicts a third of what the images show")
         moves = [old.separation(new.pose) for old, new in zip(self._graph.poses, states, strict=True)]
         if matters := bool(np.dot(moves, (1, _LEVER)).max() >= least):
             self._graph.states = states

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mavscout.core.camera import Camera
-from mavscout.env.sensors import DepthNoise, measure_depth
+from mavscout.env.sensors import DepthNoise, Imu, ImuNoise, measure_depth
 
 CAMERA = Camera.from_fov(320, 240, np.pi / 2)
 
@@ -32,3 +32,15 @@ def test_edges_drop_out_more():
 
 def test_noise_puts_nothing_in_the_sky():
     assert not np.isfinite(measure(np.inf, enabled=True, sigma=0.1)).any()
+
+
+def test_the_imu_has_the_stated_noise_and_a_bias_that_wanders():
+    def measured(**noise):
+        imu = Imu(ImuNoise(**noise), np.random.default_rng(0))
+        return np.array([imu.measure(np.zeros((40, 6)), 0.2) for _ in range(500)])
+
+    assert not measured(enabled=False).any()
+    np.testing.assert_allclose(measured().std(1).mean(0), np.repeat([1.7e-4, 2e-3], 3) * 200**0.5, rtol=0.05)
+    biases = measured(gyro_noise=0, accelerometer_noise=0)[:, -1]
+    np.testing.assert_allclose(np.diff(biases, axis=0).std(0), np.repeat([2e-5, 3e-3], 3) * 0.2**0.5, rtol=0.15)
+    assert np.abs(biases[0]).min() > 1e-4

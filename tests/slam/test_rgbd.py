@@ -59,9 +59,21 @@ def test_the_imu_carries_the_camera_along_a_blank_wall():
 def test_a_blackout_is_coasted_through_and_left_out():
     shots, truth = round_trip()
     shots = [blacked_out(shot) if 20 <= index < 30 else shot for index, shot in enumerate(shots)]
-    track, tracking, _ = followed(shots, imu={"coast": 1.1})
-    assert tracking[19:31] == ["tracked"] + ["coasting"] * 5 + ["lost"] * 5 + ["tracked"]
+    track, tracking, _ = followed(shots)
+    assert tracking[19:31] == ["tracked"] + ["coasting"] * 10 + ["tracked"]
     assert len(track) == len(shots) - 10
+    assert pose_errors(track, truth)["ate"] < 0.01
+
+    track, tracking, counts = followed(shots, imu={"coast": 1.1})
+    assert tracking[19:35] == ["tracked"] + ["coasting"] * 5 + ["lost"] * 10
+    assert (set(tracking[46:]), counts["relocalisations"]) == ({"tracked"}, 1)
+    assert pose_errors(track, truth)["ate"] < 0.01
+
+
+def test_a_recording_may_begin_with_the_lens_covered():
+    shots, truth = round_trip()
+    track, tracking, _ = followed([blacked_out(shot) for shot in shots[:15]] + shots[15:])
+    assert tracking == ["lost"] * 15 + ["tracked"] * 40
     assert pose_errors(track, truth)["ate"] < 0.01
 
 
@@ -81,6 +93,14 @@ def test_gaps_and_faults_in_the_imu_are_bridged_by_the_images():
     assert pose_errors(followed(shots)[0], truth)["ate"] < 0.01
     with pytest.raises(InputError, match=r"accelerometer starts at 1.*slam\.imu\.enabled=false"):
         followed([shots[0]._replace(imu=shots[0].imu / 9.7)])
+
+
+@pytest.mark.parametrize(
+    "fault", [lambda imu: imu[:, [0, 2, 3, 1, 5, 6, 4]], lambda imu: imu * np.r_[1, [57] * 3, 1, 1, 1]]
+)
+def test_an_imu_with_other_axes_or_in_degrees_is_an_error_and_not_a_wrong_map(fault):
+    with pytest.raises(InputError, match=r"contradict.*slam\.imu\.enabled=false"):
+        followed([shot._replace(imu=fault(shot.imu)) for shot in round_trip()[0]])
 
 
 def test_a_camera_that_is_carried_off_is_lost_until_it_sees_a_known_place():
