@@ -1,4 +1,4 @@
-"""`--poses mono` against the truth: python benchmarks/video.py still|movers|ghosts FOLDER [VARIANT ...]
+"""`--poses mono` against the truth: python benchmarks/video.py still|movers|ghosts FOLDER [FILM or VARIANT ...]
 
 FOLDER keeps the films and the networks' answers, so only a first run pays for those. Times are CPU seconds.
 """
@@ -32,7 +32,7 @@ from mavscout.slam.mono.surfaces import dense_depth, frame_of, to_world
 
 FOLDER = Path(sys.argv[2])
 REAL = {KITCHEN: 525.0, DATA / "sequences" / "rgbd_dataset_freiburg1_rpy": 517.3}
-CROWDED = [*((home, 1) for home in WALKS), *(("kitchen", seed) for seed in (1, 2, 3))]
+CROWDED = [(name, 1) for name in (*WALKS, "kitchen")]
 UNNAMED = {"movable": ()}
 VARIANTS = {
     "default": {},
@@ -87,7 +87,7 @@ def read_track(path):
 def still():
     """The whole command, on colour alone."""
     config = RecordingConfig.parse({"poses": "mono", "sequence": {"colour_only": True}})
-    for name in [*WALKS, *REAL]:
+    for name in [each for each in (*WALKS, *REAL) if Path(each).name in sys.argv[3:] or not sys.argv[3:]]:
         path, truth, _ = filmed(name, 0) if name in WALKS else (name, None, None)
         with patch("mavscout.runs.videos.load_networks", networks):
             folder, result = map_recording(path, config, FOLDER / f"map-{path.stem}", force=True)

@@ -47,7 +47,8 @@ class _Network:
         except ImportError as error:
             raise ModelError('--poses mono needs the transformers package: pip install ".[video]"') from error
         transformers.utils.logging.disable_progress_bar()
-        self._device, self._dtype = prepare_torch()
+        self._device, dtype = prepare_torch()
+        self._dtype = torch.float32 if dtype == torch.float16 else dtype  # its narrow range could overflow
         with loading(name):
             self.model = getattr(transformers, kind).from_pretrained(name, dtype=self._dtype).eval().to(self._device)
             settings = transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]

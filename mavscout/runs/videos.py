@@ -25,6 +25,8 @@ from mavscout.slam.mono.networks import load_networks
 from mavscout.slam.mono.surfaces import frame_of, to_world, triangulated_share
 
 _LEAST_TRIANGULATED = 0.1
+_LEAST_TURN = 0.1
+"""Without a turn (rad), a longer lens and a deeper scene give the same video."""
 _VAGUE_FOCAL = 0.01
 """The adjustment's own figure takes every pixel's error to be independent, so the true error is several times this."""
 
@@ -69,7 +71,8 @@ class MonoPoses:
                 if (still := next(stills, None)) is None:
                     break
             self.estimator.add(still)
-            self._count = max(self._count, len(self.estimator.times) + 1)
+            if len(self.estimator.times) > self._count:
+                self._count = len(self.estimator.times) + 1
             yield still
         self._count = len(self.estimator.times)
 
@@ -95,7 +98,9 @@ class MonoPoses:
     def _summary(self, estimate: Track) -> dict[str, Any]:
         times, graph = self.estimator.times, self.estimator.graph
         lens, share = resized(graph.camera, self._film.size), triangulated_share(graph.keyframes)
-        lens_source = "given" if self._film.camera else "estimated" if graph.focal_spread < _VAGUE_FOCAL else "assumed"
+        turn = max(each.T_world_camera.separation(graph.keyframes[0].T_world_camera)[1] for each in graph.keyframes)
+        is_fixed = graph.focal_spread < _VAGUE_FOCAL and turn > _LEAST_TURN
+        lens_source = "given" if self._film.camera else "estimated" if is_fixed else "assumed"
         depth_source = "sensor" if self._film.has_depth else "network" if share < _LEAST_TRIANGULATED else "parallax"
         runs = [list(run) for tracked, run in groupby(times, estimate.__contains__) if not tracked]
         weak = [keyframe.time for keyframe in graph.keyframes if keyframe.support < SURE]

@@ -23,14 +23,12 @@ from mavscout.slam.mono.patches import CELL
 from mavscout.slam.mono.stopwatch import Stopwatch
 from mavscout.slam.mono.tracking import Tracker, seek
 
-MAX_KEYFRAMES = 3000
+MAX_KEYFRAMES = 2000
 """Each keeps about 2 MB."""
 _LONGEST = 120
 """The most frames from one keyframe to the next, since their images wait in memory."""
-
 _SCARCE, _FADED = 70.0, 0.5
 """Support is running out when it is less than this, and less than this share of what it first was."""
-
 _BLANK = 4.0
 """An image whose grey levels spread less than this is not worth the networks' time."""
 

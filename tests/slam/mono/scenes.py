@@ -35,12 +35,10 @@ def room(seed=0):
     return Scene("room", tuple(thing(*each) for each in spans))
 
 
-def path(count, step=0.05, turn=0.025):
+def path(count, step=0.05, turn=0.025, nod=0.08):
     """Forward and to the left, turning left, nodding, and looking a little down."""
     n = np.arange(count)
-    turns = Rotation.from_euler(
-        "ZYX", np.column_stack([turn * n - 0.3, 0.25 + 0.08 * np.sin(n / 4), 0 * n])
-    ).as_matrix()
+    turns = Rotation.from_euler("ZYX", np.column_stack([turn * n - 0.3, 0.25 + nod * np.sin(n / 4), 0 * n])).as_matrix()
     places = (1.2, 1.5, 1.4) + step * n[:, None] * (0.8, 0.6, 0)
     return {i / RATE: Pose(turns[i], places[i]) @ T_BODY_CAMERA for i in range(count)}
 

@@ -90,6 +90,13 @@ def test_a_camera_that_stands_still_says_that_it_knows_neither(tmp_path, walk):
     assert (summary["depth_source"], summary["intrinsics_source"], summary["lost"]) == ("network", "assumed", 0)
 
 
+def test_a_camera_that_never_turns_says_that_its_lens_is_a_guess(tmp_path):
+    studio = Studio()
+    mapped = Mapped(tmp_path, studio.film(path(10, step=0.08, turn=0, nod=0)), studio.networks())
+    assert (mapped.summary["depth_source"], mapped.summary["intrinsics_source"]) == ("parallax", "assumed")
+    assert "give --intrinsics" in mapped.remarks
+
+
 def test_only_the_longer_side_of_a_cut_is_mapped(tmp_path, walk):
     studio, truth, stills = walk
     mapped = Mapped(tmp_path, stills[:20] + studio.film(path(6), seed=1), studio.networks())
