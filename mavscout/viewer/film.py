@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties, findfont
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from mavscout.core.camera import Camera
-from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_lines, framing, frustum, line, quadrotor
+from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_lines, framing, frustum, quadrotor
 from mavscout.episode import Episode
 from mavscout.mapping.finding import Finding
 from mavscout.report.page import finding_picture
@@ -24,9 +24,9 @@ from mavscout.viewer.tiles import Style, Tiles
 
 _EVERY = 0.4
 """Simulated seconds between pictures."""
-_WIDTH, _HEIGHT, _SIDE, _HEADING = 1280, 720, 320, 72
-_CAMERA = Camera.from_fov(_WIDTH - _SIDE, _HEIGHT - _HEADING, np.radians(40))
-_THUMBNAIL, _MOST_THUMBNAILS = (136, 102), 6
+_WIDTH, _HEIGHT, _SIDE, _HEADING, _MARGIN = 1280, 720, 320, 72, 130
+_CAMERA = Camera.from_fov(_WIDTH - _SIDE - _MARGIN, _HEIGHT - _HEADING, np.radians(40))
+_THUMBNAIL, _MOST_THUMBNAILS = (120, 90), 6
 _WHITE, _GREY = (241, 243, 245), (150, 153, 160)
 
 
@@ -59,14 +59,14 @@ class Film:
     def _picture(self, moment: Moment, is_last: bool = False) -> np.ndarray:
         findings = [finding for query in moment.queries for finding in moment.findings.get(query, [])]
         canvas = Image.new("RGB", (_WIDTH, _HEIGHT), BACKGROUND)
-        canvas.paste(self._map(moment, findings, is_last), (0, _HEADING))
+        canvas.paste(self._map(moment, findings, is_last), (_MARGIN, _HEADING))
         pen = ImageDraw.Draw(canvas)
         for row, (caption, picture) in enumerate(moment.pictures().items()):
             corner = _WIDTH - _SIDE, row * _HEIGHT // 3
             canvas.paste(ImageOps.pad(Image.fromarray(picture), (_SIDE, _HEIGHT // 3), color=BACKGROUND), corner)
             _tag(pen, (corner[0] + 10, corner[1] + 10), caption.lower(), BACKGROUND)
         for index, finding in enumerate(findings[:_MOST_THUMBNAILS]):
-            corner = 20 + index * (_THUMBNAIL[0] + 10), _HEIGHT - _THUMBNAIL[1] - 14
+            corner = 20, _HEADING + index * (_THUMBNAIL[1] + 10)
             canvas.paste(ImageOps.fit(Image.fromarray(finding_picture(moment.map, finding)), _THUMBNAIL), corner)
             _tag(pen, (corner[0] + 5, corner[1] + 5), str(index + 1), FOUND)
         asked = ", ".join(f"\u201c{query}\u201d" for query in moment.queries)
@@ -86,8 +86,8 @@ class Film:
         picture = self._painter.picture(self._tiles.changes(Style(band)))
         shown = {number: found for number, found in enumerate(findings, 1) if band.holds(found.position[None])[0]}
         lines = [(marks.path(moment.path, band), PATH, 2), *((marks.outline(f.box), FOUND, 2) for f in shown.values())]
-        if moment.intent is not None and not is_last:
-            lines.append((line(moment.intent.path), PLAN, 3))
+        soon, later = marks.plan(None if is_last else moment.intent, band)
+        lines += [(later, PLAN, 1), (soon, PLAN, 3)]
         lines.append((moment.T_world_camera.apply(frustum(moment.frame.camera, 0.6)), DRONE, 1))
         lines.append((moment.T_world_camera.apply(quadrotor()), DRONE, 2))
         for pairs, colour, width in lines:

@@ -17,6 +17,8 @@ from mavscout.mapping.map import Map
 from mavscout.mapping.submap import Submap
 
 _PICTURE_WIDTH, _SEGMENTS_WIDTH = 320, 160
+_EARLIER = 0.25
+"""A tour may pass the drone twice. Each metre along it counts as this far (m) off it, so the first pass wins."""
 _PALETTE = np.vstack([BACKGROUND, np.random.default_rng(0).integers(30, 256, (251, 3))]).astype(np.uint8)
 
 
@@ -119,5 +121,6 @@ def _ahead(path: np.ndarray, position: np.ndarray) -> np.ndarray:
         return path
     steps = np.diff(path, axis=0)
     shares = np.einsum("nd,nd->n", position - path[:-1], steps) / (np.einsum("nd,nd->n", steps, steps) + 1e-12)
-    nearest = np.linalg.norm(path[:-1] + shares.clip(0, 1)[:, None] * steps - position, axis=1).argmin()
-    return np.vstack([position, path[nearest + 1 :]])
+    misses = np.linalg.norm(path[:-1] + shares.clip(0, 1)[:, None] * steps - position, axis=1)
+    along = np.linalg.norm(steps, axis=1).cumsum() - (1 - shares.clip(0, 1)) * np.linalg.norm(steps, axis=1)
+    return np.vstack([position, path[(misses + _EARLIER * along).argmin() + 1 :]])

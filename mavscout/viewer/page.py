@@ -36,7 +36,7 @@ _TO_COLOUR, _TO_FIND = 0.12, 0.5
 class Page:
     def __init__(self, server: Server, title: str, pace: Pace) -> None:
         self.server, self.pace, self.tiles, self.has_drone = server, pace, Tiles(), True
-        self.stage, self._eyes, self._frontiers = Stage(server.scene), Eyes(server), Frontiers()
+        self.stage, self._eyes, self._frontiers = Stage(server), Eyes(server), Frontiers()
         self.controls, self.sights = Controls(server.gui, title, pace, self._visit), Sights(server.gui)
         self.sights.look.on_click(self._look)
         self._chores = Chore(0.025, 0.08), Chore(0.045, 0.4), Chore(0.03, 1.0)
@@ -73,10 +73,9 @@ class Page:
         now, (flight, map, answer), sights = cache(lambda: self._take(moment())), self._chores, self.sights
         settled = self._read_query()
         wishes = sights.storey, sights.frontiers.value, sights.candidates.value, self._asked
-        with self.server.atomic():  # or the server's thread would wake, and take the GIL, at each of many messages
-            map.offer(lambda: self._show_map(now()), (time, state), wishes, idle)
-            flight.offer(lambda: self._show_flight(now(), state), time, (state, self._band, wishes), idle)
-            self.stage.tidy()
+        self.stage.tidy()
+        map.offer(lambda: self._show_map(now()), (time, state), wishes, idle)
+        flight.offer(lambda: self._show_flight(now(), state), time, (state, self._band, wishes), idle)
         self._eyes.welcome(self._overview)
         answer.offer(lambda: self._show_answer(now(), settled), (time, state), (self._band, self._asked, settled), idle)
         self._last_open = monotonic()
@@ -105,7 +104,8 @@ class Page:
             self._band = band_of(storeys[chosen], self._band) if 0 <= chosen < len(storeys) else WHOLE
         askable = self._asked and not self._questions.fault(self._asked)
         similarities = self._questions.similarities(self._asked) if askable else None
-        self.stage.show_tiles(self.tiles.changes(Style(self._band, similarities, moment.until)))
+        with self.server.atomic():  # or the server's thread would wake, and take the GIL, at each of many messages
+            self.stage.show_tiles(self.tiles.changes(Style(self._band, similarities, moment.until)))
         points = np.zeros((0, 3))
         if self.sights.frontiers.value and moment.until == np.inf:
             points = self._frontiers.points(moment.map.grid)
@@ -113,10 +113,11 @@ class Page:
         self.stage.show_frontiers(points[inside])
 
     def _show_flight(self, moment: Moment, state: str) -> None:
-        self.stage.show_flight(moment, self._band, self.has_drone)
-        self.stage.show_candidates(moment.intent if self.sights.candidates.value else None, self._band)
-        self.controls.show_status(state, moment)
-        self.sights.show_pictures(moment.pictures())
+        with self.server.atomic():
+            self.stage.show_flight(moment, self._band, self.has_drone)
+            self.stage.show_candidates(moment.intent if self.sights.candidates.value else None, self._band)
+            self.controls.show_status(state, moment)
+            self.sights.show_pictures(moment.pictures())
         if self.sights.follow.value:
             self._eyes.follow(moment.T_world_camera.position)
 

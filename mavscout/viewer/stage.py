@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from time import monotonic
 
 import numpy as np
-from viser import SceneApi, SceneNodeHandle
+from viser import SceneNodeHandle, ViserServer
 
 from mavscout.agents.agent import Intent
 from mavscout.core.mesh import Mesh
-from mavscout.core.pictures import DRONE, FOUND, PATH, PLAN, frustum, line, quadrotor
+from mavscout.core.pictures import DRONE, FOUND, PATH, PLAN, frustum, quadrotor
 from mavscout.mapping.finding import Finding
+from mavscout.scenarios.scene import GAMMA
 from mavscout.viewer import marks
 from mavscout.viewer.cutaway import Band
 from mavscout.viewer.glb import to_glb
@@ -21,14 +22,14 @@ _OVERLAP = 0.15
 """A tile stays this long (s) under the one that replaces it, or the map would blink while the browser loads that."""
 _WAKE = 40
 """The path of so many last frames is bold."""
-_LABELLED = 3
+_LABELLED = 8
 """Candidates, from the best."""
 _NO_LINES = np.zeros((0, 2, 3))
 
 
 class Stage:
-    def __init__(self, scene: SceneApi) -> None:
-        self._scene = scene
+    def __init__(self, server: ViserServer) -> None:
+        self._server, self._scene = server, (scene := server.scene)
         self.tiles: dict[Key, SceneNodeHandle] = {}
         self._replaced: list[SceneNodeHandle] = []
         self._replaced_at, self._turns = 0.0, dict[Key, int]()
@@ -55,8 +56,10 @@ class Stage:
 
     def tidy(self, at_once: bool = False) -> None:
         """Remove the tiles that have been replaced."""
-        while self._replaced and (at_once or monotonic() > self._replaced_at + _OVERLAP):
-            self._replaced.pop().remove()
+        if self._replaced and (at_once or monotonic() > self._replaced_at + _OVERLAP):
+            with self._server.atomic():
+                while self._replaced:
+                    self._replaced.pop().remove()
 
     def show_flight(self, moment: Moment, band: Band, with_drone: bool) -> None:
         pose = moment.T_world_camera
@@ -65,21 +68,23 @@ class Stage:
         self._lines("/camera/drone", quadrotor() if with_drone else _NO_LINES, DRONE, 3)
         self._lines("/path", marks.path(moment.path, band), PATH, 1.5)
         self._lines("/wake", marks.path(moment.path[-_WAKE:], band), PATH, 4)
-        self._lines("/plan", line(moment.intent.path) if moment.intent else _NO_LINES, PLAN, 4)
+        for name, pairs, width in zip(("/plan", "/tour"), marks.plan(moment.intent, band), (4, 1.5), strict=True):
+            self._lines(name, pairs, PLAN, width)
 
     def show_candidates(self, intent: Intent | None, band: Band) -> None:
         labels, lines, colours = [], _NO_LINES, _NO_LINES
         if intent is not None:
             order, arrows, shades = marks.arrows(intent, band)
-            lines, colours = arrows.reshape(-1, 2, 3), shades.repeat(6, axis=0).reshape(-1, 2, 3)
-            labels = [(f"{intent.utilities[index]:.2g}", intent.candidates[index]) for index in order[:_LABELLED]]
+            linear = (shades / 255) ** GAMMA  # as viser takes a colour for each end of a line to be
+            lines, colours = arrows.reshape(-1, 2, 3), linear.repeat(6, axis=0).reshape(-1, 2, 3)
+            labels = [(f"{intent.utilities[n]:.3g}", intent.candidates[n] + (0, 0, 0.25)) for n in order[:_LABELLED]]
         self._lines("/candidates", lines, colours, 3)
         self._label("/utilities", labels, 0.75)
 
     def show_frontiers(self, points: np.ndarray) -> None:
         if self._is_new("/frontiers", points):
             self._scene.add_point_cloud(
-                "/frontiers", points, FRONTIER, point_size=0.04, point_shape="circle", precision="float32"
+                "/frontiers", points, FRONTIER, point_size=0.03, point_shape="circle", precision="float32"
             )
 
     def show_findings(self, findings: Sequence[Finding], band: Band) -> None:

@@ -26,7 +26,7 @@ def test_a_film_shows_the_map_grow_and_leaves_the_flight_as_it_was(settings, unw
     assert (folder / "trajectory.tum").read_bytes() == (unwatched / "trajectory.tum").read_bytes()
     pictures = pictures_in(path)
     assert (len(pictures), pictures[0].shape) == (36 + 30, (720, 1280, 3))
-    first, last = (picture[72:, :960].astype(int) for picture in (pictures[0], pictures[-1]))
+    first, last = (picture[72:, 130:960].astype(int) for picture in (pictures[0], pictures[-1]))
     assert (last.min(2) > 60).sum() > 1.5 * (first.min(2) > 60).sum() > 10_000
     assert (np.abs(first - FOUND).max(2) < 30).sum() == 0 < (np.abs(last - FOUND).max(2) < 30).sum()
 

@@ -5,6 +5,7 @@ import pytest
 import trimesh
 from scipy.spatial import KDTree
 
+from mavscout.agents.agent import Intent
 from mavscout.core.camera import Camera
 from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pictures import framing
@@ -12,11 +13,12 @@ from mavscout.core.pose import Pose
 from mavscout.mapping.search import Search
 from mavscout.report.maps import Storey
 from mavscout.scenarios.proximity import Proximity
-from mavscout.viewer import coarsening
+from mavscout.viewer import coarsening, marks
 from mavscout.viewer import tiles as tiling
 from mavscout.viewer.cutaway import Band, band_around
 from mavscout.viewer.first_sight import FirstSight
 from mavscout.viewer.glb import to_glb
+from mavscout.viewer.moment import _ahead
 from mavscout.viewer.tiles import Style, Tiles
 from tests.views import CAMERA, mapped, tour, two_rooms, view
 
@@ -145,3 +147,15 @@ def test_a_framed_box_just_fits(seed):
     seen = framing(camera, box, rng.normal(size=3)).inverse().apply(corners)
     offsets = np.abs(camera.project(seen) - (camera.cx, camera.cy)) / (camera.width / 2, camera.height / 2)
     assert seen[:, 2].min() > 0 and offsets.max() == pytest.approx(0.94)
+
+
+def test_a_tour_that_doubles_back_is_shown_from_its_first_pass():
+    tour = np.array([(0, 0, 1), (1, 0, 1), (2, 0, 1), (4, 0, 1), (4, 0.1, 1), (0, 0.1, 1)], float)
+    np.testing.assert_array_equal(_ahead(tour, np.array([1.2, 0.1, 1]))[1:], tour[2:])
+
+
+def test_of_many_candidates_the_best_of_each_place_is_shown():
+    candidates = np.array([(0, 0, 1), (0.2, 0, 1), (3, 0, 1), (6, 0, 1), (6, 0, 9)], float)
+    intent = Intent(candidates[:0], candidates, np.zeros(5), np.array([1, 2, 3, np.nan, 5]))
+    order, lines, colours = marks.arrows(intent, Band(0, 2))
+    assert (order.tolist(), lines.shape, colours.shape) == ([2, 1], (2, 3, 2, 3), (2, 3))
