@@ -14,6 +14,7 @@ from threading import Event
 from time import perf_counter, process_time
 
 import numpy as np
+import psutil
 from common import print_table, scene_of
 
 sys.path.insert(1, str(Path(__file__).parents[1]))
@@ -28,11 +29,7 @@ from mavscout.viewer.result import Result
 from mavscout.viewer.server import Server
 from tests.viewer.tabs import bare_tab, browser_tab, field, wait_until
 
-FRAME_GAPS = """async () => {
-    const times = [performance.now()];
-    while (times.at(-1) < times[0] + 4000) { await new Promise(requestAnimationFrame); times.push(performance.now()); }
-    return times.slice(1).map((time, index) => time - times[index]);
-}"""
+DRAWN = "async () => { for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame); }"
 
 
 def flight(config, tab, typed, out):
@@ -78,21 +75,22 @@ def cost(options):
 
 
 def page_speed(options):
-    """Seconds until the page has sent each answer, and until Chromium shows it."""
+    """From each act until Chromium has drawn its outcome."""
     stop, rows = Event(), []
     with closing(Server(port=0)) as server, ThreadPoolExecutor(1) as thread, browser_tab(1440, 900) as tab:
         page = Page(server, options.folder.name, Pace())
         thread.submit(replay, page, Result(options.folder), stop.is_set)
 
+        def spent():
+            browser = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+            return np.array([perf_counter(), process_time(), browser, page.stage.bytes_sent / 1e6])
+
         def timed(name, act, shown):
-            began, cpu, before = perf_counter(), process_time(), page.stage.bytes_sent
+            before = spent()
             act()
             shown.wait_for()
-            seconds, sent = perf_counter() - began, page.stage.bytes_sent - before
-            gaps = tab.evaluate(FRAME_GAPS)
-            rows.append(
-                [name, f"{seconds:.1f}", f"{process_time() - cpu:.1f}", f"{sent / 1e6:.1f}", f"{max(gaps):.0f}"]
-            )
+            tab.evaluate(DRAWN)
+            rows.append([name, *(f"{value:.1f}" for value in spent() - before)])
 
         try:
             wait_until(lambda: page.controls.time.visible, 300)
@@ -105,7 +103,7 @@ def page_speed(options):
             timed("half the time", lambda: field(tab, "Time").fill(half), tab.get_by_text("Paused"))
         finally:
             stop.set()
-    print_table(["", "shown after, s", "our CPU s", "mesh sent, MB", "longest frame after, ms"], rows)
+    print_table(["", "wall s", "our CPU s", "Chromium's CPU s", "mesh sent, MB"], rows)
     print(f"A vertex in every {page.tiles.step} voxels.")
 
 
