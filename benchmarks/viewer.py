@@ -7,7 +7,7 @@ python benchmarks/viewer.py page DIR QUERY [--picture FILE]
 import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -82,8 +82,11 @@ def page_speed(options):
         thread.submit(replay, page, Result(options.folder), stop.is_set)
 
         def spent():
-            browser = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
-            return np.array([perf_counter(), process_time(), browser, page.stage.bytes_sent / 1e6])
+            browser = np.zeros(2)
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    browser[int("--type=gpu-process" in " ".join(child.cmdline()))] += sum(child.cpu_times()[:2])
+            return np.array([perf_counter(), process_time(), *browser, page.stage.bytes_sent / 1e6])
 
         def timed(name, act, shown):
             before = spent()
@@ -103,7 +106,7 @@ def page_speed(options):
             timed("half the time", lambda: field(tab, "Time").fill(half), tab.get_by_text("Paused"))
         finally:
             stop.set()
-    print_table(["", "wall s", "our CPU s", "Chromium's CPU s", "mesh sent, MB"], rows)
+    print_table(["", "wall s", "our CPU s", "Chromium's CPU s", "its drawing, CPU s", "mesh sent, MB"], rows)
     print(f"A vertex in every {page.tiles.step} voxels.")
 
 
