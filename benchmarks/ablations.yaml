@@ -6,7 +6,7 @@ scenes:
   - home:2
 queries: [bed, bathroom]
 agents: [scout]
-seeds: 3
+seeds: 2
 duration: 70
 perception: {mode: oracle}
 robot: {camera: {width: 128, height: 96}}
