@@ -13,8 +13,8 @@ scenes:
 queries: [toilet, kitchen]
 agents: [scout]
 seeds: 5
-duration: 75
+duration: 60
 noise: {enabled: [false, true]}
 perception: {mode: oracle}
 robot: {camera: {width: 160, height: 120}}
-evaluation: {interval: 75, scene_samples: 2000, target_samples: 200}
+evaluation: {interval: 60, scene_samples: 2000, target_samples: 200}
