@@ -9,6 +9,7 @@ from mavscout.core.frame import Frame
 from mavscout.core.robot import Command
 from mavscout.planner.gain import Gain
 from mavscout.planner.pilot import Pilot
+from mavscout.planner.retreat import retreat, severed
 from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.views import FrontierSampler, View, Viewer
 
@@ -16,6 +17,7 @@ from mavscout.planner.views import FrontierSampler, View, Viewer
 class FrontierAgent:
     ignores_query = True
     intent: Intent | None = None
+    is_retreating = False
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing
@@ -29,7 +31,7 @@ class FrontierAgent:
         if not self.pilot.busy:
             viewer, views, utilities = self.propose()
             if not views:
-                return Stop.STUCK if viewer.routes.is_trapped else Stop.COMPLETE
+                return self._end_or_retreat(viewer)
             self.set_off(viewer, views[int(np.argmax(utilities))])
             positions, yaws = np.array([view.position for view in views]), np.array([view.yaw for view in views])
             self.intent = Intent(self.pilot.path, positions, yaws, utilities)
@@ -37,6 +39,7 @@ class FrontierAgent:
 
     def observe(self, frame: Frame) -> None:
         self.pilot.observe(frame.time, frame.T_world_body)
+        self.is_retreating &= self.pilot.busy
         self._gain.remember(frame.T_world_body)
 
     def propose(self) -> tuple[Viewer, list[View], np.ndarray]:
@@ -57,3 +60,13 @@ class FrontierAgent:
             islice(self._frontiers.views(viewer), max(self.briefing.planner.candidates - len(views), 0))
         )
         return views, np.array([view.utility for view in views])
+
+    def _end_or_retreat(self, viewer: Viewer) -> Command | Stop:
+        """Nothing in reach is left to see. That is not all there is, if the way back has closed."""
+        if (stretch := severed(self.pilot)) is None:
+            return Stop.STUCK if viewer.routes.is_trapped else Stop.COMPLETE
+        if (way := retreat(self.pilot, stretch)) is None:
+            return Stop.STUCK
+        self.pilot.fly(way, [])
+        self.is_retreating = True
+        return self.pilot.command()

@@ -37,7 +37,7 @@ class ScoutAgent(FrontierAgent):
             self._tourer.correct(T_new_old)
             self._corrections += 1
         is_due = frame.time >= self._next_plan - 1e-9 or not pilot.busy or (pilot.is_braking and self._is_touring)
-        if is_due and not pilot.is_waiting:
+        if is_due and not (pilot.is_waiting or self.is_retreating):
             self._is_touring = self._plan()
         return pilot.command() if self._is_touring else super().act(frame)
 

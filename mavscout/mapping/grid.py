@@ -146,7 +146,7 @@ def frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) 
                 unknown |= ~(w | w >> one)
         marks[n >> 3, n & 7, 0] = here & unknown & _LOW_BITS
         bytewise += marks[n >> 3, n & 7, 0]
-    count = 0
+    count = np.int64(0)
     for shift in range(0, 64, 8):
         count += np.int64(bytewise >> np.uint64(shift) & np.uint64(255))
-    return count
+    return int(count)

@@ -5,11 +5,14 @@ import numpy as np
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Command
 from mavscout.planner.pilot import Pilot
+from mavscout.planner.retreat import retreat, severed
 from mavscout.planner.routes import Routes
 from mavscout.planner.trajectory import Trajectory
 
 _RESERVE, _SLOWER = 5.0, 1.15
 """The way home is allowed this long (s), plus this many times its planned duration."""
+_AT_HOME = 0.1
+"""m."""
 _TRIES = 20
 
 
@@ -33,14 +36,21 @@ class Homing:
         pilot = self._pilot
         pilot.observe(time, T_world_body)
         if not (self._tries and pilot.busy):
-            if self._tries and not pilot.is_braking:
+            if self._tries and not pilot.is_braking and np.linalg.norm(pilot.path[-1] - pilot.home) < _AT_HOME:
                 self.has_arrived = True
                 return None
-            if self._tries == _TRIES or (way := self._way()) is None:
+            if self._tries == _TRIES or (way := self._way() or self._way_out()) is None:
                 return None
             pilot.fly(way, [])
             self._tries += 1
         return pilot.command()
+
+    def _way_out(self) -> Trajectory | None:
+        """Brake if need be, and then back along the trail."""
+        pilot = self._pilot
+        if len(lead := pilot.start.lead) > 1:
+            return pilot.onward(lead[-1:])
+        return None if (stretch := severed(pilot)) is None else retreat(pilot, stretch)
 
     def _way(self) -> Trajectory | None:
         """Searched from home, which may itself be too tight to plan into, and flown backward."""

@@ -48,6 +48,8 @@ class Pilot:
         self._delay = math.ceil(config.delay / robot.step_time - 1e-9) * robot.step_time
         self._velocity, self._yaw_rate, self.is_braking = np.zeros(3), 0.0, False
         self.time, self._corrections = -np.inf, len(map.corrections)
+        self.trail: list[np.ndarray] = []
+        """Where it was at each frame."""
         self._next: tuple[float, Trajectory, Headings, np.ndarray] | None = None
 
     @property
@@ -82,6 +84,7 @@ class Pilot:
         for T_new_old in self._map.corrections[self._corrections :]:
             self._correct(T_new_old)
         self._corrections = len(self._map.corrections)
+        self.trail.append(T_world_body.position)
         if self.space.grid is not self._map.grid:
             self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
         self.space.update()

@@ -53,7 +53,8 @@ def draw_prospects(grid: Grid, window: Box, centre: np.ndarray, count: int, boun
     levels = _levels(grid.states, low * SIDE, high * SIDE)
     shell = levels > _LEVEL_SHARE * levels.max(1, keepdims=True)
     rows = _draw(grid.states, blocks, chances, grid.first_block * SIDE, salt, box, shell, grid.voxel, 2 * count + 64)
-    return Prospects(rows[:, :3], rows[:, 3:6], *rows[:, 6:8].T * grid.voxel, grid.voxel**2 / rows[:, 8])
+    depths, rooms = rows[:, 6:8].T * grid.voxel
+    return Prospects(rows[:, :3], rows[:, 3:6], depths, rooms, grid.voxel**2 / rows[:, 8])
 
 
 @kernel

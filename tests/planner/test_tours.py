@@ -15,6 +15,7 @@ from mavscout.planner.legs import TIME, WORTH, Problem
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.prospects import draw_prospects
 from mavscout.planner.relevance import Judge
+from mavscout.planner.retreat import retreat, severed
 from mavscout.planner.roadmap import UNIT, Roadmap
 from mavscout.planner.routes import Routes
 from mavscout.planner.space import Bubble, FlightSpace
@@ -143,3 +144,21 @@ def test_the_path_moves_with_a_correction_of_the_map():
     map.corrections.append(T_new_old)
     pilot.observe(0.2, T_new_old @ Pose.from_yaw(START, 0))
     np.testing.assert_allclose(pilot.path, T_new_old.apply(path))
+
+
+@pytest.mark.parametrize(
+    ("doorway", "is_cut_off", "gets_back"), [(0.9, False, False), (0.46, True, True), (0.3, True, False)]
+)
+def test_a_door_that_has_narrowed_is_passed_along_the_trail_unless_it_is_really_shut(doorway, is_cut_off, gets_back):
+    middle = 1 + doorway / 2
+    eyes = [(x, middle, 1.2) for x in (0.5, 1.6, 2.6, 3.4, 4.5, 5.5)]
+    pilot = Pilot(mapped(tour(two_rooms(doorway), *eyes), "none").map, Robot(), PlannerConfig(), None)
+    for time, position in enumerate(np.linspace(eyes[0], eyes[-2], 30)):
+        pilot.observe(time, Pose.from_yaw(position, 0))
+    stretch = severed(pilot)
+    assert (stretch is not None) == is_cut_off
+    way = retreat(pilot, stretch) if is_cut_off else None
+    assert (way is not None) == gets_back
+    if gets_back:
+        assert way.points[-1, 0] < 3
+        assert two_rooms(doorway).proximity.distance(way.points).min() > 0.2
