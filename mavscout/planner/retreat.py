@@ -10,7 +10,7 @@ from mavscout.planner.routes import Routes
 from mavscout.planner.smoothing import resample, smooth
 from mavscout.planner.trajectory import Trajectory
 
-_SQUEEZE = 0.6
+_SQUEEZE = 0.35
 """The trail must still have this share of the margin, or else something has really come in the way."""
 _POCKET = 2.0
 """A start from which no more than this of the trail can be reached is just a tight one (m)."""
