@@ -16,8 +16,8 @@ from mavscout.runs import run
 
 FLIGHTS = {
     "frontier": {"agent": "frontier", "perception": {"mode": "none"}},
-    "bed": {"query": "bed", "map": {"memory": {"enabled": True}}},
-    "bathroom": {"query": "bathroom", "noise": {"enabled": True}},
+    "bed": {"agent": "findanything", "query": "bed", "map": {"memory": {"enabled": True}}},
+    "bathroom": {"agent": "findanything", "query": "bathroom", "noise": {"enabled": True}},
 }
 
 
