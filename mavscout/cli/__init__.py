@@ -31,7 +31,7 @@ app.command("scene")(scene)
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2 and one line."""
     try:
-        sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False))
+        sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False) or 0)
     except (InputError, OSError, typer.TyperException) as error:
         cause = error.format_message() if hasattr(error, "format_message") else str(error)
         print("error:", " ".join(cause.split()), file=sys.stderr)
