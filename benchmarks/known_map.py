@@ -1,4 +1,4 @@
-"""The shortest flights to where a target comes into sight, with the true map known and turning free."""
+"""The shortest flights to targets, with the true map known: into a room, or to within 1 m of an object in view."""
 
 from functools import cache
 from itertools import permutations
@@ -9,10 +9,11 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from mavscout.config import RunConfig
+from mavscout.core.mesh import Box
 from mavscout.evaluation.observable import in_level_view
 from mavscout.evaluation.truth import Truth
 
-_SAMPLES = 60
+_SAMPLES, _REACH = 30, 1.0
 _EXACT = 4
 """Up to this many instances, every order is tried; beyond, the nearest is taken next."""
 
@@ -53,10 +54,12 @@ class KnownMap:
         return [arrival((), instance) for instance in instances], min(tours, key=sum)
 
     def _find_lookouts(self, label):
-        """For each instance: the cells, of a sample of them, from which some of it is in view."""
+        """For each instance: the cells, of a sample of those at it, from which some of it is in view."""
         rng, lookouts = np.random.default_rng(0), []
         for subject in (subject for subject in self._truth.target(label) if subject.observable.any()):
-            near = np.flatnonzero(subject.box.distance(self._cells) <= self._camera.far)[::7]
+            is_object = isinstance(subject.shape, Box)
+            at = subject.shape.distance(self._cells) <= _REACH if is_object else subject.covers(self._cells)
+            near = np.flatnonzero(at)[::3]
             points = rng.choice(subject.points[subject.observable], _SAMPLES)
             cells, points = near.repeat(_SAMPLES), np.tile(points, (len(near), 1))
             framed = in_level_view(points - self._cells[cells], self._camera)

@@ -75,7 +75,7 @@ def known_map(scene):
 
 
 def limits(row):
-    """The least mean time to have each instance in sight, the same in one flight, and this flight's SPL."""
+    """The least mean time to reach each instance, the same in one flight, and this flight's SPL."""
     folder, config = row.cells["config"].parent, RunConfig.parse(gather(row.cells["config"], [], {}))
     lengths, tour = known_map(config.scene).lengths(config.start.position, row.subject)
     poses, found = np.loadtxt(folder / "trajectory.tum"), float(row.cells["time_to_find"] or np.inf)
