@@ -117,6 +117,8 @@ def measure():
         ours, theirs = from_empty([lambda m=m: m(True) for m in makers], frames)
         yield f"{name} depth and colour", ours, "Open3D", theirs
 
+        if name == "real":  # Open3D 0.20 can crash in casting rays through that map
+            continue
         systems = [make(True) for make in makers]
         for system in systems:
             each(system, "integrate", frames)
