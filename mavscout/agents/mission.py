@@ -1,9 +1,9 @@
 """What the drone is looking for at each time, and when it has done enough."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
@@ -11,12 +11,11 @@ from mavscout.core.mesh import Box
 from mavscout.mapping.map import Map
 from mavscout.mapping.search import Search
 from mavscout.perception.encoder import Encoder
-from mavscout.perception.query import check_query
+from mavscout.perception.query import Words, check_query
 
 MAX_QUERIES = 100
 _ASK_EVERY = 1.0
 """s."""
-Words = Annotated[str, AfterValidator(check_query)]
 
 
 class Change(Config):
@@ -101,7 +100,7 @@ class Mission:
         while self._made < len(self.changes) and self.changes[self._made].time <= time + 1e-9:
             self._look_for(self.changes[self._made].query)
             self._waiting, self._made = [], self._made + 1
-        if self.is_done or time < self._next_check or (self._config.until == "explored" and not self._waiting):
+        if self.is_done or time < self._next_check or (self.until == "explored" and not self._waiting):
             return
         self._next_check = time + _ASK_EVERY
         if (counts := [len(search.findings()) for search in self.searches]) != self._counts:

@@ -1,6 +1,9 @@
 """How well embeddings match a query. No cosine threshold suits every query, so a query competes with other words."""
 
+from typing import Annotated
+
 import numpy as np
+from pydantic import AfterValidator
 from scipy.special import expit
 
 from mavscout.core.errors import InputError
@@ -24,6 +27,10 @@ def check_query(text: str) -> str:
     if len(text) > MAX_QUERY_LENGTH:
         raise InputError(f"the query is longer than the limit of {MAX_QUERY_LENGTH} characters")
     return text.strip()
+
+
+Words = Annotated[str, AfterValidator(check_query)]
+"""A query or a label in a config."""
 
 
 def word_odds(embeddings: np.ndarray, encoder: Encoder) -> np.ndarray:

@@ -11,7 +11,7 @@ from pydantic import Field, StrictInt, ValidationError, field_validator, model_v
 from mavscout.config import RunConfig, assign, gather
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError, unknown
-from mavscout.perception.query import check_query
+from mavscout.perception.query import Words
 
 EXPERIMENTS = Path(__file__).with_name("experiments")
 MAX_ROWS = 100_000
@@ -26,13 +26,8 @@ _DEPTH = 4
 class Ask(Config):
     """A query, and the label that it is scored against."""
 
-    query: str | None = None
-    target: str | None = None
-
-    @field_validator("query", "target")
-    @classmethod
-    def _has_words(cls, text: str | None) -> str | None:
-        return None if text is None else check_query(text)
+    query: Words | None = None
+    target: Words | None = None
 
 
 class Sweep(Config):

@@ -3,14 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from mavscout.env.config import EnvConfig
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.config import EvaluationConfig
 from mavscout.mapping.config import MapConfig
 from mavscout.perception.config import PerceptionConfig
-from mavscout.perception.query import check_query
+from mavscout.perception.query import Words
 from mavscout.planner.config import PlannerConfig
 from mavscout.planner.space import Bubble
 from mavscout.scenarios.scene import Scene
@@ -20,19 +20,14 @@ MAX_BUBBLE = 1.5
 
 
 class TaskConfig(EnvConfig):
-    query: str | None = None
+    query: Words | None = None
     """What to look for, in words."""
-    target: str | None = None
+    target: Words | None = None
     """The ground-truth label to score, if it is not the query itself."""
     map: MapConfig = MapConfig()
     perception: PerceptionConfig = PerceptionConfig()
     planner: PlannerConfig = PlannerConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
-
-    @field_validator("query", "target")
-    @classmethod
-    def _has_words(cls, text: str | None) -> str | None:
-        return None if text is None else check_query(text)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
