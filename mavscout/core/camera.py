@@ -25,6 +25,11 @@ class Camera:
         return Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, near, far)
 
     @property
+    def lens(self) -> np.ndarray:
+        """fx, fy, cx and cy, as kernels take them."""
+        return np.array([self.fx, self.fy, self.cx, self.cy], float)
+
+    @property
     def horizontal_fov(self) -> float:
         return float(2 * np.arctan(self.width / 2 / self.fx))
 

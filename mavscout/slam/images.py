@@ -24,7 +24,7 @@ class Image(NamedTuple):
 
     @property
     def lens(self) -> np.ndarray:
-        return np.array([self.camera.fx, self.camera.fy, self.camera.cx, self.camera.cy])
+        return self.camera.lens
 
 
 class Pyramid(NamedTuple):

@@ -16,20 +16,16 @@ _AHEAD = 0.1
 
 def land(pixels: np.ndarray, nearness: np.ndarray, camera: Camera, T_target_source: Pose) -> np.ndarray:
     """(n, 3): column, row and nearness in the target, or NaN behind it. Nearness is the logarithm of inverse depth."""
-    return _land(pixels, nearness, _lens(camera), T_target_source.matrix)
+    return _land(pixels, nearness, camera.lens, T_target_source.matrix)
 
 
 def linearise(
     pixels: np.ndarray, nearness: np.ndarray, camera: Camera, T_target_source: Pose
 ) -> tuple[np.ndarray, np.ndarray]:
     """`land`, and the (n, 2, 10) derivatives of column and row: by a twist in the target's frame, lens and nearness."""
-    lens, matrix = _lens(camera), T_target_source.matrix
+    lens, matrix = camera.lens, T_target_source.matrix
     landings = _land(pixels, nearness, lens, matrix)
     return landings, _derivatives(pixels, nearness, lens, matrix, landings)
-
-
-def _lens(camera: Camera) -> np.ndarray:
-    return np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
 
 
 @kernel
