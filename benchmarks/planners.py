@@ -16,7 +16,8 @@ import numpy as np
 from common import HOMES, print_table, scene_of
 from known_map import KnownMap
 
-from mavscout.config import RunConfig, gather
+from mavscout.config import RunConfig
+from mavscout.core.settings import gather
 from mavscout.sweep.rows import Arm, Row
 from mavscout.sweep.runner import run_sweep
 from mavscout.sweep.spec import Sweep

@@ -20,7 +20,8 @@ from common import print_table, scene_of
 sys.path.insert(1, str(Path(__file__).parents[1]))
 
 from mavscout import runs
-from mavscout.config import RunConfig, gather
+from mavscout.config import RunConfig
+from mavscout.core.settings import gather
 from mavscout.viewer.live import Live
 from mavscout.viewer.pace import Pace
 from mavscout.viewer.page import Page

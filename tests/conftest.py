@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,20 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"no test data at {folder}; set MAVSCOUT_TEST_DATA")
     return folder
+
+
+@pytest.fixture
+def full_disk():
+    """A context in which no file can grow past so many bytes."""
+    resource = pytest.importorskip("resource")
+
+    @contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited

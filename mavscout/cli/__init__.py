@@ -33,6 +33,11 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False) or 0)
     except (InputError, OSError, typer.TyperException) as error:
-        cause = error.format_message() if hasattr(error, "format_message") else str(error)
-        print("error:", " ".join(cause.split()), file=sys.stderr)
+        print("error:", " ".join(_cause(error).split()), file=sys.stderr)
         sys.exit(2)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return error.format_message() if hasattr(error, "format_message") else str(error)

@@ -20,7 +20,8 @@ def evaluate(
     settings: Settings = None,
 ) -> None:
     """Score a mesh against a scene: completeness and RMSE."""
-    from mavscout.config import RunConfig, gather
+    from mavscout.config import RunConfig
+    from mavscout.core.settings import gather
     from mavscout.evaluation.meshes import evaluate_map, evaluate_mesh
     from mavscout.mapping.files import load_map
     from mavscout.report.figures import metric_rows

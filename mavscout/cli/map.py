@@ -22,7 +22,7 @@ def map_sequence(
     from mavscout.cli.progress import deferred_interrupt, progress
 
     with deferred_interrupt() as interrupt:
-        from mavscout.config import assign, gather
+        from mavscout.core.settings import assign, gather
         from mavscout.report.figures import recording_lines
         from mavscout.runs import RecordingConfig, map_recording
 

@@ -20,7 +20,7 @@ def query(
     settings: Settings = None,
 ) -> None:
     """Ask a saved map where something is."""
-    from mavscout.config import gather
+    from mavscout.core.settings import gather
     from mavscout.perception.query import check_query
     from mavscout.runs.questions import open_search, read_picture, write_answer
 

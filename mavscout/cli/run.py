@@ -56,7 +56,8 @@ def run(
     with Audience(view, speed, paused, host, port) as audience:
         with deferred_interrupt() as interrupt:
             from mavscout import runs
-            from mavscout.config import RunConfig, assign, gather
+            from mavscout.config import RunConfig
+            from mavscout.core.settings import assign, gather
 
             first, also = (query[0], query[1:]) if query else (None, [])
             options: dict[str, Any] = {"scene": scene, "query": first, "target": target, "agent": agent, "seed": seed}

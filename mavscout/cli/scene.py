@@ -26,9 +26,10 @@ def scene(
     settings: Settings = None,
 ) -> None:
     """Show a scene's size, labels, rooms and start, and draw it from above."""
-    from mavscout.config import RunConfig, gather
+    from mavscout.config import RunConfig
     from mavscout.core.errors import InputError
     from mavscout.core.files import replacing
+    from mavscout.core.settings import gather
     from mavscout.report.scene import facts, plan
     from mavscout.scenarios.load import load_scene
     from mavscout.scenarios.reachable import check_start, own_start

@@ -32,7 +32,7 @@ def view(
     settings: Settings = None,
 ) -> None:
     """Look at a result in the browser, ask it questions, and play it again."""
-    from mavscout.config import gather
+    from mavscout.core.settings import gather
     from mavscout.viewer.replay import replay
     from mavscout.viewer.result import Result
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from mavscout.core.words import label_of
+
 ENDINGS = {
     "explored": "nothing was left to see",
     "found": "what was asked for was found",
@@ -80,7 +82,8 @@ def setup_line(result: dict[str, Any]) -> str:
 
 
 def remarks(result: dict[str, Any]) -> list[str]:
-    unscored = [f'"{label}" was not scored: {why}.' for label, why in result["unscored"].items()]
+    asked = {label_of(query): query for query in result["queries"]}
+    unscored = [f'"{asked.get(label, label)}" was not scored: {why}.' for label, why in result["unscored"].items()]
     return [*(f"Warning: {warning}" for warning in result["run"]["scene_warnings"]), *unscored, *pose_lines(result)]
 
 

@@ -1,11 +1,9 @@
 """`report.html`: one file that needs no network."""
 
-import base64
 from dataclasses import replace
 from typing import Any
 
 import cv2
-import jinja2
 import numpy as np
 
 from mavscout.core.mesh import Mesh
@@ -17,26 +15,25 @@ from mavscout.mapping.search import Search
 from mavscout.report import figures
 from mavscout.report.curves import curves_svg
 from mavscout.report.maps import Overlay, heat_colours, picture, storeys_of
+from mavscout.report.templates import TEMPLATES, address, jpeg_address
 from mavscout.report.trajectories import trajectories_svg
-
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout.report", "."), autoescape=True)
 
 
 def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
     findings = [finding for finding, _ in outcome.findings]
     heats = [search.heat(outcome.mesh.vertices) for search in outcome.searches]
-    return _TEMPLATES.get_template("run.html").render(
+    return TEMPLATES.get_template("report/run.html").render(
         result=result,
         figures=figures,
         findings=_findings(outcome.map, findings, result["findings"]) if heats else None,
         sections=_storeys(outcome.mesh, findings, outcome.trajectory[:, 1:4], np.max(heats, 0) if heats else None),
         poses=_poses(outcome.estimate, outcome.truth, result),
-        curves=_inline(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
+        curves=address(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
     )
 
 
 def map_report(mesh: Mesh, given: Track, estimate: Track, result: dict[str, Any]) -> str:
-    return _TEMPLATES.get_template("plain.html").render(
+    return TEMPLATES.get_template("report/plain.html").render(
         title=f"The map of {result['run']['sequence']}",
         lines=figures.recording_lines(result),
         findings=None,
@@ -49,7 +46,7 @@ def query_report(
     search: Search, findings: list[Finding], mesh: Mesh, heat: np.ndarray, memories: dict[str, np.ndarray]
 ) -> str:
     remembered = {f"{name.capitalize()} memory": jpeg_address(image) for name, image in memories.items()}
-    return _TEMPLATES.get_template("plain.html").render(
+    return TEMPLATES.get_template("report/plain.html").render(
         title=f"\u201c{search.query.text}\u201d",
         lines=[],
         findings=_findings(search.map, findings, [finding.to_json() for finding in findings]),
@@ -99,12 +96,4 @@ def _poses(estimate: Track, truth: Track, result: dict[str, Any]) -> str | None:
     if not estimate:
         return None
     summary = result.get("poses", {})
-    return _inline(trajectories_svg(estimate, truth, summary.get("alignment"), summary.get("gaps", [])), "svg+xml")
-
-
-def jpeg_address(image: np.ndarray) -> str:
-    return _inline(cv2.imencode(".jpg", image[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes(), "jpeg")
-
-
-def _inline(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return address(trajectories_svg(estimate, truth, summary.get("alignment"), summary.get("gaps", [])), "svg+xml")

@@ -37,7 +37,7 @@ class Table(NamedTuple):
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    writer = csv.writer(text := io.StringIO())
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(rows[0])
     writer.writerows(map(_cell, row.values()) for row in rows)
     return text.getvalue()

@@ -1,6 +1,5 @@
 """The files of a run. See docs/files.md."""
 
-import csv
 import io
 import json
 from pathlib import Path
@@ -16,12 +15,13 @@ from mavscout.mapping.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.files import MAP_FILE, save_map
 from mavscout.mapping.map import Map
 from mavscout.report.page import run_report
-from mavscout.runs.folder import RESULT_FILE
+from mavscout.report.tables import to_csv
+from mavscout.runs.folder import REPORT_FILE, RESULT_FILE
 from mavscout.scenarios.mesh_files import write_mesh
 
 
 def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any]) -> None:
-    _write_curves(folder / "curves.csv", outcome.curves)
+    (folder / "curves.csv").write_bytes(to_csv(outcome.curves).encode())
     write_trajectories(folder, outcome.truth, outcome.estimate)
     write_map(folder, outcome.map, outcome.mesh)
     write_result(folder, config, run_report(outcome, result), result)
@@ -51,12 +51,5 @@ def write_map(folder: Path, map: Map, mesh: Mesh) -> None:
 
 def write_result(folder: Path, config: Config, report: str, result: dict[str, Any]) -> None:
     (folder / "config.yaml").write_text(config.to_yaml(), "utf-8")
-    (folder / "report.html").write_text(report, "utf-8")
+    (folder / REPORT_FILE).write_text(report, "utf-8")
     (folder / RESULT_FILE).write_text(json.dumps(result, indent=2, allow_nan=False) + "\n", "utf-8")
-
-
-def _write_curves(path: Path, rows: list[dict[str, float | None]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows({name: value and round(value, 6) for name, value in row.items()} for row in rows)

@@ -2,51 +2,86 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from mavscout.core.errors import InputError
+from mavscout.core.files import writing
 from mavscout.mapping.files import MAP_FILE
 
-RESULT_FILE = "result.json"
+RESULT_FORMAT = 1
+RESULT_FILE, REPORT_FILE = "result.json", "report.html"
 _OWN = (
-    RESULT_FILE, "config.yaml", "curves.csv", "trajectory.tum", "mesh.ply", MAP_FILE, "report.html",
+    RESULT_FILE, REPORT_FILE, "config.yaml", "curves.csv", "trajectory.tum", "mesh.ply", MAP_FILE,
     "estimate.tum", "segments.ply", "occupancy", "queries",
 )  # fmt: skip
 """All that a result may consist of. Nothing else in a folder is ever touched."""
 
 
+class Run(NamedTuple):
+    folder: Path
+    result: dict[str, Any]
+    """As in `result.json`."""
+
+
+@dataclass
+class Draft:
+    staging: Path
+    """Where to write."""
+    folder: Path
+    """Where it all lies afterwards."""
+    is_interrupted: bool = False
+    """If so it replaces nothing, and goes into a folder of its own inside an earlier result."""
+
+
 @contextmanager
-def result_folder(
-    out: Path | str | None, name: str, force: bool, also: tuple[str, ...] = ()
-) -> Iterator[tuple[Path, Path]]:
-    """The folder, `out` or a new one under `runs/`, and a staging folder whose files move into it if all goes well.
+def result_folder(out: Path | str | None, name: str, force: bool, also: tuple[str, ...] = ()) -> Iterator[Draft]:
+    """What is written to the draft moves into `out`, or a new folder under `runs/`, if all goes well.
 
     An earlier result stays whole until then. A folder that was made for a run that fails is removed. `also`
     names what else this result will have, and so may replace.
     """
     made = out is None or not Path(out).exists()
     folder = _new_folder(name) if out is None else Path(out)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; --out names a folder")
     folder.mkdir(parents=True, exist_ok=True)
     if not force and (taken := _earlier(folder, also)):
         raise InputError(f"{folder} already holds {taken[0]}; choose another --out, or add --force to overwrite it")
     try:
-        with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        with writing(folder), TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
             (staging := Path(scratch, "new")).mkdir()
-            yield folder, staging
-            if not force and _earlier(folder, also):  # another run has finished here meanwhile: keep both
-                aside = staging.replace(_new_folder(name, folder))
-                raise InputError(f"another run has written to {folder} meanwhile; this one is in {aside}")
-            for file in _earlier(folder, also):
-                (folder / file).rename(Path(scratch, file))
-            for path in sorted(staging.iterdir(), key=lambda path: path.name == RESULT_FILE):
-                path.rename(folder / path.name)
+            yield (draft := Draft(staging, folder))
+            if (earlier := _earlier(folder, also)) and (draft.is_interrupted or not force):
+                draft.folder = staging.replace(_new_folder(name, folder))
+                if not force:
+                    raise InputError(f"another run has written to {folder} meanwhile; this one is in {draft.folder}")
+            else:
+                _move_in(staging, folder, earlier)
     finally:
         if made:
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _move_in(staging: Path, folder: Path, earlier: list[str]) -> None:
+    """The earlier files move out beside `staging` first. If a move fails or is interrupted, all are undone."""
+    new = sorted(staging.iterdir(), key=lambda path: (path.name == RESULT_FILE, path.name == REPORT_FILE))
+    moves = [(folder / file, staging.with_name(f"earlier-{file}")) for file in earlier]
+    with ExitStack() as undo:
+        for source, target in [*moves, *((path, folder / path.name) for path in new)]:
+            undo.callback(_move_back, source, target)
+            source.rename(target)
+        undo.pop_all()
+
+
+def _move_back(source: Path, target: Path) -> None:
+    if not source.exists():
+        target.rename(source)
 
 
 def _earlier(folder: Path, also: tuple[str, ...]) -> list[str]:

@@ -19,6 +19,7 @@ from mavscout.perception.config import PerceptionConfig, load_encoder
 from mavscout.report.maps import heat_colours
 from mavscout.report.memory import memory_picture
 from mavscout.report.page import finding_picture, query_report
+from mavscout.runs.folder import REPORT_FILE, result_folder
 from mavscout.scenarios.mesh_files import write_mesh
 
 _FREE_KEYS = "threshold", "second_look", "similarity"
@@ -50,9 +51,12 @@ def open_map(folder: Path | str, settings: Mapping[str, Any] | None = None) -> M
 
 def read_picture(path: Path) -> np.ndarray:
     """RGB, upright."""
-    with Image.open(path) as image:
-        image.thumbnail((1024, 1024))
-        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+    try:
+        with Image.open(path) as image:
+            image.thumbnail((1024, 1024))
+            return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple[Path, list[dict[str, Any]]]:
@@ -60,12 +64,18 @@ def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple
     words = "-".join(re.findall(r"\w+", search.query.text))[:40]
     asked = search.query.embedding.tobytes() + repr([finding.to_json() for finding in findings]).encode()
     folder = parent / f"{words}-{hashlib.sha256(asked).hexdigest()[:6]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    map, listed = search.map, []
-    for number, finding in enumerate(findings, 1):
-        Image.fromarray(finding_picture(map, finding)).save(path := folder / f"finding-{number}.jpg", quality=92)
-        listed.append(finding.to_json() | {"picture": str(path)})
-    mesh = map.mesh()
+    pictures = [f"finding-{number}.jpg" for number in range(1, len(findings) + 1)]
+    with result_folder(folder, words, force=True) as draft:
+        for name, finding in zip(pictures, findings, strict=True):
+            Image.fromarray(finding_picture(search.map, finding)).save(draft.staging / name, quality=92)
+        _write_heat(draft.staging, search, findings)
+    pairs = zip(findings, pictures, strict=True)
+    return folder, [finding.to_json() | {"picture": str(folder / name)} for finding, name in pairs]
+
+
+def _write_heat(folder: Path, search: Search, findings: list[Finding]) -> None:
+    """The mesh and the memories, coloured by similarity, and the report that shows them."""
+    map, mesh = search.map, search.map.mesh()
     heat = search.heat(mesh.vertices)
     write_mesh(folder / "heat.ply", replace(mesh, colours=heat_colours(mesh, heat)))
     memories = {}
@@ -75,5 +85,4 @@ def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple
                 map.memory.short_term.points, cells, search.cell_heat(cells), map.config.memory.cell
             )
             Image.fromarray(memories[name]).save(folder / f"{name}.png")
-    (folder / "report.html").write_text(query_report(search, findings, mesh, heat, memories), "utf-8")
-    return folder, listed
+    (folder / REPORT_FILE).write_text(query_report(search, findings, mesh, heat, memories), "utf-8")

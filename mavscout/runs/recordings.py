@@ -19,9 +19,7 @@ from mavscout.perception.config import PerceptionConfig
 from mavscout.report.page import map_report
 from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses
 from mavscout.runs.files import write_map, write_result, write_trajectories
-from mavscout.runs.folder import result_folder
-from mavscout.runs.runner import RESULT_FORMAT, Run
-from mavscout.runs.videos import MonoPoses
+from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
 from mavscout.slam.config import SlamConfig
 from mavscout.slam.mono.config import MonoConfig
 
@@ -73,7 +71,7 @@ def map_recording(
     config = config or RecordingConfig()
     feed = _open_feed(Path(sequence), config)
     config.map.check_range(feed.far)
-    with result_folder(out, feed.name, force) as (folder, staging):
+    with result_folder(out, feed.name, force) as draft:
         mapper, done, started = Mapper(config.map, config.perception), 0, perf_counter()
         for done, _ in enumerate(feed.into(mapper), 1):
             watch(done, len(feed))
@@ -102,14 +100,17 @@ def map_recording(
                 "encoder": map.encoder,
             },
         }
-        write_trajectories(staging, tracks.given, tracks.estimate or {})
-        write_map(staging, map, mesh)
-        write_result(staging, config, map_report(mesh, tracks.given, tracks.estimate or {}, result), result)
-    return Run(folder, result)
+        draft.is_interrupted = result["status"] == "interrupted"
+        write_trajectories(draft.staging, tracks.given, tracks.estimate or {})
+        write_map(draft.staging, map, mesh)
+        write_result(draft.staging, config, map_report(mesh, tracks.given, tracks.estimate or {}, result), result)
+    return Run(draft.folder, result)
 
 
 def _open_feed(path: Path, config: RecordingConfig) -> Feed:
     if config.poses == "mono":
+        from mavscout.runs.videos import MonoPoses  # slow to import
+
         return MonoPoses(path, config.sequence, config.mono, config.perception)
     if config.poses == "slam":
         return SlamPoses(path, config.sequence, config.slam)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 from mavscout import __version__
 from mavscout.config import RunConfig
@@ -16,16 +16,7 @@ from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.perception.config import load_models
 from mavscout.runs.files import write_run
-from mavscout.runs.folder import RESULT_FILE, result_folder
-from mavscout.scenarios.load import is_generated
-
-RESULT_FORMAT = 1
-
-
-class Run(NamedTuple):
-    folder: Path
-    result: dict[str, Any]
-    """As in `result.json`."""
+from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
 
 
 def run(
@@ -40,38 +31,28 @@ def run(
     """Fly an episode and write its folder: `out`, or a new one under `runs/`. Only `force` overwrites a result.
 
     `record` also saves the frames. `watch` is called at each frame. Setting `interrupt` ends the flight, which is
-    still scored and saved.
+    still scored and saved, but replaces no result.
     """
-    config = with_absolute_paths(config)
+    config = config.with_absolute_paths()
     with ExitStack() as stack:
         env = stack.enter_context(config.open_env())
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
-        folder, staging = stack.enter_context(result_folder(out, name, force, ("sequence",) if record else ()))
-        writer = stack.enter_context(SequenceWriter(staging / "sequence")) if record else None
+        draft = stack.enter_context(result_folder(out, name, force, ("sequence",) if record else ()))
+        writer = stack.enter_context(SequenceWriter(draft.staging / "sequence")) if record else None
 
         def at_each_frame(episode: Episode) -> None:
             if writer is not None:
                 writer.write(env.frame)
             watch(episode)
 
-        scorer, interrupt = _prepare(config, env), interrupt or Event()
-        if interrupt.is_set() and (folder / RESULT_FILE).exists():
-            raise KeyboardInterrupt  # a flight that never began must not replace a result
-        outcome = (episode := Episode(config, env, scorer)).fly(at_each_frame, interrupt)
+        outcome = (episode := Episode(config, env, _prepare(config, env))).fly(at_each_frame, interrupt or Event())
         # With the operator's redirections in it, the saved config repeats the flight.
         mission = config.mission.model_copy(update={"changes": tuple(episode.mission.changes)})
         config = config.model_copy(update={"mission": mission})
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
-        write_run(staging, config, outcome, result)
-    return Run(folder, result)
-
-
-def with_absolute_paths(config: RunConfig) -> RunConfig:
-    """So that the saved config reruns the episode from any folder."""
-    paths = {"scene": None if is_generated(config.scene) else config.scene, "initial_map": config.initial_map}
-    return config.model_copy(
-        update={key: str(Path(path).expanduser().absolute()) for key, path in paths.items() if path}
-    )
+        draft.is_interrupted = result["status"] == "interrupted"
+        write_run(draft.staging, config, outcome, result)
+    return Run(draft.folder, result)
 
 
 def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,6 +13,13 @@ from typing import Any
 import numpy as np
 
 from mavscout.agents import load_agent
+
+PACKAGE = Path(__file__).parents[1]
+_NEVER_FLOWN = (
+    "cli/", "viewer/", "report/", "datasets/", "slam/mono/", "sweep/outputs", "sweep/rows", "sweep/statistics",
+    "sweep/summary",
+)  # fmt: skip
+"""How the paths begin whose code has no part in a flight."""
 
 
 def digest(*values: Any) -> str:
@@ -35,6 +43,13 @@ def own_modules(agent: str) -> list[ModuleType]:
 
 def agent_digest(agent: str) -> str:
     return content_digest([Path(module.__file__).read_bytes() for module in own_modules(agent) if module.__file__])
+
+
+@cache
+def code_digest(package: Path = PACKAGE) -> str:
+    """Of mavscout's own code. Its version stays the same while a clone is edited or pulled."""
+    names = [path.relative_to(package).as_posix() for kind in ("py", "sdf") for path in package.rglob(f"*.{kind}")]
+    return digest([(package / name).read_text("utf-8") for name in sorted(names) if not name.startswith(_NEVER_FLOWN)])
 
 
 def _leaves(value: Any, arrays: dict[int, bytes]) -> Iterator[bytes]:

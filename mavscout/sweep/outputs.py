@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mavscout.core.errors import InputError
+from mavscout.core.files import write_files
 from mavscout.report.bands import bands_png
-from mavscout.report.sweep_page import sweep_report
 from mavscout.report.tables import Table, to_csv, to_latex, to_markdown
+from mavscout.report.templates import TEMPLATES, address
 from mavscout.sweep.flight import CURVE_POINTS
 from mavscout.sweep.plan import Flight
 from mavscout.sweep.rows import Row, rows_of
 from mavscout.sweep.spec import Sweep
 from mavscout.sweep.statistics import band
-from mavscout.sweep.store import OUTPUTS, Record, write_files
+from mavscout.sweep.store import OUTPUTS, Record
 from mavscout.sweep.summary import grouped, remarks, tables
 
 MAX_PLOTTED = 24
@@ -34,7 +35,7 @@ class NothingFlownError(InputError):
 
 def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records: Mapping[str, Record]) -> Report:
     if not (rows := rows_of(flights, records)):
-        raise NothingFlownError(f"{folder} holds no finished flight of this sweep")
+        raise NothingFlownError(f"{folder} holds no finished flight with these keys, scenes and code")
     groups = grouped(rows)
     lines, (main, details) = [_setup_line(sweep, flights[0]), *remarks(rows)], tables(groups)
     summary = main + details
@@ -53,12 +54,19 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
             for subject, arms in list(groups.items())[:MAX_PLOTTED]
         }
     )
+    page = TEMPLATES.get_template("report/sweep.html").render(
+        name=sweep.name,
+        lines=lines,
+        tables=summary,
+        figure=address(figure, "png"),
+        failures=[row.cells for row in rows if row.failed],
+    )
     contents = (
         to_csv([row.cells for row in rows]).encode(),
         to_markdown(sweep.name, lines, summary).encode(),
         to_latex(lines, summary).encode(),
         figure,
-        sweep_report(sweep.name, lines, summary, figure, [row.cells for row in rows if row.failed]).encode(),
+        page.encode(),
     )
     write_files(folder, dict(zip(OUTPUTS, contents, strict=True)))
     return Report(folder, rows, lines, main)

@@ -9,13 +9,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mavscout import __version__
 from mavscout.agents import ignores_query, load_agent
 from mavscout.config import RunConfig
-from mavscout.runs.runner import with_absolute_paths
 from mavscout.scenarios.load import is_generated
 from mavscout.scenarios.scene import Start
-from mavscout.sweep.fingerprints import agent_digest, content_digest, digest
+from mavscout.sweep.fingerprints import agent_digest, code_digest, content_digest, digest
 from mavscout.sweep.sites import read_site
 from mavscout.sweep.spec import Sweep, nested
 
@@ -82,7 +80,7 @@ def _setups(sweep: Sweep) -> Iterator[Setup]:
         for scene, variant, agent in product(sweep.scenes, sweep.variants, sweep.agents)
     ]
     sources: dict[str, Source] = {}
-    code = {agent: [__version__, agent_digest(agent)] for agent in sweep.agents}
+    code = {agent: [code_digest(), agent_digest(agent)] for agent in sweep.agents}
     for scene, variant, agent, configs in cells:
         if (site := configs[0].model_dump_json(exclude=_NOT_OF_THE_SITE)) not in sources:  # type: ignore[arg-type]
             files = read_site(configs[0])
@@ -101,7 +99,7 @@ def _setups(sweep: Sweep) -> Iterator[Setup]:
 
 def _configs(sweep: Sweep, keys: dict[str, Any]) -> list[RunConfig]:
     asks = [ask.model_dump(exclude_none=True) for ask in sweep.queries]
-    return [with_absolute_paths(RunConfig.parse(nested(sweep.fixed | keys | ask))) for ask in asks]
+    return [RunConfig.parse(nested(sweep.fixed | keys | ask)).with_absolute_paths() for ask in asks]
 
 
 def _find(scene: str, folder: Path) -> str:

@@ -47,6 +47,8 @@ def run_sweep(
             watch(Progress(done, len(flights), news))
 
         if due:
+            if others := len(store.names() - {flight.name for flight in flights}):
+                tell(f"{others} earlier flights in {store.folder} do not count: their keys, scene or code differ")
             opening, where = _pool(sweep, workers, ray, len(due), stop)
             with opening as pool:
                 sites = _prepare(sweep, due, pool, tell)
@@ -77,8 +79,8 @@ def _pool(
         return local_pool(count, stop), f"{count} worker{'s' * (count > 1)}"
     try:
         from mavscout.sweep.cluster import ray_pool
-    except ModuleNotFoundError as error:
-        raise InputError(f"--ray needs {error.name}: pip install 'mavscout[ray]'") from None
+    except ModuleNotFoundError:
+        raise InputError('--ray needs the extra `ray`: pip install ".[ray]"') from None
     return ray_pool(ray, workers, sweep.agents, stop), f"Ray at {ray}"
 
 
@@ -115,7 +117,8 @@ def _prepare(sweep: Sweep, flights: Sequence[Flight], pool: Pool, tell: Callable
             raise InputError(reply.error if reply.bad_input else f"cannot prepare {what}: {reply.error}")
         if setup:
             sites[setup.source.digest] = reply.value
-            unscored = [f'"{label}" will not be scored: {why}' for label, why in reply.value.unscored.items()]
+            whys = {target: reply.value.unscored.get(label_of(target)) for target in targets}
+            unscored = [f'"{target}" will not be scored: {why}' for target, why in whys.items() if why]
             for warning in (*setup.source.warnings, *unscored):
                 tell(f"{setup.scene}: {warning}")
     return sites

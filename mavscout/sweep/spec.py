@@ -8,9 +8,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StrictInt, ValidationError, field_validator, model_validator
 
-from mavscout.config import RunConfig, assign, gather
+from mavscout.config import RunConfig
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError, unknown
+from mavscout.core.settings import assign, gather
 from mavscout.perception.query import Words
 
 EXPERIMENTS = Path(__file__).with_name("experiments")

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mavscout.core.errors import InputError
-from mavscout.core.files import replacing
+from mavscout.core.files import write_files, writing
 
 EPISODES, RECORD, LOG = "episodes", "flight.json", "log.txt"
 OUTPUTS = ("episodes.csv", "summary.md", "summary.tex", "curves.png", "report.html")
@@ -44,16 +44,14 @@ class Store:
             return json.loads((self.folder / EPISODES / flight / RECORD).read_bytes())
         return None
 
+    def names(self) -> set[str]:
+        """Of the flights that it holds, from any sweep."""
+        return {path.parent.name for path in (self.folder / EPISODES).glob(f"*/{RECORD}")}
+
     def save(self, flight: str, record: Record, files: Mapping[str, bytes], log: str) -> None:
         """The log of an earlier try is kept."""
         (folder := self.folder / EPISODES / flight).mkdir(exist_ok=True)
         if log:
-            with (folder / LOG).open("a", encoding="utf-8") as file:
+            with writing(folder), (folder / LOG).open("a", encoding="utf-8") as file:
                 file.write(log)
         write_files(folder, {**files, RECORD: json.dumps(record, allow_nan=False).encode()})
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        with replacing(folder / name) as file:
-            file.write(content)

@@ -93,10 +93,10 @@ class Witness:
         )
 
     def _twin_of(self, map: Map) -> Map:
-        """The same contents, with caches of its own.
+        """The same contents, with a grid of its own.
 
-        A map's grid grows, and its segments are compared with words, in batches that depend on when they are asked
-        for. Asking the agent's own map would shift a lattice or a rounding, and with it the flight.
+        A grid grows by steps that depend on when it is asked for. Asking the agent's own would shift its lattice, and
+        with it the flight.
         """
         twin = self._map = self._map or Map(map.config, map.perception)
         twin.volume, twin.submaps, twin.segments, twin.keyframes = map.volume, map.submaps, map.segments, map.keyframes

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import jinja2
 import numpy as np
 from viser import ClientHandle, GuiApi, GuiImageHandle, Icon
 
@@ -12,13 +11,13 @@ from mavscout.core.pictures import FOUND, PATH, PLAN
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
 from mavscout.report.maps import Storey
-from mavscout.report.page import finding_picture, jpeg_address
+from mavscout.report.page import finding_picture
+from mavscout.report.templates import TEMPLATES, jpeg_address
 from mavscout.viewer.moment import Moment
 from mavscout.viewer.pace import Pace
 from mavscout.viewer.stage import FRONTIER
 
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout.viewer", "."), autoescape=True)
-_HTML: Any = _TEMPLATES.get_template("panels.html").module
+_HTML: Any = TEMPLATES.get_template("viewer/panels.html").module
 _SPEEDS = 0.5, 1.0, 2.0, 5.0, 10.0, np.inf
 _AUTOMATIC, _ALL = "The drone's", "All, uncut"
 MOST_CARDS = 12

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from mavscout.core.errors import InputError, unknown
+from mavscout.core.files import replacing
 
 RATE = 15
 """Pictures a second."""
@@ -34,6 +35,7 @@ class Reel:
         self.stride = 1
         """An animation that has been thinned wants only one picture in so many."""
         self._writer: cv2.VideoWriter | None = None
+        self._written = 0
         self._pictures: list[Image.Image] = []
 
     def add(self, picture: np.ndarray) -> None:
@@ -42,6 +44,7 @@ class Reel:
             self._open(picture.shape[1], picture.shape[0])
         if self._writer is not None:
             self._writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+            self._written += 1
             return
         if len(self._pictures) == _MOST_PICTURES:
             self._pictures, self.stride = self._pictures[::2], 2 * self.stride
@@ -56,13 +59,14 @@ class Reel:
             self.add(picture)
         if self._writer is not None:
             self._writer.release()
-        else:
-            first, *rest = self._pictures
-            durations = [1000 // RATE] * len(rest) + [1000 * _HOLD]
-            first.save(
-                self._partial, save_all=True, append_images=rest, duration=durations, loop=0, **_ANIMATIONS[self._kind]
-            )
-        self._partial.replace(self._path)
+            self._check()
+            self._partial.replace(self._path)
+            return
+        first, *rest = self._pictures
+        options = {"duration": [1000 // RATE] * len(rest) + [1000 * _HOLD], "loop": 0, **_ANIMATIONS[self._kind]}
+        with replacing(self._path) as file:
+            first.save(file, self._kind[1:], save_all=True, append_images=rest, **options)
+        self._partial.unlink()
 
     def discard(self) -> None:
         """Remove what is not finished."""
@@ -70,6 +74,14 @@ class Reel:
             self._writer.release()
         if self._partial.exists():
             self._partial.unlink()
+
+    def _check(self) -> None:
+        """OpenCV does not say when it cannot write, so the video's packets are counted."""
+        video = cv2.VideoCapture(str(self._partial.absolute()), cv2.CAP_FFMPEG, (cv2.CAP_PROP_FORMAT, -1))
+        count = sum(1 for _ in iter(video.grab, False))
+        video.release()
+        if count < self._written:
+            raise InputError(f"{self._path}: not saved: it could not be written to its end; is the disk full?")
 
     def _open(self, width: int, height: int) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from mavscout.agents.mission import MissionConfig
-from mavscout.config import gather
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
+from mavscout.core.settings import gather
 from mavscout.datasets.poses import from_rows, nearest, read_trajectory
 from mavscout.mapping.raycast import render_volume
 from mavscout.mapping.volume import SIDE

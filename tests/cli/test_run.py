@@ -69,8 +69,7 @@ def test_a_query_without_a_target_runs_unscored_and_stays_text(cli, quick):
     code, out, _ = cli("run", *quick, "--query", query, "--duration", 1)
     (folder,) = Path("runs").iterdir()
     assert (code, result_in(folder)["targets"], result_in(folder)["status"]) == (0, {}, "timeout")
-    assert "was not scored" in out
-    assert query in out
+    assert f'"{query}" was not scored' in out
     assert "<script>" not in (folder / "report.html").read_text()
 
 
@@ -106,7 +105,8 @@ def test_bad_input_exits_with_one_line(cli, quick, arguments, cause):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_as_windows_saves_it_reads_the_same(tmp_path, encoding):
-    from mavscout.config import RunConfig, gather
+    from mavscout.config import RunConfig
+    from mavscout.core.settings import gather
 
     (tmp_path / "a.yaml").write_bytes("query: canapé\r\n\r\nnoise:\r\n  sigma: 1e-3\r\n".encode(encoding))
     config = RunConfig.parse(gather(tmp_path / "a.yaml", [], {}))

@@ -1,5 +1,6 @@
 import shutil
 import signal
+from threading import Event
 
 import numpy as np
 import psutil
@@ -7,8 +8,10 @@ import pytest
 
 from mavscout import runs
 from mavscout.cli import main
-from mavscout.config import RunConfig, gather
+from mavscout.config import RunConfig
 from mavscout.core.errors import InputError
+from mavscout.core.settings import gather
+from mavscout.sweep.fingerprints import PACKAGE, code_digest
 from mavscout.sweep.runner import report_sweep, run_sweep
 from mavscout.sweep.spec import read_sweep
 from mavscout.sweep.store import OUTPUTS, Store
@@ -104,6 +107,25 @@ def test_only_what_is_missing_or_spoilt_is_flown_again(flown, tmp_path):
     assert read_rows(copy) == read_rows(out)
 
 
+def test_flights_of_other_code_do_not_count_and_are_kept(flown, tmp_path, monkeypatch):
+    file, out = flown
+    shutil.copytree(out, copy := tmp_path / "copy")
+    before, news, stop = stamps(copy), [], Event()
+    stop.set()
+    monkeypatch.setattr("mavscout.sweep.plan.code_digest", lambda: "edited")
+    with pytest.raises(InputError, match="no finished flight"):
+        run_sweep(read_sweep(file), copy, watch=news.append, interrupt=stop)
+    assert news[0].news.startswith("8 earlier flights") and news[-1].news.startswith("8 to fly")
+    assert stamps(copy) == before and read_rows(copy) == read_rows(out)
+
+
+@pytest.mark.parametrize(("edited", "counts"), [("planner/tour.py", True), ("sweep/summary.py", False)])
+def test_only_code_that_flies_counts(tmp_path, edited, counts):
+    shutil.copytree(PACKAGE, copy := tmp_path / "mavscout", ignore=shutil.ignore_patterns("__pycache__"))
+    (copy / edited).write_text("pass")
+    assert (code_digest(copy) != code_digest()) == counts
+
+
 @pytest.mark.usefixtures("flown")  # which has compiled the kernels
 def test_an_episode_that_crashes_or_hangs_is_a_failed_row_and_the_rest_go_on(tmp_path, capsys):
     faults = ["none", "raise", "exit", "die", "hang"]
@@ -126,7 +148,7 @@ def test_an_episode_that_crashes_or_hangs_is_a_failed_row_and_the_rest_go_on(tmp
 
     news = []
     run_sweep(read_sweep(file, settings=["options.fault=[none, raise]"]), tmp_path / "out", watch=news.append)
-    assert [progress.done for progress in news] == [1, 2], "a failure is tried again"
+    assert [progress.done for progress in news] == [1, 1, 2], "a failure is tried again"
     assert (tmp_path / "out" / rows["raise"]["log"]).read_text().count("about to") == 2
 
 
@@ -140,7 +162,8 @@ def test_a_users_text_stays_text(tmp_path, capsys):
     assert (formula["query"], formula["completeness"]) == ("'=1+1", "")
     assert formula["note"] == "not scored: the scene has no such label"
     assert (tagged["query"], tagged["target"], tagged["completeness"]) == (script, "bed", "0.0")
-    assert script in capsys.readouterr().out
+    printed = capsys.readouterr()
+    assert script in printed.out and '"=1+1" will not be scored' in printed.err
     assert "&lt;script&gt;" in (page := (out / "report.html").read_text()) and "<script" not in page
     assert r"\<script\>" in (out / "summary.md").read_text()
     assert r"\$\textbackslash{}bad\{" in (out / "summary.tex").read_text()

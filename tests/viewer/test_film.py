@@ -53,3 +53,15 @@ def test_an_earlier_video_survives_all_but_a_finished_forced_one(tmp_path):
     film.add(np.zeros((32, 64, 3), np.uint8))
     film.discard()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.gif", "a.webp"])
+def test_a_video_that_the_disk_cuts_short_replaces_nothing(tmp_path, full_disk, name):
+    (path := tmp_path / name).write_text("mine")
+    film, pictures = Reel(path, force=True), np.random.default_rng(0).integers(0, 256, (8, 48, 64, 3), np.uint8)
+    with pytest.raises((InputError, OSError), match="not saved"), full_disk(4000):
+        for picture in pictures:
+            film.add(picture)
+        film.finish(pictures[0])
+    film.discard()
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]

@@ -10,8 +10,9 @@ import pytest
 from mavscout import runs
 from mavscout.agents.agent import Intent
 from mavscout.agents.random_walk import RandomAgent
-from mavscout.config import RunConfig, gather
+from mavscout.config import RunConfig
 from mavscout.core.pose import Pose
+from mavscout.core.settings import gather
 from mavscout.viewer import pace
 from mavscout.viewer import page as paging
 from mavscout.viewer.live import Live

@@ -1,0 +1,51 @@
+"""Nested keys from a YAML file and from `key.path=value` settings."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from mavscout.core.errors import InputError
+
+MAX_CONFIG_BYTES = 1 << 20
+
+
+def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's keys, overridden by `key.path=value` settings, and those by the options that are not None."""
+    data = {} if file is None else _read(file)
+    for setting in settings:
+        path, equals, text = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set takes key.path=value; got {setting!r}")
+        assign(data, path, _parse(text, f"--set {path}") if text.strip() else "")
+    return data | {key: value for key, value in options.items() if value is not None}
+
+
+def assign(data: dict[str, Any], path: str, value: Any) -> None:
+    """Set `key.path` in nested dicts. Those on the way are copied, since YAML's aliases share them."""
+    *parents, key = (word.strip() for word in path.split("."))
+    for parent in parents:
+        data[parent] = dict(data[parent]) if isinstance(data.get(parent), dict) else {}
+        data = data[parent]
+    data[key] = value
+
+
+def _read(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"{file}: no such config file")
+    if file.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{file} is larger than a config's limit of {MAX_CONFIG_BYTES >> 20} MiB")
+    data = _parse(file.read_bytes(), str(file))
+    if not isinstance(data, dict | None):
+        raise InputError(f"{file} must hold `key: value` lines")
+    return data or {}
+
+
+def _parse(text: str | bytes, source: str) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else error
+        raise InputError(f"{source} is not valid YAML: {cause}") from None

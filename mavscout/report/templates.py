@@ -1,0 +1,18 @@
+"""What every page shares: its templates, which escape all text, and pictures that need no file."""
+
+import base64
+
+import cv2
+import jinja2
+import numpy as np
+
+TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("mavscout", "."), autoescape=True)
+"""By their paths in the package."""
+
+
+def address(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def jpeg_address(image: np.ndarray) -> str:
+    return address(cv2.imencode(".jpg", image[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 88))[1].tobytes(), "jpeg")
