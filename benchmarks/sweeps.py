@@ -1,20 +1,18 @@
-"""How a sweep scales: two workers against one held to one core, and resuming and reporting 10,000 rows.
+"""How a sweep scales: two workers against one held to one core.
 
-python benchmarks/sweeps.py [workers] [rows] [--seeds 3] [--duration 80] [--set KEY.PATH=VALUE]      (Linux)
+python benchmarks/sweeps.py [--seeds 3] [--duration 80] [--set KEY.PATH=VALUE]      (Linux)
 """
 
 import argparse
 import os
 import subprocess
 import sys
-from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from mavscout.sweep.plan import plan
 from mavscout.sweep.spec import read_sweep
-from mavscout.sweep.store import Store
 
 SWEEP = """
 scenes: [home:1, home:2]
@@ -50,23 +48,8 @@ def workers(file, options):
     print(f"  rows: {'identical' if len(tables) == 1 else 'DIFFERENT'}")
 
 
-def rows(file, options):
-    """The flights of the warm-up are filed again and again, under the names of a sweep with 10,000 rows."""
-    flown, store = Store(file.with_name("warm")), Store(file.with_name("large"))
-    records = cycle([flown.read(flight.name) for flight in plan(read_sweep(file, settings=WARM_UP + options.set))])
-    settings = [f"scenes={[f'home:{layout}' for layout in range(25)]}", "seeds=100"]
-    flights = plan(read_sweep(file, settings=settings))
-    with store.locked():
-        for flight, record in zip(flights, records, strict=False):
-            store.save(flight.name, record, {}, "")
-    seconds = timed(file, store.folder, settings)
-    count = len((store.folder / "episodes.csv").read_text().splitlines()) - 1
-    print(f"resuming {len(flights):,} finished flights and reporting their {count:,} rows: {seconds:.1f} s")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["workers", "rows"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--duration", type=int, default=80)
     parser.add_argument("--set", action="append", default=[])
@@ -74,8 +57,7 @@ def main():
     with TemporaryDirectory() as scratch:
         (file := Path(scratch, "sweep.yaml")).write_text(SWEEP)
         timed(file, file.with_name("warm"), WARM_UP + options.set)  # compiles the kernels
-        for part in options.parts:
-            {"workers": workers, "rows": rows}[part](file, options)
+        workers(file, options)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The command line. Commands import the library only when they run, which keeps `--help` instant."""
 
+import io
 import sys
 
 import typer
@@ -30,6 +31,8 @@ app.command("scene")(scene)
 
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2 and one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a query may have letters that the terminal's encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False) or 0)
     except (InputError, OSError, typer.TyperException) as error:

@@ -5,6 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from mavscout.core.errors import InputError
+
+MAX_SIDE = 4096
+"""Of a depth image (pixels)."""
+MIN_FOV, MAX_FOV = 0.02, 2.6
+"""rad. A frame's work grows without bound as the view nears a half turn."""
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -42,6 +49,17 @@ class Camera:
         """(height, width, 3): the point that each pixel sees at depth 1."""
         u, v = np.meshgrid(np.arange(self.width), np.arange(self.height))
         return np.stack([(u - self.cx) / self.fx, (v - self.cy) / self.fy, np.ones(u.shape)], -1).astype(np.float32)
+
+    def check(self, name: str, remedy: str) -> None:
+        """Refuse a camera that no map could keep up with."""
+        if max(self.width, self.height) > MAX_SIDE:
+            raise InputError(f"{name} is {self.width}x{self.height}, past the limit of {MAX_SIDE} pixels a side")
+        for fov in self.horizontal_fov, self.vertical_fov:
+            if not MIN_FOV <= fov <= MAX_FOV + 1e-9:
+                limits = f"{np.degrees(MIN_FOV):.0f} to {np.degrees(MAX_FOV):.0f}"
+                raise InputError(
+                    f"{name} spans {np.degrees(fov):.0f} degrees, outside the limits of {limits}; {remedy}"
+                )
 
     def strided(self, step: int) -> "Camera":
         """The camera of `image[::step, ::step]`."""

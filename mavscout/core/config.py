@@ -1,6 +1,7 @@
 """The base of every part's parameters."""
 
 import io
+from datetime import date
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -43,4 +44,6 @@ def first_fault(error: ValidationError) -> str:
     what = fault["msg"].removeprefix("Value error, ")
     if fault["type"] != "value_error" and isinstance(fault["input"], str | int | float):
         what += f" (got {fault['input']!r:.60})"
+    if fault["type"] == "string_type" and isinstance(fault["input"], int | float | date):
+        what += "; put it in quotes"
     return f"{where}: {what}" if where else what

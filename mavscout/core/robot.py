@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from mavscout.core.camera import Camera
+from mavscout.core.camera import MAX_FOV, MAX_SIDE, Camera
 from mavscout.core.config import Config
 
 RESPONSE_TIME = 0.05
@@ -15,11 +15,11 @@ RESPONSE_TIME = 0.05
 
 
 class CameraConfig(Config):
-    width: int = Field(320, ge=32, le=4096)
+    width: int = Field(320, ge=32, le=MAX_SIDE)
     """Pixels."""
-    height: int = Field(240, ge=32, le=4096)
+    height: int = Field(240, ge=32, le=MAX_SIDE)
     """Pixels."""
-    horizontal_fov: float = Field(math.pi / 2, ge=0.3, le=2.6)
+    horizontal_fov: float = Field(math.pi / 2, ge=0.3, le=MAX_FOV)
     """Field of view across the image (rad)."""
     near: float = Field(0.1, gt=0)
     """The least depth measured (m)."""
@@ -29,9 +29,10 @@ class CameraConfig(Config):
     """Frames, and so commands, a second (Hz)."""
 
     @model_validator(mode="after")
-    def _ordered(self) -> Self:
+    def _is_sane(self) -> Self:
         if self.near >= self.far:
             raise ValueError(f"near ({self.near} m) must be less than far ({self.far} m)")
+        self.model.check("its view", "change its width, height or horizontal_fov")
         return self
 
     @cached_property
@@ -42,11 +43,11 @@ class CameraConfig(Config):
 class Robot(Config):
     radius: float = Field(0.15, ge=0.03, le=0.6)
     """Of the sphere that holds the quadrotor (m)."""
-    max_speed: float = Field(1.5, gt=0, le=10)
+    max_speed: float = Field(1.5, ge=0.01, le=10)
     """m/s."""
-    max_acceleration: float = Field(2.0, gt=0, le=6)
+    max_acceleration: float = Field(2.0, ge=0.01, le=6)
     """m/s^2."""
-    max_yaw_rate: float = Field(0.75, gt=0, le=4)
+    max_yaw_rate: float = Field(0.75, ge=0.01, le=4)
     """rad/s."""
     camera: CameraConfig = CameraConfig()
 

@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import ScannerError
 
 from mavscout.core.errors import InputError
 
@@ -18,7 +21,7 @@ def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any
         path, equals, text = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes key.path=value; got {setting!r}")
-        assign(data, path, _parse(text, f"--set {path}") if text.strip() else "")
+        assign(data, path, parse_yaml(text, f"--set {path}") if text.strip() else "")
     return data | {key: value for key, value in options.items() if value is not None}
 
 
@@ -36,16 +39,22 @@ def _read(file: Path) -> dict[str, Any]:
         raise InputError(f"{file}: no such config file")
     if file.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{file} is larger than a config's limit of {MAX_CONFIG_BYTES >> 20} MiB")
-    data = _parse(file.read_bytes(), str(file))
+    data = parse_yaml(file.read_bytes(), str(file))
     if not isinstance(data, dict | None):
         raise InputError(f"{file} must hold `key: value` lines")
     return data or {}
 
 
-def _parse(text: str | bytes, source: str) -> Any:
+def parse_yaml(text: str | bytes, source: str) -> Any:
     try:
         return YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else error
-        raise InputError(f"{source} is not valid YAML: {cause}") from None
+        raise InputError(f"{source} is not valid YAML: {_cause(error)}") from None
+
+
+def _cause(error: YAMLError) -> str:
+    if isinstance(error, MarkedYAMLError) and error.problem_mark:
+        mark = (isinstance(error, ScannerError) and error.context_mark) or error.problem_mark  # where the token began
+        line = mark.buffer.rstrip("\0").splitlines()[mark.line : mark.line + 1]  # its repr shows what cannot be seen
+        return f"line {mark.line + 1}: {error.problem}" + "".join(f", in {text!r:.80}" for text in line)
+    return f"{error}; save it as UTF-8" if isinstance(error, ReaderError) else str(error)

@@ -5,18 +5,19 @@ from typing import Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveFloat, PositiveInt, ValidationError
-from ruamel.yaml import YAML, YAMLError
 
 from mavscout.core.config import first_fault
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
+from mavscout.core.settings import parse_yaml
 from mavscout.datasets.config import SequenceConfig
-from mavscout.datasets.images import decode_colour, file_stream
+from mavscout.datasets.images import decode_colour
 from mavscout.datasets.imu import at_camera
 from mavscout.datasets.poses import interpolated, is_unit, rigid
 from mavscout.datasets.source import Calibration, Lens, Source
 from mavscout.datasets.stereo import Eye, depth_stream, rectified
-from mavscout.datasets.text import read_lines, read_table, reading
+from mavscout.datasets.text import read_table, reading
+from mavscout.datasets.tum import listed
 
 _NANOSECONDS = 1e9
 
@@ -69,9 +70,7 @@ def _root(path: Path) -> Path:
 
 def _eye(folder: Path) -> tuple[Eye, Pose]:
     camera, T_body_camera = _calibration(folder, _Camera)
-    lines = [line.split() for line in read_lines(folder / "data.csv")]
-    times = [stamp.numbers(1, "a time in nanoseconds")[0] / _NANOSECONDS for stamp, _ in lines]
-    images = file_stream(times, (folder / "data" / name.text.strip('"') for _, name in lines), decode_colour)
+    images = listed(folder / "data.csv", decode_colour, "data", "nanoseconds")
     return Eye(images, Lens(*camera.intrinsics, camera.resolution, camera.distortion_coefficients)), T_body_camera
 
 
@@ -80,9 +79,7 @@ def _calibration(folder: Path, model: type[Sensor]) -> tuple[Sensor, Pose]:
     with reading(path := folder / "sensor.yaml"):
         text = path.read_text("utf-8-sig").replace("%YAML:1.0", "")
     try:
-        sensor = model.model_validate(YAML(typ="safe", pure=True).load(text))
-    except YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split()):.200}") from None
+        sensor = model.model_validate(parse_yaml(text, str(path)))
     except ValidationError as error:
         raise InputError(f"{path}: {first_fault(error)}") from None
     return sensor, Pose.from_matrix(rigid(np.reshape(sensor.T_BS.data, (4, 4)), f"{path}, T_BS"))

@@ -61,7 +61,10 @@ def as_depth(pixels: np.ndarray, name: str) -> np.ndarray:
 
 def _decode(data: bytes, name: str, flags: int) -> np.ndarray:
     cut_off = not data or (data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0)  # libpng would print a line too
-    pixels = None if cut_off else cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    try:
+        pixels = None if cut_off else cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        raise InputError(f"{name} is too large to decode") from None
     if pixels is None:
         raise InputError(f"{name} is cut off, damaged or not an image")
     return pixels

@@ -29,6 +29,7 @@ class Rig:
         depth_lens, self._scale = _essentials(source, config, depth)
         self._no_depth, self._first = stated.no_depth, (depth, colour)
         self._depth_camera = Camera(*depth.size, *depth_lens[:4], stated.near, config.far or stated.far)
+        self._depth_camera.check(depth.name, f"give {INTRINSICS_OPTION}, in pixels")
         self.camera = self._depth_camera
         """Of the images that `register` returns."""
         self.T_depth_camera = Pose()
@@ -39,6 +40,7 @@ class Rig:
             if stated.T_depth_colour is not None:
                 self._apart, self.T_depth_camera = True, stated.T_depth_colour
                 self.camera = _no_wider(lens, colour.size, self._depth_camera)
+                self.camera.check(colour.name, f"give {setting('colour_intrinsics')}, in pixels")
             self._colour_lookup = _lookup(lens, colour.size, self.camera)
 
     def register(self, depth: Picture, colour: Picture | None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -60,7 +62,7 @@ def reproject(depth: np.ndarray, source: Camera, target: Camera, T_target_source
     points = T_target_source.apply(source.rays * np.minimum(depth, distant)[..., None])
     half_width, half_height = target.fx / source.fx / 2, target.fy / source.fy / 2
     moved = np.full((target.height, target.width), np.nan, np.float32)
-    _splat(points, np.array([target.fx, target.fy, target.cx, target.cy]), half_width, half_height, moved)
+    _splat(points, target.lens, half_width, half_height, moved)
     moved[moved > distant / 10] = np.inf
     return moved
 
@@ -126,7 +128,7 @@ def _lookup(lens: Lens, size: tuple[int, int], camera: Camera) -> Lookup | None:
     wanted = (camera.width, camera.height)
     if (size, lens[:4]) == (wanted, (camera.fx, camera.fy, camera.cx, camera.cy)) and not lens.distortion:
         return None
-    old, new = (np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]], float) for c in (lens, camera))
+    old, new = lens.matrix, Lens(*camera.lens).matrix
     return cv2.initUndistortRectifyMap(old, np.array(lens.distortion), np.eye(3), new, wanted, cv2.CV_32FC1)
 
 

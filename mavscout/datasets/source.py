@@ -27,6 +27,10 @@ class Lens(NamedTuple):
     distortion: tuple[float, ...] = ()
     """OpenCV's coefficients."""
 
+    @property
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
+
     @staticmethod
     def from_file(path: Path, size: int) -> "Lens | None":
         """From a camera matrix, padded to `size` rows and columns, if the file exists."""

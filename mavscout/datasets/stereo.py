@@ -28,7 +28,7 @@ class Eye(NamedTuple):
 def rectified(left: Eye, right: Eye, T_right_left: Pose) -> tuple[Eye, Eye, Pose]:
     """Both as pinhole cameras whose rows line up, and the new left camera's pose in the old one."""
     assert left.lens.size is not None
-    old = [part for eye in (left, right) for part in (_matrix(eye.lens), np.array(eye.lens.distortion))]
+    old = [part for eye in (left, right) for part in (eye.lens.matrix, np.array(eye.lens.distortion))]
     *turns, first, second = cv2.stereoRectify(
         old[0], old[1], old[2], old[3], left.lens.size, T_right_left.rotation, T_right_left.position[:, None], alpha=0
     )[:4]
@@ -36,7 +36,7 @@ def rectified(left: Eye, right: Eye, T_right_left: Pose) -> tuple[Eye, Eye, Pose
 
     def straightened(eye: Eye, turn: np.ndarray, projection: np.ndarray) -> Eye:
         lookup = cv2.initUndistortRectifyMap(
-            _matrix(eye.lens), np.array(eye.lens.distortion), turn, projection, left.lens.size or (), cv2.CV_32FC1
+            eye.lens.matrix, np.array(eye.lens.distortion), turn, projection, left.lens.size or (), cv2.CV_32FC1
         )
 
         def read(indices: Iterable[int]) -> Generator[Picture, None, None]:
@@ -81,7 +81,3 @@ def _disparity(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     texture = cv2.blur(np.abs(np.gradient(greys[0].astype(np.float32), axis=1)), (3 * _BLOCK,) * 2)
     sure = (disparity >= _LEAST_DISPARITY) & (disparity < np.arange(left.shape[1])) & (texture >= _LEAST_TEXTURE)
     return np.where(sure, disparity, np.float32(np.nan))
-
-
-def _matrix(lens: Lens) -> np.ndarray:
-    return np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])

@@ -55,17 +55,25 @@ class Line(NamedTuple):
 
 
 def read_lines(path: Path, header: str = "") -> Iterator[Line]:
-    """The lines that hold something, without comments, or a row that spells out the columns as `header` does."""
+    """The lines that hold something, without comments, or a row that spells out the columns as `header` does.
+
+    A heading that has them in another order is an error: nothing else would show that a quaternion begins with w.
+    """
+    columns = header.split()
     with reading(path), path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
-            text = line.partition("#")[0].strip().rstrip(",; \t")
-            if text and _SEPARATOR.sub(" ", text).replace('"', "").lower() != header:
+            text, _, comment = (part.strip().rstrip(",; \t") for part in line.partition("#"))
+            names = _SEPARATOR.split((text or comment).replace('"', "").lower()) if header else []
+            known = [name for name in names if name in columns]
+            if len(names) == len(columns) and known != sorted(known, key=columns.index):
+                raise Line(path, number, text).fault(f"the columns are `{' '.join(names)}`, and must be `{header}`")
+            if text and (not header or names != columns):
                 yield Line(path, number, text)
 
 
-def read_table(path: Path, columns: int, meaning: str, finite: bool = True) -> np.ndarray:
+def read_table(path: Path, columns: int, meaning: str, finite: bool = True, header: str = "") -> np.ndarray:
     """(n, columns)."""
-    rows = (line.numbers(columns, meaning, finite) for line in read_lines(path))
+    rows = (line.numbers(columns, meaning, finite) for line in read_lines(path, header))
     return np.fromiter(rows, np.dtype((float, (columns,))))
 
 

@@ -22,6 +22,7 @@ DEPTH_SCALE = 5000.0
 
 _LATEST = 1e11
 """A Unix time in seconds is less, and one in milliseconds or nanoseconds is more."""
+_IN_A_SECOND = {"seconds": 1.0, "nanoseconds": 1e9}
 _FREIBURG = {
     "1": Lens(517.3, 516.5, 318.6, 255.3, (640, 480)),
     "2": Lens(520.9, 521.0, 325.1, 249.7, (640, 480)),
@@ -58,18 +59,21 @@ def read(folder: Path, config: SequenceConfig) -> Source:
 
     if not (folder / SENSOR).exists():
         return Source(folder, depth, colour, _published(folder), poses)
-    imu = read_table(folder / IMU, 7, f"`{IMU_COLUMNS}`") if (folder / IMU).exists() else np.zeros((0, 7))
+    imu = np.zeros((0, 7))
+    if (folder / IMU).exists():
+        imu = read_table(folder / IMU, 7, f"`{IMU_COLUMNS}`", header=IMU_COLUMNS)
     return Source(folder, depth, colour, _recorded(folder, config), poses, imu=imu[imu[:, 0].argsort(kind="stable")])
 
 
-def listed(path: Path, decode: Decoder) -> Stream:
+def listed(path: Path, decode: Decoder, folder: str = "", unit: str = "seconds") -> Stream:
+    """The images in a list of times and names. They lie in a `folder` beside it."""
     times, files = [], []
     for line in read_lines(path, LIST_COLUMNS):
         stamp, name = line.split()
-        times += stamp.numbers(1, "a timestamp in seconds")
+        times.append(stamp.numbers(1, f"a timestamp in {unit}")[0] / _IN_A_SECOND[unit])
         if abs(times[-1]) > _LATEST:
-            raise line.fault(f"the timestamp {stamp.text} is too large to be in seconds")
-        files.append(path.parent / name.text.strip('"').replace("\\", "/"))
+            raise line.fault(f"the timestamp {stamp.text} is too large to be in {unit}")
+        files.append(path.parent / folder / name.text.strip('"').replace("\\", "/"))
         if not files[-1].is_file():
             raise line.fault(f"expected `{LIST_COLUMNS}`, but there is no file {name.text!r:.80}")
     if not files:

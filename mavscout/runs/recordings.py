@@ -52,6 +52,11 @@ class RecordingConfig(Config):
         return self
 
     @model_validator(mode="after")
+    def _range_is_within_limits(self) -> Self:
+        self.map.check_range(self.sequence.far or 0)
+        return self
+
+    @model_validator(mode="after")
     def _film_keys_need_mono(self) -> Self:
         if self.poses != "mono" and (self.sequence.start or self.sequence.end or self.sequence.colour_only):
             raise ValueError("sequence.start, sequence.end and sequence.colour_only need --poses mono")

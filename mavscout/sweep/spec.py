@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictInt, ValidationError, field_validator, model_validator
+from pydantic import Field, StrictInt, TypeAdapter, ValidationError, field_validator, model_validator
 
 from mavscout.config import RunConfig
 from mavscout.core.config import Config
@@ -49,11 +50,12 @@ class Sweep(Config):
     @field_validator("seeds", mode="before")
     @classmethod
     def _counted(cls, seeds: Any) -> Any:
-        if type(seeds) is int and 0 < seeds <= MAX_ROWS:
-            return list(range(seeds))
-        if not isinstance(seeds, list):
-            raise ValueError(f"give a list, or a count from 1 to the limit of {MAX_ROWS:,} (got {seeds!r:.60})")
-        return seeds
+        if isinstance(seeds, list):
+            return seeds
+        with suppress(ValidationError):
+            if not isinstance(seeds, bool) and 0 < (count := TypeAdapter(int).validate_python(seeds)) <= MAX_ROWS:
+                return list(range(count))
+        raise ValueError(f"give a list, or a count from 1 to the limit of {MAX_ROWS:,} (got {seeds!r:.60})")
 
     @field_validator("queries", mode="before")
     @classmethod

@@ -5,10 +5,12 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
+from mavscout.core.errors import InputError
 from mavscout.env.config import EnvConfig
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.config import EvaluationConfig
 from mavscout.mapping.config import MapConfig
+from mavscout.mapping.grid import MAX_VOXELS
 from mavscout.perception.config import PerceptionConfig
 from mavscout.perception.query import Words
 from mavscout.planner.config import PlannerConfig
@@ -59,4 +61,10 @@ class TaskConfig(EnvConfig):
     def open_env(self, scene: str | Scene | None = None, render_mode: str | None = None) -> ExploreEnv:
         """`scene` stands in for the config's own, which saves loading it again."""
         arguments: dict[str, Any] = self.env | {"scene": scene or self.scene}
-        return ExploreEnv(labels=self.perception.mode == "oracle", render_mode=render_mode, **arguments)
+        env = ExploreEnv(labels=self.perception.mode == "oracle", render_mode=render_mode, **arguments)
+        if (voxels := (env.scene.bounds.size / self.map.voxel).prod()) > MAX_VOXELS:  # or the flight would end there
+            env.close()
+            raise InputError(
+                f"{env.scene.name} spans {voxels:,.0f} voxels, past the limit of {MAX_VOXELS:,}; raise map.voxel"
+            )
+        return env

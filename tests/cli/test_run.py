@@ -81,8 +81,8 @@ def test_a_query_without_a_target_runs_unscored_and_stays_text(cli, quick):
         (["--agent", "fronteir"], "did you mean 'frontier'"),
         (["--query", "  "], "the query is empty"),
         (["--set", "robot.max_sped=1"], "did you mean 'max_speed'"),
-        (["--set", "map.voxel=0.001"], "map.voxel"),
-        (["--set", "robot.camera.width=100000"], "robot.camera.width"),
+        (["--set", "query=1984"], "put it in quotes"),
+        (["--out", "empty.glb"], "is a file"),
         (["--set", "seed"], "key.path=value"),
         (["--set", "start={position: [0.05, 2, 1]}"], "inside a wall"),
         (["--duration", "nan"], "duration"),
@@ -91,10 +91,14 @@ def test_a_query_without_a_target_runs_unscored_and_stays_text(cli, quick):
         (["--poses", "guess"], "poses"),
         (["--config", "nowhere.yaml"], "no such config"),
         (["--config", "broken.yaml"], "line 2"),
+        (["--config", "pasted.yaml"], r"'seed:\xa01'"),
+        (["--config", "latin.yaml"], "save it as UTF-8"),
     ],
 )
 def test_bad_input_exits_with_one_line(cli, quick, arguments, cause):
     Path("empty.glb").touch()
+    Path("pasted.yaml").write_text("duration: 1\nseed:\xa01\n", "utf-8")
+    Path("latin.yaml").write_text("query: canapé rouge\n", "latin-1")
     Path("broken.yaml").write_text("seed: 1\nseed: 2\n")
     code, _, error = cli("run", *(() if arguments[0].endswith(".glb") else quick), *arguments)
     assert code == 2

@@ -82,7 +82,7 @@ def test_euroc_is_rectified_and_its_imu_moved_to_the_camera(euroc):
         ("cam1/sensor.yaml", "data: [", "data: [[", "not valid YAML"),
         ("cam1/sensor.yaml", "[240, 160]", "[752, 480]", "its calibration is for"),
         ("cam1/data.csv", "\n17", "\n18", "no image at the same time"),
-        ("cam0/data.csv", ".png", ".jpg", "No such file"),
+        ("cam0/data.csv", ".png", ".jpg", "data.csv, line 2: .* there is no file"),
         ("imu0/data.csv", ",", ",,", "imu0/data.csv, line 2"),
     ],
 )

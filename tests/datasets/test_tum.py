@@ -7,6 +7,7 @@ import pytest
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.datasets import SequenceConfig, open_footage, open_sequence
+from mavscout.datasets.poses import read_trajectory
 from tests.datasets import room
 
 GIVEN = {"intrinsics": room.INTRINSICS, "depth_scale": 5000}
@@ -120,7 +121,7 @@ def test_files_as_people_save_them(tmp_path, times, form):
         ("groundtruth.txt", "1700000000.1 0 0 0 0 0", "got 6 numbers, not 8"),
         ("groundtruth.txt", "1700000000,1 0,5 0 0 0 0 0 1", "got 10 numbers, not 8"),
         ("groundtruth.txt", "1700000000.1 0 0 0 0 0 0 2", "does not have length 1"),
-        ("groundtruth.txt", "timestamp tx ty tz qw qx qy qz", "or a comment after #"),
+        ("groundtruth.txt", "timestamp tx ty tz qw qx qy qz", "must be `timestamp tx ty tz qx qy qz qw`"),
         ("depth.txt", "1700000000.1 depth/gone.png", "no file 'depth/gone.png'"),
         ("rgb.txt", "1700000000010000000 rgb/1700000000.010000.png", "too large to be in seconds"),
         ("rgb.txt", "nan rgb/1700000000.010000.png", "not finite"),
@@ -164,3 +165,10 @@ def test_frames_stream_and_leave_no_thread(tmp_path):
     assert peak < 8 * camera.width * camera.height * 7
     next(iter(recording))
     assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize("heading", ["# timestamp tx ty tz qw qx qy qz", "time,x,y,z,qw,qx,qy,qz"])
+def test_a_trajectory_whose_heading_puts_w_first_is_refused(tmp_path, heading):
+    (path := tmp_path / "poses.txt").write_text(f"# made from qw and qx\n{heading}\n0 1 2 3 1 0 0 0\n")
+    with pytest.raises(InputError, match=r"line 2: the columns are `time.* qw qx qy qz`, and must be"):
+        read_trajectory(path)
