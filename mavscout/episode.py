@@ -73,7 +73,7 @@ class Episode:
         """SLAM is told where the drone takes off from, as the agent is told its bounds, and nothing else."""
         config, env = self.config, self._env
         if config.poses == "drift":
-            rng = np.random.default_rng([config.seed, 2])
+            rng = np.random.default_rng([config.seed, 3])  # 1 is the agent's stream, and 2 that of a sweep's starts
             return Localiser(Drift(config.drift, lambda: env.frame.T_world_camera, rng), self._mapper)
         if config.poses == "slam":
             start = Pose.from_yaw(env.start.position, env.start.yaw) @ T_BODY_CAMERA

@@ -29,9 +29,8 @@ def query(
     what = read_picture(picture) if picture else check_query(text or "")
     search = open_search(folder, what, gather(config, settings or [], {}))
     parent = out or (folder if folder.is_dir() else folder.parent) / "queries"
-    answer, findings = write_answer(parent, search, search.findings())
-    if as_json:
-        print(json.dumps(findings, indent=2))
-    else:
-        print_findings(search.query.text, findings)
-        print(f"Report: {answer / 'report.html'}")
+    findings = search.findings()
+    if not as_json:  # at once, since the pictures of a large map take seconds
+        print_findings(search.query.text, [finding.to_json() for finding in findings])
+    answer, listed = write_answer(parent, search, findings)
+    print(json.dumps(listed, indent=2) if as_json else f"Report: {answer / 'report.html'}")

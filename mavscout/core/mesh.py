@@ -58,6 +58,13 @@ class Mesh:
     def areas(self) -> np.ndarray:
         return np.linalg.norm(self.area_vectors, axis=1).astype(float)
 
+    @cached_property
+    def normals(self) -> np.ndarray:
+        """(n, 3): each vertex's, of unit length, from its faces by their areas."""
+        count, axes = len(self.vertices), self.area_vectors.T.astype(float, order="C")
+        sums = np.sum([[np.bincount(corner, axis, count) for axis in axes] for corner in self.faces.T], axis=0).T
+        return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-20)
+
     def select(self, faces: np.ndarray | slice) -> "Mesh":
         """The faces with these indices, or in this mask, over the same vertices."""
         return Mesh(self.vertices, self.faces[faces], self.colours)

@@ -55,20 +55,22 @@ class Line(NamedTuple):
 
 
 def read_lines(path: Path, header: str = "") -> Iterator[Line]:
-    """The lines that hold something, without comments, or a row that spells out the columns as `header` does.
-
-    A heading that has them in another order is an error: nothing else would show that a quaternion begins with w.
-    """
-    columns = header.split()
+    """The lines that hold something, without comments, or a row that spells out the columns as `header` does."""
     with reading(path), path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
-            text, _, comment = (part.strip().rstrip(",; \t") for part in line.partition("#"))
-            names = _SEPARATOR.split((text or comment).replace('"', "").lower()) if header else []
-            known = [name for name in names if name in columns]
-            if len(names) == len(columns) and known != sorted(known, key=columns.index):
-                raise Line(path, number, text).fault(f"the columns are `{' '.join(names)}`, and must be `{header}`")
-            if text and (not header or names != columns):
+            text = line.partition("#")[0].strip().rstrip(",; \t")
+            is_heading = header and not text[:1].isdigit() and _is_heading(Line(path, number, text or line), header)
+            if text and not is_heading:
                 yield Line(path, number, text)
+
+
+def _is_heading(line: Line, header: str) -> bool:
+    """The same columns in another order are an error: nothing else would show that a quaternion begins with w."""
+    names, columns = re.findall(r'[^\s,;"#]+', line.text.lower()), header.split()
+    known = [name for name in names if name in columns]
+    if len(names) == len(columns) and known != sorted(known, key=columns.index):
+        raise line.fault(f"the columns are `{' '.join(names)}`, and must be `{header}`")
+    return names == columns
 
 
 def read_table(path: Path, columns: int, meaning: str, finite: bool = True, header: str = "") -> np.ndarray:

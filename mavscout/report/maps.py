@@ -11,11 +11,12 @@ from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pose import Pose
 from mavscout.mapping.storeys import floor_heights
 from mavscout.scenarios.render import Renderer
-from mavscout.scenarios.scene import Instance, Material, Part, Scene
+from mavscout.scenarios.scene import GAMMA, Instance, Material, Part, Scene
 
 _WIDTH, _MOST_HEIGHT = 900, 720
 _CUT = 1.9
 """Above the floor (m)."""
+_LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 _INK, _PATH, _MARK, _WHITE = (40, 44, 52), (20, 105, 230), (225, 40, 70), (255, 255, 255)
 
 
@@ -47,16 +48,23 @@ def heat_colours(mesh: Mesh, heat: np.ndarray) -> np.ndarray:
     return ((1 - share) * grey + share * 255 * colormaps["YlOrRd"](0.15 + 0.7 * heat)[:, :3]).astype(np.uint8)
 
 
-def picture(mesh: Mesh, storey: Storey, overlay: Overlay, oblique: bool) -> np.ndarray | None:
-    """An RGB picture from straight above, or in perspective like a doll's house; None if the storey is empty."""
-    heights = mesh.triangles[:, :, 2].max(1)
-    mesh = mesh.select((heights > storey.low) & (heights < storey.floor + _CUT))
-    if not len(mesh.faces):
+def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, oblique: bool) -> np.ndarray | None:
+    """An RGB picture from straight above, or in perspective like a doll's house; None if the storey is empty.
+
+    The vertices' `colours` come apart from the mesh, so that all pictures of it share what it has worked out.
+    """
+    heights = np.maximum.reduce(mesh.vertices[:, 2][mesh.faces.T])
+    if not len(shown := np.flatnonzero((heights > storey.low) & (heights < storey.floor + _CUT))):
         return None
-    corners = mesh.triangles[:, 0]
+    corners = mesh.vertices.take(mesh.faces[shown, 0], axis=0)
     camera, T_world_camera = _framing(corners, oblique)
-    facing = np.einsum("nd,nd->n", mesh.area_vectors, T_world_camera.position - corners) > 0
-    image = _render(mesh.select(facing) if oblique and facing.any() else mesh, camera, T_world_camera)
+    if oblique:
+        facing = np.einsum("nd,nd->n", mesh.area_vectors.take(shown, axis=0), T_world_camera.position - corners) > 0
+        shown = shown[facing] if facing.any() else shown
+    faces = mesh.faces.take(shown, axis=0)
+    part = Part(mesh.vertices, faces, Material((1, 1, 1)), mesh.normals, colours=_LINEAR[colours])
+    image, _, seen = Renderer(Scene("map", (Instance("map", (part,)),))).render(camera, T_world_camera)
+    image[seen < 0] = _WHITE
 
     def pixels(points: np.ndarray) -> np.ndarray:
         return camera.project(T_world_camera.inverse().apply(points)).round().astype(np.int32)
@@ -67,19 +75,7 @@ def picture(mesh: Mesh, storey: Storey, overlay: Overlay, oblique: bool) -> np.n
     on_path, on_marks = ((points[:, 2] > storey.low) & (points[:, 2] <= storey.high) for points in overlay)
     _draw_path(image, pixels(overlay.path), on_path)
     for number, (u, v) in zip(np.flatnonzero(on_marks) + 1, pixels(overlay.marks[on_marks]).tolist(), strict=True):
-        cv2.circle(image, (u, v), 15, _WHITE, -1, cv2.LINE_AA)
-        cv2.circle(image, (u, v), 13, _MARK, -1, cv2.LINE_AA)
-        (width, height), _ = cv2.getTextSize(str(number), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 2)
-        cv2.putText(
-            image,
-            str(number),
-            (u - width // 2, v + height // 2),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            0.55,
-            _WHITE,
-            2,
-            cv2.LINE_AA,
-        )
+        _draw_mark(image, str(number), u, v)
     return image
 
 
@@ -99,14 +95,11 @@ def _framing(points: np.ndarray, oblique: bool) -> tuple[Camera, Pose]:
     return Camera(_WIDTH, height, focal, focal, _WIDTH / 2 - focal * span.centre[0], -focal * span.low[1]), pose
 
 
-def _render(mesh: Mesh, camera: Camera, T_world_camera: Pose) -> np.ndarray:
-    assert mesh.colours is not None
-    vectors = mesh.area_vectors.repeat(3, axis=0)
-    normals = np.column_stack([np.bincount(mesh.faces.ravel(), axis, len(mesh.vertices)) for axis in vectors.T])
-    part = Part(mesh.vertices, mesh.faces, Material((1, 1, 1)), normals * 1e3, colours=(mesh.colours / 255) ** 2.2)
-    view = Renderer(Scene("map", (Instance("map", (part,)),))).render(camera, T_world_camera)
-    view.colour[view.faces < 0] = _WHITE
-    return view.colour
+def _draw_mark(image: np.ndarray, text: str, u: int, v: int) -> None:
+    cv2.circle(image, (u, v), 15, _WHITE, -1, cv2.LINE_AA)
+    cv2.circle(image, (u, v), 13, _MARK, -1, cv2.LINE_AA)
+    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.55, 2)
+    cv2.putText(image, text, (u - width // 2, v + height // 2), cv2.FONT_HERSHEY_SIMPLEX, 0.55, _WHITE, 2, cv2.LINE_AA)
 
 
 def _draw_path(image: np.ndarray, pixels: np.ndarray, shown: np.ndarray) -> None:

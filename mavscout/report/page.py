@@ -1,25 +1,26 @@
 """`report.html`: one file that needs no network."""
 
-from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Track, rows_of
-from mavscout.evaluation.recorder import Outcome
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
 from mavscout.mapping.search import Search
 from mavscout.report import figures
-from mavscout.report.curves import curves_svg
 from mavscout.report.maps import Overlay, heat_colours, picture, storeys_of
 from mavscout.report.templates import TEMPLATES, address, jpeg_address
-from mavscout.report.trajectories import trajectories_svg
+
+if TYPE_CHECKING:
+    from mavscout.evaluation.recorder import Outcome
 
 
-def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
+def run_report(outcome: "Outcome", result: dict[str, Any]) -> str:
+    from mavscout.report.curves import curves_svg  # plots are slow to import, and most pages have none
+
     findings = [finding for finding, _ in outcome.findings]
     heats = [search.heat(outcome.mesh.vertices) for search in outcome.searches]
     return TEMPLATES.get_template("report/run.html").render(
@@ -75,16 +76,16 @@ def _storeys(
 ) -> list[tuple[str, dict[str, str]]]:
     """For each storey: a heading, and pictures by their captions."""
     marks = Overlay(np.zeros((0, 3)), np.array([finding.position for finding in findings]).reshape(-1, 3))
-    views = {}
+    views: dict[str, tuple[Any, Overlay, bool]] = {}
     if path is not None:
-        views["From above, with the path from its start"] = mesh, marks._replace(path=path), False
-        views["In perspective"] = mesh, marks, True
+        views["From above, with the path from its start"] = mesh.colours, marks._replace(path=path), False
+        views["In perspective"] = mesh.colours, marks, True
     if heat is not None:
-        hot = replace(mesh, colours=heat_colours(mesh, heat))
+        hot = heat_colours(mesh, heat)
         views |= {"Similarity to the query": (hot, marks, False), "Similarity, in perspective": (hot, marks, True)}
     storeys, sections = storeys_of(mesh), []
     for storey in storeys:
-        images = {caption: picture(shown, storey, drawn, oblique) for caption, (shown, drawn, oblique) in views.items()}
+        images = {caption: picture(mesh, storey, *view) for caption, view in views.items()}
         heading = "Map" if len(storeys) == 1 else f"Map: the storey at {storey.floor:z.1f} m"
         sections.append(
             (heading, {caption: jpeg_address(image) for caption, image in images.items() if image is not None})
@@ -95,5 +96,7 @@ def _storeys(
 def _poses(estimate: Track, truth: Track, result: dict[str, Any]) -> str | None:
     if not estimate:
         return None
+    from mavscout.report.trajectories import trajectories_svg
+
     summary = result.get("poses", {})
     return address(trajectories_svg(estimate, truth, summary.get("alignment"), summary.get("gaps", [])), "svg+xml")

@@ -1,7 +1,22 @@
-"""The library's front door: run an episode, map a recording, or ask a saved map, each with its folder."""
+"""The library's front door: run an episode, map a recording, or ask a saved map, each with its folder.
 
-from mavscout.runs.questions import open_search
-from mavscout.runs.recordings import RecordingConfig, map_recording
-from mavscout.runs.runner import Run, run
+Each is imported when it is first used, so that a command does not wait for what the others need.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mavscout.runs.folder import Run
+    from mavscout.runs.questions import open_search
+    from mavscout.runs.recordings import RecordingConfig, map_recording
+    from mavscout.runs.runner import run
 
 __all__ = ["RecordingConfig", "Run", "map_recording", "open_search", "run"]
+_HOMES = dict(zip(__all__, ("recordings", "folder", "recordings", "questions", "runner"), strict=True))
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -15,7 +15,6 @@ from mavscout.episode import Episode
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.perception.config import load_models
-from mavscout.runs.files import write_run
 from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
 
 
@@ -51,6 +50,8 @@ def run(
         config = config.model_copy(update={"mission": mission})
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
         draft.is_interrupted = result["status"] == "interrupted"
+        from mavscout.runs.files import write_run  # only now, since the first frame need not wait for matplotlib
+
         write_run(draft.staging, config, outcome, result)
     return Run(draft.folder, result)
 

@@ -19,9 +19,7 @@ def coarsen(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> tuple[Mesh, 
     assert mesh.colours is not None
     if not len(mesh.faces):
         return mesh, mesh.vertices
-    normals = _means(mesh.faces.ravel(), mesh.area_vectors.repeat(3, axis=0))
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20
-    colours = mesh.colours.astype(float)
+    normals, colours = mesh.normals, mesh.colours.astype(float)
 
     # The two sides of a wall may share a large cube, so the way that they face is part of its name.
     large = _numbered(6 * _cubes(cells, side, _PLAIN * step) + np.hstack([normals, -normals]).argmax(1))

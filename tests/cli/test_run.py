@@ -144,3 +144,17 @@ def test_a_home_made_by_others_is_mapped(cli, data):
     assert (result["status"], result["collisions"]) == ("complete", 0)
     assert result["scene"]["completeness_observable"] > 0.9
     assert result["scene"]["rmse"] < 0.025
+
+
+@pytest.mark.parametrize(
+    ("module", "needless"),
+    [
+        ("cli", {"numba", "scipy", "pydantic"}),
+        ("runs.runner", {"matplotlib", "trimesh", "jinja2", "torch"}),
+        ("runs.questions", {"matplotlib.figure", "mavscout.env", "mavscout.planner", "torch"}),
+    ],
+)
+def test_a_command_does_not_wait_for_imports_that_it_has_no_use_for(module, needless):
+    program = f"import sys, mavscout.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True, cwd=ROOT)
+    assert not needless & set(loaded.stdout.split())

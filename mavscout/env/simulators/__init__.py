@@ -1,4 +1,4 @@
-"""The simulators. See docs/simulators.md."""
+"""The simulators, each imported only when it is asked for. See docs/simulators.md."""
 
 from importlib.util import find_spec
 from typing import Literal
@@ -7,8 +7,6 @@ from mavscout.core.robot import Robot
 from mavscout.env.movers import Movers
 from mavscout.env.simulator import Simulator, SimulatorError
 from mavscout.env.simulators.builtin import BuiltinSimulator
-from mavscout.env.simulators.gazebo import GazeboSimulator, gazebo_prefix
-from mavscout.env.simulators.habitat import HabitatSimulator, habitat_python
 from mavscout.scenarios.scene import Scene
 
 SimulatorName = Literal["builtin", "pybullet", "gazebo", "habitat"]
@@ -19,8 +17,12 @@ def check_installed(name: SimulatorName) -> None:
     if name == "pybullet" and not find_spec("pybullet"):
         raise SimulatorError('PyBullet is not installed; in mavscout\'s folder, run: pip install ".[pybullet]"')
     if name == "gazebo":
+        from mavscout.env.simulators.gazebo import gazebo_prefix
+
         gazebo_prefix()
     if name == "habitat":
+        from mavscout.env.simulators.habitat import habitat_python
+
         habitat_python()
 
 
@@ -34,6 +36,10 @@ def open_simulator(name: SimulatorName, scene: Scene, robot: Robot, movers: Move
 
             return BulletSimulator(scene, robot)
         case "gazebo":
+            from mavscout.env.simulators.gazebo import GazeboSimulator
+
             return GazeboSimulator(scene, robot)
         case "habitat":
+            from mavscout.env.simulators.habitat import HabitatSimulator
+
             return HabitatSimulator(scene, robot)
