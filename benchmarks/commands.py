@@ -2,7 +2,8 @@
 
     python benchmarks/commands.py [FOLDER]
 
-The inputs are flown first, which takes a minute. A FOLDER keeps them for the next time.
+The inputs are flown first, which takes a minute. A FOLDER keeps them for the next time. Run it twice after a change
+of the kernels, since compiling counts.
 """
 
 import os
@@ -72,22 +73,31 @@ def prepare(folder):
 
 
 def timings(folder):
-    """Each command's name, and its small and large input with their seconds. The faster of two runs counts."""
-
-    def timed(*arguments):
-        return min(cpu_seconds(*arguments) for _ in range(2))
+    """Each command's name, and its small and large input with their seconds."""
 
     prepare(folder)
     small, large, out = folder / "small", folder / "large", ["--force", "--out"]
-    sizes = {"a studio, 5 s of flight": (small, STUDIO), "a 49 m office, 300 s": (large, OFFICE)}
-    yield "scene", [(size, timed("scene", scene, *out, folder / "a.png")) for size, (_, scene) in sizes.items()]
-    yield "eval", [(size, timed("eval", run / "mesh.ply", "--truth", scene)) for size, (run, scene) in sizes.items()]
-    yield "query", [(size, timed("query", run, "chair")) for size, (run, _) in sizes.items()]
-    yield "query", [("a studio, with the model", timed("query", folder / "model", "chair"))]
+    sizes = {"a studio, flown for 5 s": (small, STUDIO), "a 49 m office, flown for 300 s": (large, OFFICE)}
+    yield (
+        "scene",
+        [
+            (size.partition(",")[0], cpu_seconds("scene", scene, *out, folder / "a.png"))
+            for size, (_, scene) in sizes.items()
+        ],
+    )
+    yield (
+        "eval",
+        [(size, cpu_seconds("eval", run / "mesh.ply", "--truth", scene)) for size, (run, scene) in sizes.items()],
+    )
+    yield "query", [(size, cpu_seconds("query", run, "chair")) for size, (run, _) in sizes.items()]
+    yield "query", [("a studio, with the model", cpu_seconds("query", folder / "model", "chair"))]
     maps = [(size, run / "sequence") for size, (run, _) in sizes.items()]
-    yield "map", [(size, timed("map", frames, *GEOMETRY, *out, folder / "map")) for size, frames in maps]
-    yield "view", [(size, min(until_idle(run) for _ in range(2))) for size, (run, _) in sizes.items()]
-    yield "sweep --report-only", [(rows, timed(*sweep_arguments(folder, rows), "--report-only")) for rows in SWEEPS]
+    yield "map", [(size, cpu_seconds("map", frames, *GEOMETRY, *out, folder / "map")) for size, frames in maps]
+    yield "view", [(size, until_idle(run)) for size, (run, _) in sizes.items()]
+    yield (
+        "sweep --report-only",
+        [(rows, cpu_seconds(*sweep_arguments(folder, rows), "--report-only")) for rows in SWEEPS],
+    )
 
 
 def measure(folder=None):

@@ -1,14 +1,16 @@
-"""What a thousand resets leave behind: memory, open files, threads and processes, from the hundredth to the last.
+"""What a thousand resets leave behind: memory, open files, threads and processes.
 
     python benchmarks/resets.py [RESETS]
 
-Each reset is followed by a step. The camera is small, since a leak does not need a large one to show.
+Each reset is followed by a step. The camera is small, since a leak does not need a large one to show. An episode's own
+map varies in size, so the medians of the second and of the last tenth of the resets are compared.
 """
 
 import gc
 import sys
 
 import gymnasium
+import numpy as np
 import psutil
 from common import print_table
 
@@ -38,10 +40,11 @@ def held():
 
 
 def row(name, count, episodes):
-    """No collection is forced between the two readings, as none is in training."""
+    """No collection is forced between the readings, as none is in training."""
     gc.collect()
-    readings = [held() for number, _ in enumerate(episodes, 1) if number in (count // 10 or 1, count)]
-    return [name, count, *(f"{first} to {last}" for first, last in zip(*readings, strict=True))]
+    tenths = np.array_split([held() for _ in episodes], 10)
+    early, late = np.median(tenths[1], axis=0), np.median(tenths[-1], axis=0)
+    return [name, count, *(f"{first:.0f} to {last:.0f}" for first, last in zip(early, late, strict=True))]
 
 
 def rows(count):

@@ -74,8 +74,8 @@ def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, o
             cv2.circle(image, corner, 2, _INK, -1, cv2.LINE_AA)
     on_path, on_marks = ((points[:, 2] > storey.low) & (points[:, 2] <= storey.high) for points in overlay)
     _draw_path(image, pixels(overlay.path), on_path)
-    for number, (u, v) in zip(np.flatnonzero(on_marks) + 1, pixels(overlay.marks[on_marks]).tolist(), strict=True):
-        _draw_mark(image, str(number), u, v)
+    for index in np.flatnonzero(on_marks)[::-1]:  # the best on top
+        _draw_mark(image, str(index + 1), *pixels(overlay.marks[[index]])[0].tolist())
     return image
 
 
