@@ -2,9 +2,11 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from mavscout import __version__
 from mavscout.cli.evaluate import evaluate
 from mavscout.cli.map import map_sequence
 from mavscout.cli.query import query
@@ -19,6 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run)
 app.command("sweep")(sweep)
@@ -27,6 +30,13 @@ app.command("map")(map_sequence)
 app.command("query")(query)
 app.command("view")(view)
 app.command("scene")(scene)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False) -> None:
+    if version:
+        print("mavscout", __version__)
+        raise typer.Exit
 
 
 def main(arguments: list[str] | None = None) -> None:

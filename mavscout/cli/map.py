@@ -18,7 +18,7 @@ def map_sequence(
     config: ConfigFile = None,
     settings: Settings = None,
 ) -> None:
-    """Map a recorded RGB-D sequence or a plain video, for `mavscout query` to ask."""
+    """Map an RGB-D recording or a plain video, for `mavscout query`."""
     from mavscout.cli.progress import deferred_interrupt, progress
 
     with deferred_interrupt() as interrupt:

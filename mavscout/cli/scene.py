@@ -25,7 +25,7 @@ def scene(
     config: ConfigFile = None,
     settings: Settings = None,
 ) -> None:
-    """Show a scene's size, labels, rooms and start, and draw it from above."""
+    """Show a scene's size, labels, rooms and start, and draw its plan."""
     from mavscout.config import RunConfig
     from mavscout.core.errors import InputError
     from mavscout.core.files import replacing

@@ -26,7 +26,7 @@ def sweep(
     config: ConfigFile = None,
     settings: Settings = None,
 ) -> None:
-    """Fly every scene, query, agent and seed in a file, and compare the agents. Run it again to resume."""
+    """Compare agents over scenes, queries and seeds. Run it again to resume."""
     from mavscout.cli.progress import deferred_interrupt
     from mavscout.sweep.outputs import NothingFlownError
     from mavscout.sweep.runner import report_sweep, run_sweep

@@ -31,7 +31,7 @@ def view(
     config: ConfigFile = None,
     settings: Settings = None,
 ) -> None:
-    """Look at a result in the browser, ask it questions, and play it again."""
+    """Look at a result in the browser, ask it, and play it again."""
     from mavscout.core.settings import gather
     from mavscout.viewer.replay import replay
     from mavscout.viewer.result import Result

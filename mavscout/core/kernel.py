@@ -1,6 +1,8 @@
 """How Numba kernels are compiled: cached on disk, and without the GIL so that the encoder's threads run beside them."""
 
+import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -12,7 +14,18 @@ _FAST = {"nsz", "arcp", "contract", "reassoc", "afn"}
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST, **options)(function))
+    options |= {"nogil": True, "error_model": "numpy", "fastmath": _FAST}
+    try:
+        compiled = njit(cache=True, **options)(function)
+    except RuntimeError:  # a read-only install, and no home to write to, as in a container
+        _warn_uncached()
+        compiled = njit(**options)(function)
+    return cast(Function, compiled)
+
+
+@cache
+def _warn_uncached() -> None:
+    warnings.warn("kernels are compiled anew in each run; set NUMBA_CACHE_DIR to a writable folder", stacklevel=1)
 
 
 def kernel(function: Function) -> Function:

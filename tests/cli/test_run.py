@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import trimesh
 
+from mavscout import __version__
+
 ROOT = Path(__file__).parents[2]
 FIVE = {"completeness", "completeness_observable", "rmse", "mean_time_to_map", "time_to_90"}
 FILES = {"result.json", "config.yaml", "curves.csv", "mesh.ply", "trajectory.tum", "map.npz", "report.html"}
@@ -48,6 +50,11 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(cli, quick):
     assert cli("run", "--config", "a/config.yaml", "--out", "b")[0] == 0
     assert Path("a/trajectory.tum").read_bytes() == Path("b/trajectory.tum").read_bytes()
     assert result_in("b") | {"wall_seconds": 0} == result | {"wall_seconds": 0}
+
+
+def test_the_version_and_the_help(cli):
+    assert cli("--version") == (0, f"mavscout {__version__}\n", "")
+    assert cli("run", "-h") == cli("run", "--help")
 
 
 def test_a_result_is_only_overwritten_by_force(cli, quick):
