@@ -35,7 +35,7 @@ class Episode:
 
         told = [] if ignores_query(policy := load_agent(config.agent)) else self.mission.searches
         self.bounds, rng = config.mission.within(env.scene.bounds), np.random.default_rng([config.seed, 1])
-        self.agent = policy(Briefing(self.map, told, config.robot, self.bounds, config.planner, rng, config.options))
+        self.agent = policy(Briefing(self.map, told, config.robot, self.bounds, config.planning, rng, config.options))
         self._escort = Escort(self.agent, self.mission, config.duration if config.mission.return_home else None)
         others = {text: Search(self.map, self.encoder, text) for text in asides} if self.encoder else {}
         self.recorder = Recorder(self.map, self.mission.asked, scorer, config.evaluation.interval, others)

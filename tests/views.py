@@ -62,7 +62,7 @@ class Flight:
         env, mapper = config.open_env(scene), Mapper(config.map, config.perception)
         asked = [Search(mapper.map, mapper.encoder, config.query)] if config.query else []
         rng = np.random.default_rng(config.seed)
-        agent = load_agent(config.agent)(Briefing(mapper.map, asked, config.robot, scene.bounds, config.planner, rng))
+        agent = load_agent(config.agent)(Briefing(mapper.map, asked, config.robot, scene.bounds, config.planning, rng))
         env.reset(seed=config.seed)
         self.map, self.status, positions, clearances, states = mapper.map, None, [], [], []
         while self.status is None:

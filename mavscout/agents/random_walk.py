@@ -15,8 +15,8 @@ class RandomAgent:
     ignores_query = True
 
     def __init__(self, briefing: Briefing) -> None:
-        self._robot, self._rng = briefing.robot, briefing.rng
         self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
+        self._robot, self._rng = self.pilot.robot, briefing.rng
 
     def act(self, frame: Frame) -> Command | Stop:
         self.pilot.observe(frame.time, frame.T_world_body)

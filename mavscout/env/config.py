@@ -35,6 +35,6 @@ class EnvConfig(Placement):
 
     @model_validator(mode="after")
     def _movers_are_simulated(self) -> Self:
-        if (self.movers.people or self.movers.furniture) and self.sim != "builtin":
+        if self.movers.any and self.sim != "builtin":
             raise ValueError(f"movers need the builtin simulator; got {self.sim}")
         return self

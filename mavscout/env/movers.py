@@ -43,6 +43,10 @@ class MoversConfig(Config):
     furniture: tuple[Move, ...] = ()
     """A list of `{label, number, shift: [x, y], turn, after}`; see docs/environment.md."""
 
+    @property
+    def any(self) -> bool:
+        return bool(self.people or self.furniture)
+
 
 class Movers:
     """The world as it stands: `scene`, which keeps its faces' order when furniture moves, and the `people` in it."""

@@ -71,6 +71,14 @@ def integrate(volumes: Sequence[Volume], frame: Frame, config: MapConfig, ids: n
     _mark_hits(targets, clocks, _ray_ends(scan))
 
 
+def mark_hits(volume: Volume, points: np.ndarray) -> None:
+    """Make obstacles of the voxels that hold (n, 3) points, until any view sees through them."""
+    volume.reserve(len(points))
+    volume.clock += 1
+    ends = np.column_stack([np.floor(points / volume.voxel), np.full(len(points), 255)]).astype(np.int32)
+    _mark_hits((volume.blocks,), np.array([volume.clock]), ends)
+
+
 def _law(thickness: Sigma | Tau, factor: float) -> Law:
     return f32(factor * thickness.slope), f32(factor * thickness.least), f32(factor * thickness.most)
 

@@ -33,6 +33,8 @@ class PlannerConfig(Config):
     """A view is worth a flight only if its mean ray crosses this much unknown space (m)."""
     delay: float = Field(0.0, ge=0, le=10)
     """A plan takes effect this long after the frame that it was made from, rounded up to whole frames (s)."""
+    wary: bool | None = None
+    """Fly slowly and only where the camera looks, as things may have moved. By default: if there are `movers`."""
     beta: float = Field(0.15, gt=0, le=1)
     """`findanything` samples views at the segments whose similarity to the query reaches this."""
     scout: ScoutConfig = ScoutConfig()

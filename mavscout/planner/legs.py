@@ -44,6 +44,8 @@ class Problem(NamedTuple):
     patience: float
     """What is seen this much later is worth 1 / e as much."""
     most_stops: int
+    glance: float
+    """How far the camera may point off the course in flight: half a turn or more, unless the pilot is wary."""
 
 
 class Trace(NamedTuple):
@@ -98,6 +100,22 @@ def turn_between(start: float, end: float) -> float:
     return (end - start + 1.5 * YAWS) % YAWS - YAWS / 2
 
 
+@inline
+def _course(places: np.ndarray, a: int, b: int) -> float:
+    return np.arctan2(places[b, 1] - places[a, 1], places[b, 0] - places[a, 0]) * YAWS / (2 * np.pi)
+
+
+@inline
+def _beyond(turn: float, free: float) -> float:
+    return turn - min(max(turn, -free), free)
+
+
+@inline
+def _turned(turn: float, time: float, yaw_time: float) -> float:
+    """How much of a turn is made by this time after its start."""
+    return turn - _beyond(turn, max(time, 0.0) / yaw_time)
+
+
 @lean
 def fly_leg(problem: Problem, trace: Trace, n: int) -> None:
     """From the state before stop `n` to the state after it."""
@@ -109,8 +127,17 @@ def fly_leg(problem: Problem, trace: Trace, n: int) -> None:
     # A change of velocity takes its size over the acceleration, and half of that time is lost.
     lag = problem.reversal / 2 * np.sqrt((x - before[2]) ** 2 + (y - before[3]) ** 2 + (z - before[4]) ** 2)
     lag += 0.0 if n else problem.start_time
-    flight, turning = problem.lengths[a, b] * problem.pace + lag, abs(turn) * problem.yaw_time
-    duration = max(flight, turning, 0.1)
+    # A wary robot first turns to its course, and only at the stop from its course to the stop's yaw.
+    first = last_turn = 0.0
+    if problem.glance < YAWS / 2 and a != b:
+        first = _beyond(turn_between(yaw, _course(problem.places, a, hop(problem, a, b))), problem.glance)
+        last_turn = _beyond(turn_between(_course(problem.places, hop(problem, b, a), b), stops[n, 1]), problem.glance)
+        turn = turn_between(yaw + first, stops[n, 1] - last_turn)
+    setting_off = abs(first) * problem.yaw_time
+    lag, turning = lag + setting_off, abs(turn) * problem.yaw_time
+    flight = problem.lengths[a, b] * problem.pace + lag
+    arrival = max(flight, setting_off + turning)
+    duration = max(arrival + abs(last_turn) * problem.yaw_time, 0.1)
     ticks = max(round(duration / problem.yaw_time), 1)
     decay, discount = np.exp(-duration / ticks / problem.patience), np.exp(-time / problem.patience)
     for word in range(len(seen)):
@@ -126,14 +153,15 @@ def fly_leg(problem: Problem, trace: Trace, n: int) -> None:
             share = min((along - passed) / max(problem.edges[here, ahead], 1), 1.0)
             place = region_between(problem.regions, problem.places, here, ahead, share)
             place = place if place >= 0 else here if share < 0.5 else ahead
-        facing = int(yaw + turn * min(now / (turning + 1e-9), 1.0) + YAWS + 0.5) % YAWS
+        turned = _turned(first, now, problem.yaw_time) + _turned(turn, now - setting_off, problem.yaw_time)
+        facing = int(yaw + turned + _turned(last_turn, now - arrival, problem.yaw_time) + 2 * YAWS + 0.5) % YAWS
         discount *= decay
         if place * YAWS + facing != last:
             last, worth = place * YAWS + facing, worth + discount * news_of(problem, place, facing, seen)
             sight = problem.sights[place, facing]
             for word in range(len(seen)):
                 seen[word] |= sight[word]
-    waited = max(turning - flight, 0.0)
+    waited = arrival - flight + abs(last_turn) * problem.yaw_time
     speed = max(1 - waited / problem.reversal * 2, 0.0)
     x, y, z = _heading(problem.places, hop(problem, b, a), b)
     after[WORTH], after[TIME], after[WAIT] = worth, time + duration, waited

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.mesh import Box
-from mavscout.core.pose import Pose, wrap
+from mavscout.core.pose import T_BODY_CAMERA, Pose, wrap
 from mavscout.core.robot import RESPONSE_TIME, Command, Robot
 from mavscout.mapping.map import Map
+from mavscout.mapping.passers import forget_passers, ground_passers
+from mavscout.planner import wariness
 from mavscout.planner.config import PlannerConfig
 from mavscout.planner.routes import Routes
 from mavscout.planner.smoothing import blend
@@ -44,12 +46,17 @@ class Pilot:
     space: FlightSpace
 
     def __init__(self, map: Map, robot: Robot, config: PlannerConfig, bounds: Box | None) -> None:
-        self._map, self.robot, self._config, self._bounds = map, robot, config, bounds
+        self._map, self._config, self._bounds, self.is_wary = map, config, bounds, bool(config.wary)
+        self.robot = wariness.slowed(robot) if self.is_wary else robot
+        """Build trajectories with this one."""
+        self._pace = 1.0
+        """The rate of the trajectory's clock, which a wary pilot slows until it is looking along the path."""
         self._delay = math.ceil(config.delay / robot.step_time - 1e-9) * robot.step_time
         self._velocity, self._yaw_rate, self.is_braking = np.zeros(3), 0.0, False
         self.time, self._corrections = -np.inf, len(map.corrections)
         self.trail: list[np.ndarray] = []
         """Where it was at each frame."""
+        self._start: Start | None = None
         self._next: tuple[float, Trajectory, Headings, np.ndarray] | None = None
 
     @property
@@ -68,23 +75,23 @@ class Pilot:
 
     @property
     def start(self) -> Start:
-        if (time := self._elapsed + self._delay) >= self._trajectory.duration:
-            place = self.T_world_body.position if self._elapsed >= self._trajectory.duration else self.path[-1]
-            return Start(place[None], np.zeros(3), self._yaw_in(self._delay))
-        velocity = self._trajectory.velocity(time, 1e-3)
-        return Start(self._trajectory.braking(time).points, velocity, self._yaw_in(self._delay))
+        self._start = self._start or Start(*self._lead(), self._yaw_in(self._delay))
+        return self._start
 
     def observe(self, time: float, T_world_body: Pose) -> None:
         if time == self.time:
             return
-        is_first, self.time, self.T_world_body = self.time == -np.inf, time, T_world_body
+        is_first, self.time, self.T_world_body, self._start = self.time == -np.inf, time, T_world_body, None
         self._yaw = T_world_body.yaw + RESPONSE_TIME * self._yaw_rate
         if is_first:
             self._take_off()
+        self._started += (1 - self._pace) * self.robot.step_time
         for T_new_old in self._map.corrections[self._corrections :]:
             self._correct(T_new_old)
         self._corrections = len(self._map.corrections)
         self.trail.append(T_world_body.position)
+        if self.is_wary:
+            ground_passers(self._map.volume, self.robot.camera.model, T_world_body @ T_BODY_CAMERA)
         if self.space.grid is not self._map.grid:
             self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
         self.space.update()
@@ -93,7 +100,7 @@ class Pilot:
         while self._headings and self._is_done(*self._headings[0]):
             self._headings.popleft()
         if not self.is_braking and self._is_blocked():
-            self._follow(self._trajectory.braking(self._elapsed), [], None)
+            self._follow(self._trajectory.braking(self._elapsed), [], None, self._pace)
             self.is_braking = True
 
     def routes(self) -> Routes:
@@ -124,14 +131,28 @@ class Pilot:
         else:
             self._follow(*plan)
 
+    def look_around(self) -> None:
+        """From rest: turn on the spot until the camera has swept the full circle."""
+        turns = np.linspace(0, 2 * np.pi - self.robot.camera.horizontal_fov / 2, 4)[1:]
+        here = Trajectory(self.T_world_body.position[None], self.robot)
+        self._follow(here, [(0.0, self._yaw + turn) for turn in turns], None)
+
+    def look_again(self) -> None:
+        """From rest: give whoever is in the way time to leave, and forget those who passed, wherever that was."""
+        forget_passers(self._map.volume)
+        self.look_around()
+
     def command(self) -> Command:
         """The trajectory's velocity at the next frame, plus a pull toward where the robot should be now."""
         robot, step = self.robot, self.robot.step_time
         error = self._trajectory.position(self._elapsed) - self.T_world_body.position - RESPONSE_TIME * self._velocity
-        velocity = self._trajectory.velocity(self._elapsed + step, step / 2) + min(_POSITION_GAIN, 0.4 / step) * error
+        planned = self._trajectory.velocity(self._elapsed + self._pace * step, step / 2)
+        if self.is_wary:
+            most = 0.85 * robot.max_acceleration * step / (float(np.linalg.norm(planned)) + 1e-9)
+            self._pace += np.clip(wariness.pace_for(self._course, self._yaw, robot) - self._pace, -most, most / 2)
+        velocity = self._pace * planned + min(_POSITION_GAIN, 0.4 / step) * error
         self._velocity = velocity / max(float(np.linalg.norm(velocity)) / robot.max_speed, 1)
-        turn = wrap(self._headings[0][1] - self._yaw) if self._headings else 0.0
-        self._yaw_rate = float(np.clip(turn / step, -robot.max_yaw_rate, robot.max_yaw_rate))
+        self._yaw_rate = float(np.clip(self._turn() / step, -robot.max_yaw_rate, robot.max_yaw_rate))
         return Command(Pose.from_yaw((0, 0, 0), -self.T_world_body.yaw).apply(self._velocity), self._yaw_rate)
 
     @property
@@ -142,9 +163,19 @@ class Pilot:
     def _clearance(self) -> float:
         return self.robot.radius + self._config.margin
 
-    def _follow(self, trajectory: Trajectory, headings: Headings, clearances: np.ndarray | None) -> None:
-        self._trajectory, self._headings, self._planned = trajectory, deque(headings), clearances
-        self._started, self._next, self.is_braking = self.time, None, False
+    @property
+    def _course(self) -> float | None:
+        return wariness.course_of(self._trajectory, self._elapsed) if self.is_wary else None
+
+    def _follow(self, way: Trajectory, headings: Headings, clearances: np.ndarray | None, pace: float = 1.0) -> None:
+        self._trajectory, self._headings, self._planned, self._pace = way, deque(headings), clearances, pace
+        self._started, self._next, self._start, self.is_braking = self.time, None, None, False
+
+    def _lead(self) -> tuple[np.ndarray, np.ndarray]:
+        if (time := self._elapsed + self._pace * self._delay) >= self._trajectory.duration:
+            place = self.T_world_body.position if self._elapsed >= self._trajectory.duration else self.path[-1]
+            return place[None], np.zeros(3)
+        return self._trajectory.braking(time).points, self._pace * self._trajectory.velocity(time, 1e-3)
 
     def _correct(self, T_new_old: Pose) -> None:
         """A loop has closed, and the map and the robot's pose in it have moved: the path goes with them."""
@@ -153,22 +184,28 @@ class Pilot:
         self._headings, self._next = deque((time, yaw + turn) for time, yaw in self._headings), None
 
     def _take_off(self) -> None:
-        """Nothing is known yet, so turn on the spot until the camera has swept the full circle."""
         self.home, camera = self.T_world_body.position, self.robot.camera.model
         self._bubble = Bubble.at(self.home, self._clearance + self._map.config.voxel, camera)
         self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
-        turns = np.linspace(0, 2 * np.pi - camera.horizontal_fov / 2, 4)[1:]
-        self._follow(Trajectory(self.home[None], self.robot), [(0.0, self._yaw + turn) for turn in turns], None)
+        self.look_around()
+
+    def _turn(self) -> float:
+        """What remains of it."""
+        heading = self._headings[0][1] if self._headings else self._course or self._yaw
+        if (course := self._course) is not None:
+            most = wariness.glance(self.robot)
+            heading = course + float(np.clip(wrap(heading - course), -most, most))
+        return float(wrap(heading - self._yaw))
 
     def _yaw_in(self, delay: float) -> float:
         most = self.robot.max_yaw_rate * delay
-        turn = wrap(self._headings[0][1] - self._yaw) if self._headings else 0.0
-        return self.T_world_body.yaw + float(np.clip(turn, -most, most))
+        return self.T_world_body.yaw + float(np.clip(self._turn(), -most, most))
 
     def _is_done(self, time: float, yaw: float) -> bool:
         """A heading on the way is passed through; the last one is settled on."""
         slack = _ON_HEADING if len(self._headings) == 1 else self.robot.max_yaw_rate * self.robot.step_time
-        return self._elapsed >= time and abs(wrap(yaw - self._yaw)) <= slack
+        is_missed = len(self._headings) > 1 and self._course is not None
+        return self._elapsed >= time and (is_missed or abs(wrap(yaw - self._yaw)) <= slack)
 
     def _is_blocked(self) -> bool:
         if self._planned is None or self._elapsed >= self._trajectory.duration:

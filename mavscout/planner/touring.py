@@ -17,6 +17,7 @@ from mavscout.planner.roadmap import UNIT, Roadmap
 from mavscout.planner.smoothing import arc_lengths
 from mavscout.planner.tour import best_tour
 from mavscout.planner.visibility import YAWS, members, visible
+from mavscout.planner.wariness import glance
 
 _SCATTERED = 50
 """Places drawn at random for each plan, beside the roadmap's."""
@@ -117,6 +118,7 @@ class Tourer:
             reversal=_REVERSAL * robot.max_speed / robot.max_acceleration,
             patience=self._config.patience,
             most_stops=self._config.stops,
+            glance=glance(robot) / _STEP if self._pilot.is_wary else float(YAWS),
         )
 
 

@@ -34,9 +34,13 @@ class Trajectory:
         return float(self._speeds[0])
 
     def position(self, time: float) -> np.ndarray:
+        return self.ahead(time, 0.0)
+
+    def ahead(self, time: float, distance: float) -> np.ndarray:
+        """The place that is this far along the path from that of `time`."""
         time = min(max(time, 0.0), self.duration)
         last = self.index(time)
-        along = self._along[last] + (time - self.times[last]) * (self._speeds[last] + self._speed(time)) / 2
+        along = self._along[last] + (time - self.times[last]) * (self._speeds[last] + self._speed(time)) / 2 + distance
         return np.array([np.interp(along, self._along, axis) for axis in self.points.T])
 
     def velocity(self, time: float, window: float) -> np.ndarray:

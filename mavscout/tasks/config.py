@@ -54,6 +54,12 @@ class TaskConfig(EnvConfig):
         return {name: getattr(self, name) for name in EnvConfig.model_fields}
 
     @property
+    def planning(self) -> PlannerConfig:
+        """As agents get it. They are told whether things move, as an operator would tell them, and not where."""
+        wary = self.movers.any if self.planner.wary is None else self.planner.wary
+        return self.planner.model_copy(update={"wary": wary})
+
+    @property
     def scored(self) -> str | None:
         """The target, if there is one."""
         return self.target or self.query

@@ -50,7 +50,7 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
         self._mapper = mapper = Mapper(config.map, config.perception)
         searches = [Search(mapper.map, mapper.encoder, config.query)] if config.query and mapper.encoder else []
         bounds, rng = self._env.scene.bounds, np.random.default_rng([seed, 1])
-        self._agent = FindAnythingAgent(Briefing(mapper.map, searches, config.robot, bounds, config.planner, rng))
+        self._agent = FindAnythingAgent(Briefing(mapper.map, searches, config.robot, bounds, config.planning, rng))
         self._scorer = Scorer(self._truth, self._targets)
         self._env.reset(seed=seed)
         self._collided = self._out_of_time = self._is_over = False

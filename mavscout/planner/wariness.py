@@ -1,0 +1,36 @@
+"""Flying where things move: the map's free space may be out of date, so the robot only goes where it is looking."""
+
+import numpy as np
+
+from mavscout.core.pose import wrap
+from mavscout.core.robot import Robot
+from mavscout.planner.trajectory import Trajectory
+
+_REACTION, _STOPPING = 0.3, 0.45
+"""The robot takes this long to react (s), and must then be at rest within this of where it saw something (m)."""
+_AHEAD, _LEAST_MOVE = 0.6, 0.12
+"""The course points this far along the path. A path that ends within the second distance, from above, has none (m)."""
+_GLANCE, _FULL_PACE, _NO_PACE = 0.35, 0.5, 0.85
+"""Shares of half the field of view: how far the camera may point off the course, and between which the robot slows."""
+
+
+def slowed(robot: Robot) -> Robot:
+    braking = 0.85 * robot.max_acceleration
+    speed = np.sqrt((braking * _REACTION) ** 2 + 2 * braking * _STOPPING) - braking * _REACTION
+    return robot.model_copy(update={"max_speed": min(robot.max_speed, float(speed))})
+
+
+def glance(robot: Robot) -> float:
+    """rad."""
+    return _GLANCE * robot.camera.horizontal_fov / 2
+
+
+def course_of(trajectory: Trajectory, time: float) -> float | None:
+    x, y, _ = trajectory.ahead(time, _AHEAD) - trajectory.position(time)
+    return float(np.arctan2(y, x)) if np.hypot(x, y) > _LEAST_MOVE else None
+
+
+def pace_for(course: float | None, yaw: float, robot: Robot) -> float:
+    """The share of its planned speed at which the robot may go on."""
+    off = 0.0 if course is None else abs(wrap(course - yaw)) / (robot.camera.horizontal_fov / 2)
+    return float(np.interp(off, (_FULL_PACE, _NO_PACE), (1, 0)))
