@@ -9,7 +9,6 @@ import numpy as np
 from mavscout.agents import AGENTS
 from mavscout.agents.agent import Briefing, Stop
 from mavscout.config import RunConfig
-from mavscout.env.explore import ExploreEnv
 from mavscout.mapping.mapper import Mapper
 
 DATA = Path(os.environ.get("MAVSCOUT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -25,7 +24,7 @@ def flight(name, **settings):
     """The frames of a `frontier` flight, which needs no model."""
     config = RunConfig.parse({"scene": scene_of(name), "perception": {"mode": "none"}, **settings})
     mapper = Mapper(config.map, config.perception)
-    with ExploreEnv(**config.env) as env:
+    with config.open_env() as env:
         rng = np.random.default_rng(config.seed)
         agent = AGENTS["frontier"](Briefing(mapper.map, [], config.robot, env.scene.bounds, config.planner, rng))
         env.reset(seed=config.seed)

@@ -31,9 +31,10 @@ _CACHED_FROM = 16
 class ClipEncoder:
     """`name` is open_clip's: `hf-hub:ORG/REPO`, `local-dir:FOLDER` or `ARCHITECTURE/TAG`."""
 
-    def __init__(self, name: str, patches: tuple[int, int]) -> None:
+    def __init__(self, name: str, patches: tuple[int, int], fast: bool = True) -> None:
         self.name = name
-        self._device, self._dtype = prepare_torch()
+        self._device, half = prepare_torch()
+        self._dtype = half if fast else torch.float32
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
         with loading(name):
             if (config := open_clip.get_model_config(architecture)) is None:
@@ -45,30 +46,32 @@ class ClipEncoder:
         self.dimensions: int = config["embed_dim"]
         self.sharpness = float(model.logit_scale.detach().exp())
         self._model = model.eval().requires_grad_(False).to(self._device, self._dtype)
-        self._tower = dense_tower(model.visual, name)
+        self._tower = dense_tower(model.visual, name, quantise=fast)
         self._patches = patches
         preprocess = open_clip.get_model_preprocess_cfg(model)
         self._mean, self._deviation = (255 * np.array(preprocess[key], np.float32) for key in ("mean", "std"))
 
+    @torch.inference_mode()
     def encode_frame(self, frame: Frame) -> Features:
         if frame.colour is None:
             raise InputError("the model needs frames with colour")
         rows, columns = self._patches
         patches = (columns, rows) if frame.camera.height > frame.camera.width and rows < columns else (rows, columns)
-        return _PatchFeatures(self._tower, patches, self._encode(frame.colour, patches)[0])
+        return _PatchFeatures(self._tower, patches, self._tower.encode(self._image(frame.colour, patches)))
 
+    @torch.inference_mode()
     def encode_picture(self, picture: np.ndarray) -> np.ndarray:
         """It keeps its proportions, between grey bars."""
         down, across = max(picture.shape[:2]) - np.array(picture.shape[:2])
         bars = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
-        return unit(self._encode(np.pad(picture, bars, constant_values=128), _PICTURE_PATCHES)[1].float().cpu().numpy())
+        image = self._image(np.pad(picture, bars, constant_values=128), _PICTURE_PATCHES)
+        return unit(self._tower.embed(image).float().cpu().numpy())
 
-    @torch.inference_mode()
-    def _encode(self, picture: np.ndarray, patches: tuple[int, int]) -> tuple[torch.Tensor, torch.Tensor]:
+    def _image(self, picture: np.ndarray, patches: tuple[int, int]) -> torch.Tensor:
         size = patches[1] * self._tower.patch, patches[0] * self._tower.patch
         interpolation = cv2.INTER_AREA if picture.shape[1] >= size[0] else cv2.INTER_CUBIC
         image = (cv2.resize(picture, size, interpolation=interpolation) - self._mean) / self._deviation
-        return self._tower.encode(torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype))
+        return torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) < _CACHED_FROM:

@@ -34,6 +34,8 @@ class PerceptionConfig(Config):
     """An open_clip vision transformer: `hf-hub:ORG/REPO`, `local-dir:FOLDER` or `ARCHITECTURE/TAG`."""
     patches: tuple[_PatchCount, _PatchCount] = (15, 20)
     """The rows and columns of patches that the image is resized to; the other way round for an upright image."""
+    precision: Literal["fast", "full"] = "fast"
+    """`fast` uses 8-bit integers or half precision where the hardware is quick at them; `full` is float32."""
     proposals: Literal["graph", "sam"] = "graph"
     """`graph` cuts the image by colour and shape; `sam` runs SAM 2.1."""
     oversegment: bool = True
@@ -81,14 +83,14 @@ def load_models(config: PerceptionConfig) -> Models | None:
 
 
 def load_encoder(config: PerceptionConfig) -> Encoder:
-    return OracleEncoder() if config.mode == "oracle" else _clip(config.model, config.patches)
+    return OracleEncoder() if config.mode == "oracle" else _clip(config.model, config.patches, config.precision == "fast")
 
 
 @lru_cache(maxsize=1)
-def _clip(name: str, patches: tuple[int, int]) -> Encoder:
+def _clip(name: str, patches: tuple[int, int], fast: bool) -> Encoder:
     from mavscout.perception.clip import ClipEncoder  # importing torch takes seconds
 
-    return ClipEncoder(name, patches)
+    return ClipEncoder(name, patches, fast)
 
 
 @lru_cache(maxsize=1)

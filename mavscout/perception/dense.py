@@ -1,4 +1,4 @@
-"""One pass of a vision transformer that gives an embedding for the whole image and for any region of it."""
+"""One pass of a vision transformer that gives an embedding for any region of the image."""
 
 from typing import Any, Protocol
 
@@ -8,6 +8,7 @@ from timm.layers import AttentionPoolLatent, resample_abs_pos_embed
 from torch import Tensor
 
 from mavscout.core.errors import ModelError
+from mavscout.perception.quantised import QuantisedBlocks, can_quantise
 
 _ATTENTION = 0.5
 """The power on the head's own attention within a region: at 0 every patch counts alike, at 1 a few take over."""
@@ -17,8 +18,11 @@ class DenseTower(Protocol):
     patch: int
     """A patch's side in pixels. An image may have any number of them."""
 
-    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        """A row for each patch, and the image's embedding."""
+    def encode(self, image: Tensor) -> Tensor:
+        """A row for each patch."""
+
+    def embed(self, image: Tensor) -> Tensor:
+        """The image's embedding."""
 
     def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
         """An embedding for each row of (regions, patches) shares."""
@@ -27,18 +31,20 @@ class DenseTower(Protocol):
 class DenseSiglip:
     """SigLIP pools with an attention head. A region is pooled by that same head, attending to the region alone."""
 
-    def __init__(self, visual: Any) -> None:
+    def __init__(self, visual: Any, quantise: bool) -> None:
         self._trunk, self._projection, self._head = visual.trunk, visual.head, visual.trunk.attn_pool
         self.patch = self._trunk.patch_embed.patch_size[0]
-        if self._trunk.pos_embed.is_cpu and self._trunk.pos_embed.dtype == torch.bfloat16:
-            for block in self._trunk.blocks:
-                block.attn.fused_attn = False  # there, two plain products take half the time of torch's fused kernel
+        if quantise and can_quantise(self._trunk.blocks):
+            self._trunk.blocks = QuantisedBlocks(self._trunk.blocks)
 
-    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, image: Tensor) -> Tensor:
         trunk = self._trunk
         tokens = _placed(trunk.patch_embed.proj(image), trunk.pos_embed)
-        tokens = self._head.kv(trunk.norm(trunk.blocks(tokens))[0])
-        return tokens, self.pool(tokens, torch.ones(1, len(tokens), device=tokens.device), power=1)[0]
+        return self._head.kv(trunk.norm(trunk.blocks(tokens))[0])
+
+    def embed(self, image: Tensor) -> Tensor:
+        tokens = self.encode(image)
+        return self.pool(tokens, torch.ones(1, len(tokens), device=tokens.device), power=1)[0]
 
     def pool(self, tokens: Tensor, shares: Tensor, power: float = _ATTENTION) -> Tensor:
         head = self._head
@@ -56,18 +62,25 @@ class MaskClip:
         self._visual = visual
         self.patch = visual.patch_size[0]
 
-    def encode(self, image: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, image: Tensor) -> Tensor:
+        visual, last = self._visual, self._visual.transformer.resblocks[-1]
+        tokens = last.ln_1(self._before_last(image))
+        values = torch.nn.functional.linear(tokens, last.attn.in_proj_weight, last.attn.in_proj_bias)
+        return visual.ln_post(last.attn.out_proj(values.chunk(3, -1)[2][0, 1:])) @ visual.proj
+
+    def embed(self, image: Tensor) -> Tensor:
         visual = self._visual
-        *blocks, last = visual.transformer.resblocks
+        return visual._pool(visual.transformer.resblocks[-1](self._before_last(image)))[0][0] @ visual.proj
+
+    def _before_last(self, image: Tensor) -> Tensor:
+        visual = self._visual
         first = (visual.class_embedding + visual.positional_embedding[0])[None, None]
         tokens = visual.ln_pre(
             torch.cat([first, _placed(visual.conv1(image), visual.positional_embedding[None, 1:])], 1)
         )
-        for block in blocks:
+        for block in visual.transformer.resblocks[:-1]:
             tokens = block(tokens)
-        values = torch.nn.functional.linear(last.ln_1(tokens), last.attn.in_proj_weight, last.attn.in_proj_bias)
-        patches = last.attn.out_proj(values.chunk(3, -1)[2][0, 1:])
-        return visual.ln_post(patches) @ visual.proj, visual._pool(last(tokens))[0][0] @ visual.proj
+        return tokens
 
     def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
         return shares @ torch.nn.functional.normalize(tokens.float(), dim=1)
@@ -79,9 +92,9 @@ def _placed(patches: Tensor, positions: Tensor) -> Tensor:
     return patches.flatten(2).transpose(1, 2) + resample_abs_pos_embed(positions, grid, num_prefix_tokens=0)
 
 
-def dense_tower(visual: torch.nn.Module, name: str) -> DenseTower:
+def dense_tower(visual: torch.nn.Module, name: str, quantise: bool) -> DenseTower:
     if isinstance(visual, VisionTransformer) and visual.attn_pool is None:
         return MaskClip(visual)
     if isinstance(getattr(getattr(visual, "trunk", None), "attn_pool", None), AttentionPoolLatent):
-        return DenseSiglip(visual)
+        return DenseSiglip(visual, quantise)
     raise ModelError(f"{name} gives no dense features: name a CLIP or SigLIP vision transformer")

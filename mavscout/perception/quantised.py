@@ -1,0 +1,108 @@
+"""A timm vision transformer's blocks with their large products in 8-bit integers, for CPUs that are fast at those.
+
+Each token and each row of weights has a scale of its own, so nothing needs calibrating. One scale for a whole tensor
+ruins the embeddings: a few tokens hold values a hundred times the others'.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from timm.models.vision_transformer import Block
+from torch import Tensor, nn
+
+from mavscout.core.kernel import inline, kernel, lean
+
+f32 = np.float32
+
+
+def can_quantise(blocks: nn.Sequential) -> bool:
+    """They must be of the plain kind, as SigLIP's are. Without VNNI, torch multiplies integers in a slow loop."""
+    return next(blocks.parameters()).is_cpu and torch.cpu._is_vnni_supported() and all(map(_is_plain, blocks))
+
+
+def _is_plain(block: Any) -> bool:
+    if type(block) is not Block or "GELU" not in type(block.mlp.act).__name__:
+        return False
+    extras = block.ls1, block.ls2, block.attn.q_norm, block.attn.norm, block.mlp.norm
+    return all(isinstance(extra, nn.Identity) for extra in extras) and isinstance(block.norm1, nn.LayerNorm)
+
+
+class QuantisedBlocks(nn.Module):
+    def __init__(self, blocks: nn.Sequential) -> None:
+        super().__init__()
+        self._blocks = [_Block(block) for block in blocks]
+
+    def forward(self, batch: Tensor) -> Tensor:
+        """Of one image. Attention is worked out in the batch's own type, and the sums in float32."""
+        (tokens,) = batch.float()
+        for block in self._blocks:
+            tokens = block(tokens, batch.dtype)
+        return tokens[None].to(batch.dtype)
+
+
+class _Block:
+    def __init__(self, block: Any) -> None:
+        self._heads, self._eps = block.attn.num_heads, block.norm1.eps
+        self._qkv, self._projection = _Linear(block.attn.qkv, block.norm1), _Linear(block.attn.proj)
+        self._widen, self._narrow = _Linear(block.mlp.fc1, block.norm2), _Linear(block.mlp.fc2)
+
+    def __call__(self, tokens: Tensor, dtype: torch.dtype) -> Tensor:
+        mixed = self._qkv(self._normal(tokens)).to(dtype)
+        queries, keys, values = mixed.view(len(tokens), 3, self._heads, -1).permute(1, 2, 0, 3)
+        attention = torch.softmax(queries * queries.shape[-1] ** -0.5 @ keys.mT, -1)
+        tokens = self._projection((attention @ values).transpose(0, 1).flatten(1).float()).add_(tokens)
+        return self._narrow(self._widen(self._normal(tokens), activate=True)).add_(tokens)
+
+    def _normal(self, tokens: Tensor) -> Tensor:
+        return nn.functional.layer_norm(tokens, tokens.shape[-1:], eps=self._eps)
+
+
+class _Linear:
+    def __init__(self, linear: nn.Linear, norm: nn.LayerNorm | None = None) -> None:
+        """The gain and the bias of a `norm` before it are folded in."""
+        weights, bias = linear.weight.float(), linear.bias.float()
+        if norm is not None:
+            weights, bias = weights * norm.weight.float(), bias + weights @ norm.bias.float()
+        whole, self._scales = _quantise(weights.numpy())
+        self._weights, self._bias = torch.from_numpy(whole).T.contiguous(), bias.numpy()
+
+    def __call__(self, tokens: Tensor, activate: bool = False) -> Tensor:
+        whole, scales = _quantise(tokens.contiguous().numpy())
+        sums = torch._int_mm(torch.from_numpy(whole), self._weights)
+        _rescale(sums.numpy(), scales, self._scales, self._bias, activate)
+        return sums.view(torch.float32)
+
+
+@kernel
+def _quantise(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    whole, scales = np.empty(rows.shape, np.int8), np.empty(len(rows), f32)
+    bits = rows.view(np.int32)
+    for n in range(len(rows)):
+        most = np.int32(1)
+        for k in range(rows.shape[1]):  # without their signs, floats are ordered as their bits are: this vectorises
+            most = np.int32(max(most, np.int32(bits[n, k] & np.int32(0x7FFFFFFF))))
+        scales[n] = max(np.int32(most).view(f32) / f32(127), f32(1e-30))
+        inverse = f32(1) / scales[n]
+        for k in range(rows.shape[1]):
+            whole[n, k] = np.int8(np.int32(np.rint(rows[n, k] * inverse)))
+    return whole, scales
+
+
+@lean
+def _rescale(sums: np.ndarray, rows: np.ndarray, columns: np.ndarray, bias: np.ndarray, activate: bool) -> None:
+    """In place: the integers give way to the bits of floats."""
+    for n in range(len(sums)):
+        scale = rows[n]
+        for k in range(sums.shape[1]):
+            value = f32(sums[n, k]) * scale * columns[k] + bias[k]
+            sums[n, k] = f32(_gelu(value) if activate else value).view(np.int32)
+
+
+@inline
+def _gelu(x: np.float32) -> np.float32:
+    """The form with tanh, by a Padé approximant of that. It is within 0.001 of the exact one."""
+    y = min(max(x * (f32(0.7978846) + f32(0.0356774) * x * x), f32(-4.9)), f32(4.9))
+    s = y * y
+    above = y * (f32(135135) + s * (f32(17325) + s * (f32(378) + s)))
+    return f32(0.5) * x * (f32(1) + above / (f32(135135) + s * (f32(62370) + s * (f32(3150) + s * f32(28)))))
