@@ -70,9 +70,8 @@ def run(
             with audience.attending(parsed, video, force, interrupt) as watchers, progress() as show:
 
                 def watch(episode: "Episode") -> None:
-                    recorder = episode.recorder
-                    share = recorder.scorer.latest["completeness_observable"] or 0
-                    show(f"{recorder.time:4.0f} s flown, {share:4.0%} mapped, {len(recorder.findings)} found", share)
+                    share, found = episode.recorder.progress
+                    show(f"{episode.recorder.time:4.0f} s flown, {share:4.0%} mapped, {found} found", share)
                     for watcher in watchers:
                         watcher(episode)
 

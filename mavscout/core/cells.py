@@ -27,7 +27,12 @@ def cell_keys(points: np.ndarray, size: float) -> np.ndarray:
 
 def unpack(keys: np.ndarray) -> np.ndarray:
     """(n, 3) cell coordinates."""
-    return np.stack([keys >> (2 * _BITS), keys >> _BITS & _MASK, keys & _MASK], -1) - _HALF
+    return np.stack(unpack_axes(keys), -1)
+
+
+@kernel
+def unpack_axes(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return (keys >> (2 * _BITS)) - _HALF, (keys >> _BITS & _MASK) - _HALF, (keys & _MASK) - _HALF
 
 
 def box_offsets(reach: int) -> np.ndarray:

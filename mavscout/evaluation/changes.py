@@ -6,7 +6,7 @@ from mavscout.core.cells import box_offsets
 from mavscout.core.kernel import kernel
 from mavscout.evaluation.comparison import Change
 from mavscout.mapping.meshing import mesh_blocks
-from mavscout.mapping.volume import SIDE, Volume, find
+from mavscout.mapping.volume import SIDE, Volume, find, hashed
 
 _INFLUENCE = 2
 """A voxel moves the surface up to this many voxels away."""
@@ -14,28 +14,25 @@ _INFLUENCE = 2
 
 def change_since(volume: Volume, clock: int, threshold: float) -> Change:
     """The pieces are blocks: those that changed, and enough around them to hold all that is near an affected point."""
-    changed = np.zeros(len(volume), bool)
-    changed[volume.changed_since(clock)] = True
+    changed = volume.coords[volume.changed_since(clock)]
     size = SIDE * volume.voxel
     reach = _INFLUENCE * volume.voxel + threshold
     around = box_offsets(int(np.ceil((reach + threshold + volume.voxel) / size)))
-    rows = volume.rows((volume.coords[changed, None] + around).reshape(-1, 3))
+    rows = volume.rows((changed[:, None] + around).reshape(-1, 3))
     rows = np.unique(rows[rows >= 0])
     mesh, face_rows = mesh_blocks(volume, rows)
-    return Change(
-        mesh, face_rows, rows, lambda points: _near(volume.blocks.table, changed, points / size, reach / size)
-    )
+    table = hashed(changed)
+    return Change(mesh, face_rows, rows, lambda points: _near(table, points / size, reach / size))
 
 
 @kernel
-def _near(table: np.ndarray, changed: np.ndarray, points: np.ndarray, reach: float) -> np.ndarray:
-    """Which points have a changed block within `reach` on every axis, all in blocks."""
+def _near(table: np.ndarray, points: np.ndarray, reach: float) -> np.ndarray:
+    """Which points have a block of the table within `reach` on every axis, all in blocks."""
     near = np.zeros(len(points), np.bool_)
     for n in range(len(points)):
         x, y, z = points[n, 0], points[n, 1], points[n, 2]
         for i in range(int(np.floor(x - reach)), int(np.floor(x + reach)) + 1):
             for j in range(int(np.floor(y - reach)), int(np.floor(y + reach)) + 1):
                 for k in range(int(np.floor(z - reach)), int(np.floor(z + reach)) + 1):
-                    row = find(table, i, j, k)
-                    near[n] |= row >= 0 and changed[row]
+                    near[n] |= find(table, i, j, k) >= 0
     return near

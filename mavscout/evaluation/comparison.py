@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mavscout.core.mesh import Mesh
+from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pose import Pose
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.scenarios.proximity import Proximity
@@ -51,12 +51,13 @@ class Comparison:
 
     def update(self, change: Change) -> None:
         proximity = Proximity(change.mesh)
+        box = Box(*proximity.tree.boxes[0].reshape(2, 3))
         for subject, mapped in self._mapped.items():
             stale = change.affects(subject.points)
             mapped[stale] = np.isfinite(proximity.distance(subject.points[stale], self._truth.config.threshold))
             errors = self._errors[subject]
             kept = errors[~np.isin(errors[:, 0].astype(int), change.pieces, kind="table")]
-            self._errors[subject] = np.concatenate([kept, self._sample_errors(subject, change)])
+            self._errors[subject] = np.concatenate([kept, self._sample_errors(subject, change, box)])
 
     def score(self, subjects: Sequence[Subject]) -> Score:
         """Of several subjects together, each weighted by its area."""
@@ -70,9 +71,11 @@ class Comparison:
         rmse = float(np.sqrt(np.average(squares, weights=areas))) if len(areas) else None
         return Score(float(mapped / total) if total else 0.0, float(seen / seeable) if seeable else None, rmse)
 
-    def _sample_errors(self, subject: Subject, change: Change) -> np.ndarray:
+    def _sample_errors(self, subject: Subject, change: Change, box: Box) -> np.ndarray:
+        if (box.low > subject.box.high).any() or (box.high < subject.box.low).any():
+            return np.zeros((0, 3))
         faces = change.mesh.touching(subject.box) if subject.shape else slice(None)
-        mesh = change.mesh.select(faces)
+        mesh = change.mesh.select(faces) if subject.shape else change.mesh
         density = min(subject.density, _MOST_SAMPLES / (mesh.areas.sum() + 1e-9))
         points, sampled = mesh.sample(density, self._rngs[subject])
         covered = subject.covers(points)

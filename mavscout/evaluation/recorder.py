@@ -1,7 +1,8 @@
 """What is kept of a flight: its path, its findings and its scores."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, Literal
@@ -17,6 +18,7 @@ from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.trajectories import align_map, pose_errors
 from mavscout.evaluation.truth import Subject
+from mavscout.mapping.finding import Finding
 from mavscout.mapping.findings_log import FindingsLog, Reported
 from mavscout.mapping.localiser import Localiser
 from mavscout.mapping.map import Map
@@ -24,6 +26,9 @@ from mavscout.mapping.search import Search
 
 Status = Literal["complete", "timeout", "collision", "stuck", "interrupted"]
 _ASKED_LATE = "it was asked for in flight; a rerun of the saved config scores it"
+_BACKLOG = 5
+"""How many scorings the flight may get ahead of."""
+Inquiries = dict[str, Callable[[], list[Finding]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,8 @@ class Outcome:
 
 
 class Recorder:
+    """It reads the map at set times, and works out the scores and findings in a thread. No agent hears of them."""
+
     def __init__(
         self, map: Map, asked: Mapping[str, Search], scorer: Scorer, interval: float, asides: Mapping[str, Search]
     ) -> None:
@@ -63,11 +70,21 @@ class Recorder:
         self._poses: Track = {}
         self._min_clearance, self._collisions, self._scorings = np.inf, 0, 0
         self._started = perf_counter()
+        self._thread, self._jobs = ThreadPoolExecutor(1), deque[Future[None]]()
+        self._read: dict[str, tuple[int, int]] = {}
+        self.progress = 0.0, 0
+        """The share of the scene that is mapped and the number of findings, as far as the thread has got."""
+
+    @property
+    def curves(self) -> list[dict[str, float | None]]:
+        self._catch_up()
+        return self.scorer.curves
 
     @property
     def findings(self) -> list[Reported]:
         """Those that stand now: query by query, best first."""
-        return [reported for query in self._asked for reported in self._logs[query].standing]
+        self._catch_up()
+        return self._standing()
 
     def record(self, frame: Frame, info: dict[str, Any]) -> None:
         """`frame` has the true pose."""
@@ -77,16 +94,20 @@ class Recorder:
         if frame.time >= self._scorings * self._interval - 1e-9:
             self._scorings += 1
             T_world_map = align_map(self.localiser.trajectory(), self._poses) if self.localiser else None
-            self._ask(T_world_map or Pose())
-            self.scorer.update(frame.time, self._map.volume, T_world_map)
+            self._catch_up(_BACKLOG)
+            score = self.scorer.capture(frame.time, self._map.volume, T_world_map)
+            self._jobs.append(self._thread.submit(self._work, frame.time, score, self._inquire(), T_world_map))
 
     def finish(self, status: Status, ending: str | None, duration: float, labels: Mapping[str | None, str]) -> Outcome:
         """`labels` names the target of each query. A map by estimated poses is moved into the true world's frame."""
+        self._catch_up()
+        self._thread.shutdown()
         estimate, poses = Track(), {}
         if self.localiser is not None:
             estimate, summary = self.localiser.finish(lambda track: align_map(track, self._poses))
             poses = {"poses": summary | pose_errors(estimate, self._poses)}
-        self._ask(Pose())
+        self._read.clear()
+        self._log(self.time, self._inquire(), Pose())
         mesh, trajectory = self._map.mesh(), rows_of(self._poses)
         scene, targets = self.scorer.finish(self.time, duration, mesh)
         subjects = {query: self.scorer.targets.get(label_of(label), []) for query, label in labels.items()}
@@ -113,10 +134,29 @@ class Recorder:
             result, self.scorer.curves, self._poses, estimate, self._map, mesh, searches, self.findings, self._histories
         )
 
-    def _ask(self, T_world_map: Pose) -> None:
-        for query, search in {**self._asides, **self._asked}.items():
-            self._logs[query].update(self.time, search.findings())
-            self._histories[query][self.time] = T_world_map.apply(self._logs[query].positions)
+    def _catch_up(self, backlog: int = 0) -> None:
+        while len(self._jobs) > backlog:
+            self._jobs.popleft().result()
+
+    def _inquire(self) -> Inquiries:
+        """Findings stand until the map takes in a keyframe or moves."""
+        state, searches = (len(self._map.keyframes), len(self._map.corrections)), {**self._asides, **self._asked}
+        due = {query: search.inquire() for query, search in searches.items() if self._read.get(query) != state}
+        self._read = dict.fromkeys(searches, state)
+        return due
+
+    def _work(self, time: float, score: Callable[[], None], inquiries: Inquiries, T_world_map: Pose | None) -> None:
+        score()
+        self._log(time, inquiries, T_world_map or Pose())
+        self.progress = self.scorer.latest["completeness_observable"] or 0.0, len(self._standing())
+
+    def _log(self, time: float, inquiries: Inquiries, T_world_map: Pose) -> None:
+        for query, findings in inquiries.items():
+            self._logs[query].update(time, findings())
+            self._histories[query][time] = T_world_map.apply(self._logs[query].positions)
+
+    def _standing(self) -> list[Reported]:
+        return [reported for query in list(self._asked) for reported in self._logs[query].standing]
 
     def _entries(self, query: str, subjects: Sequence[Subject]) -> list[dict[str, Any]]:
         log = self._logs[query]

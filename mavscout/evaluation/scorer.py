@@ -1,7 +1,8 @@
 """Scoring a flight as it goes: curves from the map as it stands, and the metrics that follow from them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,20 +51,24 @@ class Scorer:
         return next(reversed(self._rows.values()))
 
     def update(self, time: float, volume: Volume, T_world_map: Pose | None = None) -> None:
-        """Score what changed in the map. `T_world_map` aligns one that was made from estimated poses."""
+        self.capture(time, volume, T_world_map)()
+
+    def capture(self, time: float, volume: Volume, T_world_map: Pose | None = None) -> Callable[[], None]:
+        """Take what changed in the map. The jobs returned score it: run them in order, later and in any thread.
+
+        `T_world_map` aligns a map that was made from estimated poses.
+        """
         if volume is not self._volume or self._has_shifted(volume, T_world_map):
             self._volume, self._clock, self._comparison = volume, 0, Comparison(self._truth, self._subjects)
             self._T_world_map = T_world_map
         change = change_since(volume, self._clock, self._truth.config.threshold)
-        self._comparison.update(change if self._T_world_map is None else change.moved(self._T_world_map))
         self._clock = volume.clock
-        self._record(time)
+        change = change if self._T_world_map is None else change.moved(self._T_world_map)
+        return partial(self._record, time, self._comparison, change)
 
     def finish(self, time: float, duration: float, mesh: Mesh) -> tuple[Metrics, dict[str, Metrics]]:
         """The scene's metrics and each target's. The last mesh is scored afresh, just as `mavscout eval` would."""
-        self._comparison = Comparison(self._truth, self._subjects)
-        self._comparison.update(Change.whole(mesh))
-        self._record(time)
+        self._record(time, Comparison(self._truth, self._subjects), Change.whole(mesh))
         targets = {
             label: self._metrics(f"{label}.", duration) | self._target_metrics(label, duration)
             for label in self.targets
@@ -77,12 +82,13 @@ class Scorer:
         shifts = np.linalg.norm(T_world_map.apply(points) - self._T_world_map.apply(points), axis=1)
         return bool(shifts.max(initial=0) > _REALIGNED * self._truth.config.threshold)
 
-    def _record(self, time: float) -> None:
-        row = self._rows[time] = self._comparison.score([self._truth.whole])._asdict()
+    def _record(self, time: float, comparison: Comparison, change: Change) -> None:
+        comparison.update(change)
+        row = self._rows[time] = comparison.score([self._truth.whole])._asdict()
         for label, subjects in self.targets.items():
-            row |= {f"{label}.{name}": value for name, value in self._comparison.score(subjects)._asdict().items()}
+            row |= {f"{label}.{name}": value for name, value in comparison.score(subjects)._asdict().items()}
             for subject in subjects:
-                self._shares[subject][time] = self._comparison.score([subject]).completeness_observable
+                self._shares[subject][time] = comparison.score([subject]).completeness_observable
 
     def _metrics(self, prefix: str, duration: float) -> Metrics:
         times = np.array(list(self._rows))

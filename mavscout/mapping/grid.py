@@ -16,8 +16,10 @@ _MARGIN = 3
 """Blocks of unknown space that are kept around the map, so that kernels can look at neighbours unchecked."""
 _SLACK = np.array([6, 6, 1])
 """Blocks added beyond the need, so that the grid seldom grows."""
-_LOW_BITS = np.uint64(0x0101010101010101)
+LOW_BITS = np.uint64(0x0101010101010101)
 _AROUND = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)])
+_FACES = np.array([(x == 7) << 1 | (x == 0) << 2 | (y == 7) << 3 | (y == 0) << 4 for x, y in np.ndindex(SIDE, SIDE)])
+"""For each column of a block: the bits of `_AROUND` that it touches."""
 
 
 class Grid:
@@ -39,11 +41,9 @@ class Grid:
 
     def update(self) -> None:
         if self.clock < self.volume.clock and len(rows := self.volume.changed_since(self.clock)):
-            self._cover(self.volume.coords[rows])
+            self._cover(*_extent(self.volume.blocks.coords, rows))
             self.clock = self.volume.clock
-            changed = _copy_states(self.volume.blocks, rows, self.first_block, self.states)
-            self.stamps[tuple(changed.T)] = self.clock
-            _count_frontiers(self.states, changed, self.frontiers)
+            _refresh(self.volume.blocks, rows, self.first_block, self.states, self.stamps, self.frontiers, self.clock)
 
     def frontier_points(self, block: np.ndarray) -> np.ndarray:
         """(n, 3): the centres of a block's frontier voxels."""
@@ -55,13 +55,11 @@ class Grid:
         voxels = np.floor((points - self.origin) / self.voxel).astype(int)
         return self.states[tuple(np.clip(voxels, 0, np.array(self.states.shape) - 1).T)]
 
-    def _cover(self, coords: np.ndarray) -> None:
-        axes = coords.T.copy()  # reducing along rows is ten times as fast
-        low, high = axes.min(1) - _MARGIN, axes.max(1) + 1 + _MARGIN
+    def _cover(self, low: np.ndarray, high: np.ndarray) -> None:
         first = self.first_block if self.states.size else low + 1
         end = first + self.stamps.shape
-        before, after = (first - low + _SLACK) * (low < first), (high - end + _SLACK) * (high > end)
-        if before.any() or after.any():
+        if ((low < first) | (high > end)).any():
+            before, after = (first - low + _SLACK) * (low < first), (high - end + _SLACK) * (high > end)
             if (end - first + before + after).prod() * SIDE**3 > MAX_VOXELS:
                 raise InputError(f"the map spans more than the limit of {MAX_VOXELS:,} voxels; use larger ones")
             padding = np.column_stack([before, after])
@@ -94,37 +92,55 @@ def _states(blocks: Blocks, row: int, states: np.ndarray) -> None:
 
 
 @kernel
-def _copy_states(blocks: Blocks, rows: np.ndarray, first_block: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """Returns the grid's blocks in which a state changed. A block's column of eight states moves as one word."""
-    coords = blocks.coords
-    changed, count = np.empty((len(rows), 3), np.int64), 0
-    fresh = np.empty(SIDE**3, np.uint8)
-    fresh_columns, columns = fresh.view(np.uint64), states.view(np.uint64)
+def _extent(coords: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    low, high = coords[rows[0]].copy(), coords[rows[0]].copy()
     for row in rows:
-        _states(blocks, row, fresh)
-        i, j, k = coords[row, 0] - first_block[0], coords[row, 1] - first_block[1], coords[row, 2] - first_block[2]
-        differs = False
-        for n in range(SIDE**2):
-            x, y = i * SIDE + (n >> 3), j * SIDE + (n & 7)
-            differs |= columns[x, y, k] != fresh_columns[n]
-            columns[x, y, k] = fresh_columns[n]
-        changed[count, 0], changed[count, 1], changed[count, 2] = i, j, k
-        count += differs
-    return changed[:count]
+        for axis in range(3):
+            low[axis], high[axis] = min(low[axis], coords[row, axis]), max(high[axis], coords[row, axis])
+    return low - _MARGIN, high + 1 + _MARGIN
 
 
 @kernel
-def _count_frontiers(states: np.ndarray, changed: np.ndarray, frontiers: np.ndarray) -> None:
-    """In those blocks and beside them, each once: a count of -1 marks the ones that are due."""
-    mask = np.empty((SIDE, SIDE, SIDE), np.uint8)
-    for is_counting in (False, True):
-        for n in range(len(changed) * len(_AROUND)):
-            block, side = changed[n // len(_AROUND)], _AROUND[n % len(_AROUND)]
-            i, j, k = block[0] + side[0], block[1] + side[1], block[2] + side[2]
-            if not is_counting:
-                frontiers[i, j, k] = -1
-            elif frontiers[i, j, k] < 0:
-                frontiers[i, j, k] = frontier_mask(states, i, j, k, mask)
+def _refresh(
+    blocks: Blocks,
+    rows: np.ndarray,
+    first_block: np.ndarray,
+    states: np.ndarray,
+    stamps: np.ndarray,
+    frontiers: np.ndarray,
+    clock: int,
+) -> None:
+    """Frontiers are counted anew where a state changed, and across each face on which a voxel became known."""
+    coords, fresh = blocks.coords, np.empty(SIDE**3, np.uint8)
+    fresh_columns, columns = fresh.view(np.uint64), states.view(np.uint64)
+    due, count = np.empty((len(rows) * len(_AROUND), 3), np.int64), 0
+    for row in rows:
+        _states(blocks, row, fresh)
+        i, j, k = coords[row, 0] - first_block[0], coords[row, 1] - first_block[1], coords[row, 2] - first_block[2]
+        sides = _copy_states(fresh_columns, columns, i, j, k)
+        if sides:
+            stamps[i, j, k] = clock
+        for side in range(len(_AROUND) if sides else 0):
+            a, b, c = i + _AROUND[side, 0], j + _AROUND[side, 1], k + _AROUND[side, 2]
+            if sides >> side & 1 and frontiers[a, b, c] >= 0:
+                frontiers[a, b, c], due[count, 0], due[count, 1], due[count, 2] = -1, a, b, c
+                count += 1
+    mask = fresh.reshape(SIDE, SIDE, SIDE)
+    for n in range(count):
+        frontiers[due[n, 0], due[n, 1], due[n, 2]] = frontier_mask(states, due[n, 0], due[n, 1], due[n, 2], mask)
+
+
+@inline
+def _copy_states(fresh: np.ndarray, columns: np.ndarray, i: int, j: int, k: int) -> int:
+    """A column of eight states moves as one word. Returns a bit for each of `_AROUND` that this may matter to."""
+    sides, differences, learnt = 0, np.uint64(0), np.uint64(0)
+    for n in range(SIDE**2):
+        at = np.uint64(i * SIDE + (n >> 3)), np.uint64(j * SIDE + (n & 7)), np.uint64(k)
+        old, new = columns[at], fresh[n]
+        news = ((old | old >> np.uint64(1)) ^ (new | new >> np.uint64(1))) & LOW_BITS
+        sides |= _FACES[n] * (news != 0)
+        columns[at], differences, learnt = new, differences | old ^ new, learnt | news
+    return sides | (differences != 0) | (learnt >> np.uint64(56) != 0) << 5 | (learnt & np.uint64(1) != 0) << 6
 
 
 @kernel
@@ -139,12 +155,12 @@ def frontier_mask(states: np.ndarray, i: int, j: int, k: int, mask: np.ndarray) 
     for n in range(SIDE**2):
         x, y, z = np.uint64(i * SIDE + (n >> 3)), np.uint64(j * SIDE + (n & 7)), np.uint64(k)
         here, unknown = columns[x, y, z], np.uint64(0)
-        if here & _LOW_BITS:
+        if here & LOW_BITS:
             above, below = here >> byte | columns[x, y, z + one] << rest, here << byte | columns[x, y, z - one] >> rest
             across = columns[x - one, y, z], columns[x + one, y, z], columns[x, y - one, z], columns[x, y + one, z]
             for w in (above, below, across[0], across[1], across[2], across[3]):
                 unknown |= ~(w | w >> one)
-        marks[n >> 3, n & 7, 0] = here & unknown & _LOW_BITS
+        marks[n >> 3, n & 7, 0] = here & unknown & LOW_BITS
         bytewise += marks[n >> 3, n & 7, 0]
     count = np.int64(0)
     for shift in range(0, 64, 8):

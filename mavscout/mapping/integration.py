@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.cells import pack
 from mavscout.core.frame import Frame
 from mavscout.core.kernel import inline, kernel, lean
 from mavscout.mapping.config import MapConfig, Sigma, Tau
@@ -260,18 +261,19 @@ def _ray_ends(scan: Scan) -> np.ndarray:
     return ends[:count]
 
 
-@lean
+@kernel
 def _mark_hits(targets: tuple[Blocks, ...], clocks: np.ndarray, ends: np.ndarray) -> None:
+    """The blocks that were met are noted by the low bits of their place, which spares the hash and a wrong guess."""
     for target in range(len(targets)):
         blocks = targets[target]
         hits, stamps = blocks.hits, blocks.stamps
-        block, row, skin = (1 << 40, 0, 0), 0, 0
+        keys, rows, skins = np.full(512, -1), np.empty(512, np.uint32), np.empty(512, np.uint32)
         for n in range(len(ends)):
             x, y, z, depth = ends[n, 0], ends[n, 1], ends[n, 2], ends[n, 3]
-            if (x >> 3, y >> 3, z >> 3) != block:
-                block = x >> 3, y >> 3, z >> 3
-                row = claim(blocks, *block)
-                skin = claim_skin(blocks, row)
-            voxel = u64(skin), u64(within(x, y, z))
-            stamps[u64(row)] = max(stamps[u64(row)], clocks[target] * (hits[voxel] == 0))
+            key, note = pack(x >> 3, y >> 3, z >> 3), u64(within(x >> 3, y >> 3, z >> 3))
+            if keys[note] != key:
+                keys[note], rows[note] = key, claim(blocks, x >> 3, y >> 3, z >> 3)
+                skins[note] = claim_skin(blocks, rows[note])
+            voxel = skins[note], u64(within(x, y, z))
+            stamps[rows[note]] = max(stamps[rows[note]], clocks[target] * (hits[voxel] == 0))
             hits[voxel] = min(np.uint8(hits[voxel] - 1), depth - 1) + 1  # 0, for no hit, wraps to the greatest

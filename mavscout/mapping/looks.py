@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.mapping.album import Album
 from mavscout.mapping.map import Map
 from mavscout.mapping.objects import Candidate
 from mavscout.perception.encoder import Encoder
@@ -28,22 +29,21 @@ class Look(NamedTuple):
     quality: float
 
 
-def best_looks(map: Map, candidate: Candidate, count: int) -> list[Look]:
+def best_looks(album: Album, candidate: Candidate, count: int) -> list[Look]:
     """The best show most of the candidate, large, and from a new direction."""
-    speaks = np.zeros(len(map.segments), bool)
+    speaks = np.zeros(album.views.shape[0], bool)
     speaks[candidate.ids] = True
     points = candidate.points[:: len(candidate.points) // 100 + 1]
     looks = []
-    for index, keyframe in enumerate(map.keyframes):
-        if not speaks[keyframe.ids].any():
-            continue
-        pose, camera, boxes = map.T_world_keyframe(keyframe), keyframe.camera, keyframe.boxes[speaks[keyframe.ids]]
+    for index in album.showing(candidate.ids).tolist():
+        keyframe = album.keyframes[index]
+        pose, camera, boxes = album.T_world_camera(keyframe), keyframe.camera, keyframe.boxes[speaks[keyframe.ids]]
         seen = pose.inverse().apply(points)
         seen = seen[camera.sees(seen)]
         pixels = camera.project(seen) / (camera.width, camera.height)
         pixels = pixels[((pixels[:, None] >= boxes[:, :2]) & (pixels[:, None] <= boxes[:, 2:])).all(2).any(1)]
         if len(pixels) >= 2:
-            pad = map.config.voxel * np.array([camera.fx / camera.width, camera.fy / camera.height]) / seen[:, 2].mean()
+            pad = album.voxel * np.array([camera.fx / camera.width, camera.fy / camera.height]) / seen[:, 2].mean()
             window = np.clip(np.r_[pixels.min(0) - pad, pixels.max(0) + pad], 0, 1)
             size = np.sqrt(np.prod(window[2:] - window[:2]))
             whole = 0.7 ** int((window[:2] < 0.01).sum() + (window[2:] > 0.99).sum())
@@ -62,11 +62,9 @@ def best_looks(map: Map, candidate: Candidate, count: int) -> list[Look]:
     return chosen
 
 
-def seen_together(map: Map, one: Candidate, other: Candidate) -> bool:
+def seen_together(album: Album, one: Candidate, other: Candidate) -> bool:
     """Whether a keyframe shows both, which two things with a wall between them seldom allow."""
-    return any(
-        np.isin(one.ids, keyframe.ids).any() and np.isin(other.ids, keyframe.ids).any() for keyframe in map.keyframes
-    )
+    return bool(np.isin(album.showing(one.ids), album.showing(other.ids)).any())
 
 
 class Crops:

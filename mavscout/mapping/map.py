@@ -15,12 +15,13 @@ from mavscout.mapping.memory import Memory
 from mavscout.mapping.merging import merge
 from mavscout.mapping.meshing import extract_mesh
 from mavscout.mapping.submap import Submap
-from mavscout.mapping.volume import Volume
+from mavscout.mapping.volume import Volume, segments_near
 from mavscout.perception.config import PerceptionConfig
 from mavscout.perception.evidence import Evidence, EvidenceConfig
 
 _CONFIDENT = EvidenceConfig(conflict=0.5, enough=1.0)
 _PLAIN = EvidenceConfig(conflict=-1.0, enough=1e-9)
+_MOST_LAYERS = 5
 
 
 class Map:
@@ -59,22 +60,19 @@ class Map:
 
     def segments_at(self, points: np.ndarray) -> np.ndarray:
         """The id at each of (n, 3) points of the surface, or next to it; 0 for none."""
-        ids = self.volume.read("segments", points)
-        for step in np.vstack([np.eye(3), -np.eye(3)]) * self.config.voxel:
-            ids[ids == 0] = self.volume.read("segments", points[ids == 0] + step)
-        return ids
+        return segments_near(self.volume.blocks, np.floor(points / self.config.voxel).astype(np.int64))
 
     def footprint(self, wanted: np.ndarray | None = None) -> Footprint:
         """Where the segments lie in the world frame: all of them, or those in a mask over the ids."""
-        parts = [submap.placed[0] for submap in self.submaps]
+        parts = [part for part, _ in self._placed()]
         if wanted is not None:
             parts = [part.take(np.flatnonzero(wanted[part.ids])) for part in parts]
         return Footprint.joined(parts)
 
     def footprint_in(self, keys: np.ndarray) -> tuple[Footprint, np.ndarray]:
         """What every submap has in the cells with these keys, and for each row the index of its key."""
-        parts, cells = [], []
-        for footprint, own in (submap.placed for submap in self.submaps):
+        parts, cells = [], [np.zeros(0, int)]
+        for footprint, own in self._placed():
             first, end = np.searchsorted(own, keys), np.searchsorted(own, keys, "right")
             cells.append(np.repeat(np.arange(len(keys)), end - first))
             parts.append(footprint.take((end - np.cumsum(end - first))[cells[-1]] + np.arange(len(cells[-1]))))
@@ -109,6 +107,15 @@ class Map:
             pose = self.submaps[keyframe.submap].T_world_submap  # it may have moved while the model was at work
             self.memory.add(tiles._replace(points=pose.apply(tiles.points)), keyframe.submap)
 
+    def fold(self, first: int = 0) -> None:
+        """Once the sealed submaps from `first` on cover the map too many times over, make one of the older half.
+
+        Those places have been seen again and again, so their poses have settled.
+        """
+        held = [submap for submap in self.submaps[first:] if submap.blocks]
+        if sum(submap.blocks for submap in held) > _MOST_LAYERS * len(self.volume):
+            held[0].absorb(held[1 : len(held) // 2 + 1], self.config.max_weight)
+
     def move_anchors(self, T_world_camera_at: Callable[[float], Pose], first: int = 0) -> None:
         """Hang each submap from `first` on the corrected pose of its anchor, given by its time, and fuse all anew."""
         self.volume = Volume(self.config.voxel)
@@ -122,3 +129,6 @@ class Map:
         for submap in self.submaps:
             merge(self.volume, submap.volume, submap.T_world_submap, self.config.max_weight)
             submap.seal()
+
+    def _placed(self) -> list[tuple[Footprint, np.ndarray]]:
+        return [submap.placed for submap in self.submaps if len(submap.footprint.ids)]

@@ -37,7 +37,8 @@ class Mapper:
             self.map, earlier.config, earlier.perception = earlier, config, perception
             if earlier.memory is not None:
                 earlier.memory.restart_clock()
-        self._selector = KeyframeSelector(perception.keyframes)
+        self._selector = KeyframeSelector(perception.keyframes, self.map.segments_at if self.encoder else None)
+        self._first = len(self.map.submaps)
         self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
         self._pending: deque[tuple[float, Future[Description]]] = deque()
         self._frames = self._keyframes = 0
@@ -74,6 +75,7 @@ class Mapper:
             return submaps[-1]
         if submaps:
             submaps[-1].seal()
+            self.map.fold(self._first)
         submaps.append(Submap(self.map.config.voxel, frame.time, frame.T_world_camera))
         self._frames = self._keyframes = 0
         return submaps[-1]

@@ -6,10 +6,10 @@ needs all eight corners of a cell, and so loses a rim around everything that has
 
 import numpy as np
 
-from mavscout.core.cells import pack
+from mavscout.core.cells import pack, unpack_axes
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.mesh import Mesh
-from mavscout.mapping.volume import SIDE, VOXELS, Blocks, Volume, find, within
+from mavscout.mapping.volume import SIDE, VOXELS, Blocks, Volume, find, slot, within
 
 _PADDED = SIDE + 2
 _STRIDES = (_PADDED**2, _PADDED, 1)
@@ -27,8 +27,8 @@ def extract_mesh(volume: Volume) -> Mesh:
 def joined_mesh(volume: Volume, rows: np.ndarray) -> tuple[Mesh, np.ndarray]:
     """The surface in some blocks, joined, and the key of each vertex's cell, which lies between eight voxels."""
     vertices, colours, cells, faces, _ = _surface(volume.blocks, rows)
-    keys, kept, joined = np.unique(cells, return_index=True, return_inverse=True)
-    return Mesh(vertices[kept] * np.float32(volume.voxel), joined[faces].astype(np.int32), colours[kept]), keys
+    count = _join(vertices, colours, cells, faces)
+    return Mesh(vertices[:count] * np.float32(volume.voxel), faces, colours[:count]), cells[:count]
 
 
 def mesh_blocks(volume: Volume, rows: np.ndarray) -> tuple[Mesh, np.ndarray]:
@@ -82,6 +82,30 @@ def _surface(blocks: Blocks, rows: np.ndarray) -> tuple[np.ndarray, ...]:
         faces[:face_count],
         owners[:face_count],
     )
+
+
+@kernel
+def _join(vertices: np.ndarray, colours: np.ndarray, cells: np.ndarray, faces: np.ndarray) -> int:
+    """In place. Only a cell on a block's face can have several vertices. Returns how many are left."""
+    x, y, z = unpack_axes(cells)
+    is_shared = (x & 7 == 7) | (y & 7 == 7) | (z & 7 == 7)
+    table = np.full((2 << int(np.log2(is_shared.sum() + 1)) + 1, 2), -1)
+    joined, count = np.empty(len(cells), np.int32), 0
+    for n in range(len(cells)):
+        joined[n] = count
+        if is_shared[n]:
+            at = slot(table, cells[n])
+            if table[at, 1] >= 0:
+                joined[n] = table[at, 1]
+                continue
+            table[at, 0], table[at, 1] = cells[n], count
+        for axis in range(3):
+            vertices[count, axis], colours[count, axis] = vertices[n, axis], colours[n, axis]
+        cells[count], count = cells[n], count + 1
+    corners = faces.reshape(-1)
+    for n in range(len(corners)):
+        corners[n] = joined[corners[n]]
+    return count
 
 
 @inline

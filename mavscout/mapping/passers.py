@@ -24,7 +24,9 @@ def forget_passers(volume: Volume) -> None:
 def ground_passers(volume: Volume, camera: Camera, T_world_camera: Pose) -> None:
     """A passer close by, at the bottom of the picture, is taken to go on down: a head has a body under it."""
     rays = camera.rays[-1 - camera.height // 20, :: max(camera.width // 40, 1)]
-    points = T_world_camera.apply((np.arange(camera.near, _NEAR, volume.voxel / 2)[:, None, None] * rays).reshape(-1, 3))
+    points = T_world_camera.apply(
+        (np.arange(camera.near, _NEAR, volume.voxel / 2)[:, None, None] * rays).reshape(-1, 3)
+    )
     points = points[(volume.read("hits", points) > 0) & (volume.read("odds", points) < _MOSTLY_EMPTY)]
     if len(points):
         below = points[:, None] - np.arange(0, _TALL, volume.voxel)[:, None] * (0, 0, 1)

@@ -1,8 +1,11 @@
 """What a camera would see of a volume: its depth and its segments."""
 
+from functools import partial
+
 import numpy as np
 
 from mavscout.core.camera import Camera
+from mavscout.core.cores import share_out
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
 from mavscout.mapping.scan import tiles_covered, to_camera
@@ -10,6 +13,7 @@ from mavscout.mapping.volume import SIDE, Blocks, Volume, find, within
 
 _TILE = 4
 """Pixels."""
+_RAYS_A_THREAD = 20_000
 
 
 def render_volume(volume: Volume, camera: Camera, T_volume_camera: Pose) -> tuple[np.ndarray, np.ndarray]:
@@ -19,7 +23,9 @@ def render_volume(volume: Volume, camera: Camera, T_volume_camera: Pose) -> tupl
     lens = np.array([camera.fx, camera.fy, camera.cx + 0.5, camera.cy + 0.5], np.float32) / _TILE
     starts = np.full((-(-camera.height // _TILE), -(-camera.width // _TILE)), far)
     _nearest_surfaces(volume.blocks, rotation, origin, lens, far, starts)
-    depth, ids = _cast(volume.blocks, rotation, origin, camera.rays, np.maximum(starts, near), far)
+    depth, ids = np.full(camera.rays.shape[:2], np.inf, np.float32), np.zeros(camera.rays.shape[:2], np.int32)
+    cast = partial(_cast, volume.blocks, rotation, origin, camera.rays, np.maximum(starts, near), far, depth, ids)
+    share_out(cast, depth.size // _RAYS_A_THREAD)
     return depth * np.float32(volume.voxel), ids
 
 
@@ -30,14 +36,11 @@ def _nearest_surfaces(
     """For each tile: a depth before which nothing is occupied, from the cubes of 4 voxels a side that hold any."""
     half_x, half_y, half_z = np.abs(rotation).sum(0) * 2
     for row in np.flatnonzero(blocks.skins[: blocks.counts[0]] >= 0):
-        for cube in range(8):
+        low_x, low_y, low_z = blocks.coords[row, 0] * SIDE, blocks.coords[row, 1] * SIDE, blocks.coords[row, 2] * SIDE
+        depth = to_camera(rotation, origin, low_x + 4.0, low_y + 4.0, low_z + 4.0)[2]
+        for cube in range(8 if -SIDE < depth < far + SIDE else 0):
             i, j, k = cube & 4, (cube & 2) * 2, (cube & 1) * 4
-            a, b, c = (
-                blocks.coords[row, 0] * SIDE + i,
-                blocks.coords[row, 1] * SIDE + j,
-                blocks.coords[row, 2] * SIDE + k,
-            )
-            x, y, z = to_camera(rotation, origin, a + 2.0, b + 2.0, c + 2.0)
+            x, y, z = to_camera(rotation, origin, low_x + i + 2.0, low_y + j + 2.0, low_z + k + 2.0)
             front, back = max(z - half_z, 1e-3), z + half_z
             if back <= front or front > far:
                 continue
@@ -59,15 +62,23 @@ def _any_occupied(odds: np.ndarray, first: int) -> bool:
 
 @kernel
 def _cast(
-    blocks: Blocks, rotation: np.ndarray, origin: np.ndarray, rays: np.ndarray, starts: np.ndarray, far: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """March in steps of under a voxel, and jump over the blocks that hold no surface."""
+    blocks: Blocks,
+    rotation: np.ndarray,
+    origin: np.ndarray,
+    rays: np.ndarray,
+    starts: np.ndarray,
+    far: float,
+    depths: np.ndarray,
+    ids: np.ndarray,
+    part: int,
+    parts: int,
+) -> None:
+    """Every so many rows: march in steps of under a voxel, and jump over the blocks that hold no surface."""
     _, table, _, _, odds, _, skins, _, segments, _ = blocks
     height, width, _ = rays.shape
-    depths, ids = np.full(height * width, np.inf, np.float32), np.zeros(height * width, np.int32)
     block, row, skin = (1 << 40, 0, 0), -1, -1  # a ray mostly begins in the block where the last one ended
-    for ray in range(height * width):
-        v, u = np.uint32(ray) // np.uint32(width), np.uint32(ray) % np.uint32(width)
+    for ray in range(len(range(part, height, parts)) * width):
+        v, u = np.uint32(part + np.uint32(ray) // np.uint32(width) * parts), np.uint32(ray) % np.uint32(width)
         right, down = rays[v, u, 0], rays[v, u, 1]
         dx = rotation[0, 0] * right + rotation[0, 1] * down + rotation[0, 2]
         dy = rotation[1, 0] * right + rotation[1, 1] * down + rotation[1, 2]
@@ -85,11 +96,10 @@ def _cast(
                 t += min(_to_exit(px, x, dx), _to_exit(py, y, dy), _to_exit(pz, z, dz)) + 1e-3
                 before = 0
             elif odds[np.uint64(row), np.uint64(within(x, y, z))] > 0:
-                depths[ray], ids[ray] = t, segments[skin, within(x, y, z)] or before
+                depths[v, u], ids[v, u] = t, segments[skin, within(x, y, z)] or before
                 break
             else:
                 t, before = t + step, segments[skin, within(x, y, z)]
-    return depths.reshape(height, width), ids.reshape(height, width)
 
 
 @inline

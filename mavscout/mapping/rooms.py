@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mavscout.core.mesh import Box
+from mavscout.mapping.album import Album
 from mavscout.mapping.grid import FREE
 from mavscout.mapping.map import Map
 from mavscout.mapping.sight import in_sight
@@ -37,7 +38,7 @@ def places(map: Map, similarities: np.ndarray, telling: np.ndarray, least: float
     if not (similarities * (telling > 0) > 0.5).any():
         return []
     ids, centroids = map.centroids(map.segments["weights"] > 0)
-    views = _views(map)[ids]
+    views = Album(map).views[ids]
     points = _voting_points(map, centroids, views)
     weights = np.sqrt(views.sum(1)) * telling[ids] * (map.grid.state_at(points) == FREE)
     similarities = similarities[ids]
@@ -62,15 +63,6 @@ def places(map: Map, similarities: np.ndarray, telling: np.ndarray, least: float
         found.append(Place(position, box, float(max(scores)), int((votes[group] @ views[group]).argmax())))
         votes[room] = 0
     return found
-
-
-def _views(map: Map) -> csr_array:
-    """(segments, keyframes): the share of the image that each covered."""
-    ids, shares = (
-        np.concatenate([getattr(keyframe, name) for keyframe in map.keyframes]) for name in ("ids", "shares")
-    )
-    keyframes = np.repeat(np.arange(len(map.keyframes)), [len(keyframe.ids) for keyframe in map.keyframes])
-    return csr_array((shares, (ids, keyframes)), (len(map.segments), len(map.keyframes)))
 
 
 def _voting_points(map: Map, centroids: np.ndarray, views: csr_array) -> np.ndarray:

@@ -13,6 +13,8 @@ _GRAZING = 0.25
 _CELLS_ACROSS = 160
 _TILE = 4
 """Cells to a side of a tile, which is 2 x 2 slants."""
+_HALF = (SIDE - 1) / 2
+"""From the middle of a block to its outer voxels' centres."""
 f32 = np.float32
 _OFFSETS = np.indices((SIDE,) * 3, f32).reshape(3, -1) + f32(0.5)
 
@@ -114,7 +116,6 @@ def visible_blocks(scan: Scan, band: float) -> np.ndarray:
     """(n, 3): the blocks with a voxel that may be in view, and no farther than `band` behind the surface there."""
     fx, fy, cx, cy = scan.lens
     rotation, position = scan.rotation, scan.position
-    height, width = scan.depth.shape
     farthest = np.zeros_like(scan.farthest)
     for row in range(scan.slants.shape[0]):
         for column in range(scan.slants.shape[1]):
@@ -122,30 +123,48 @@ def visible_blocks(scan: Scan, band: float) -> np.ndarray:
             depth += band / scan.slants[row, column] if depth else 0.0
             farthest[row >> 1, column >> 1] = max(farthest[row >> 1, column >> 1], depth)
     reach = farthest.max()
-    low, high = position.copy(), position.copy()
-    for u, v in ((0, 0), (width, 0), (0, height), (width, height)):
-        corner = position + reach * (rotation[:, 0] * (u - cx) / fx + rotation[:, 1] * (v - cy) / fy + rotation[:, 2])
-        low, high = np.minimum(low, corner), np.maximum(high, corner)
-    first, end = np.floor(low / SIDE).astype(np.int64), np.floor(high / SIDE).astype(np.int64) + 1
-    half_x, half_y, half_z = (
-        np.abs(rotation).sum(0) * (SIDE - 1) / 2
-    )  # of the box around its voxels, in the camera's axes
+    first, end, planes = _frustum(scan, reach)
+    half_x, half_y, half_z = np.abs(rotation).sum(0) * _HALF  # of the box around its voxels, in the camera's axes
     tile = _TILE << scan.shift
 
     found, count = np.empty(((end - first).prod(), 3), np.int64), 0
     for i in range(first[0], end[0]):
         for j in range(first[1], end[1]):
-            for k in range(first[2], end[2]):
+            lowest, highest = float(first[2]), end[2] - 1.0
+            for n in range(len(planes)):
+                limit = -(planes[n, 0] * i + planes[n, 1] * j + planes[n, 3]) / planes[n, 2]
+                lowest, highest = (max(lowest, limit), highest) if planes[n, 2] > 0 else (lowest, min(highest, limit))
+            for k in range(int(np.ceil(lowest)), int(np.floor(highest)) + 1) if lowest <= highest else range(0, 0):
                 x, y, z = to_camera(rotation, position, (i + 0.5) * SIDE, (j + 0.5) * SIDE, (k + 0.5) * SIDE)
                 front, back = max(z - half_z, 1e-3), z + half_z
-                if back <= front or front > reach:
-                    continue
                 left, right = tiles_covered(x, half_x, front, back, fx / tile, cx / tile, farthest.shape[1])
                 top, bottom = tiles_covered(y, half_y, front, back, fy / tile, cy / tile, farthest.shape[0])
                 if _any_beyond(farthest, left, right, top, bottom, front):
                     found[count, 0], found[count, 1], found[count, 2] = i, j, k
                     count += 1
     return found[:count]
+
+
+@kernel
+def _frustum(scan: Scan, reach: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first and the end of the blocks around it, and its five planes: a block may have a voxel inside if each,
+    times (i, j, k, 1), is positive."""
+    (fx, fy, cx, cy), (height, width), (right, down, ahead) = scan.lens, scan.depth.shape, scan.rotation.T
+    low, high, planes = scan.position.copy(), scan.position.copy(), np.empty((5, 4))
+    for axis in range(3):
+        for u, v in ((0, 0), (width, 0), (0, height), (width, height)):
+            corner = scan.position[axis] + reach * (
+                right[axis] * (u - cx) / fx + down[axis] * (v - cy) / fy + ahead[axis]
+            )
+            low[axis], high[axis] = min(low[axis], corner), max(high[axis], corner)
+        x, y, z = right[axis] * fx, down[axis] * fy, ahead[axis]
+        planes[:, axis] = x + cx * z, (width - cx) * z - x, y + cy * z, (height - cy) * z - y, -z
+    for n in range(5):
+        planes[n, 3] = reach if n == 4 else 0.0
+        for axis in range(3):
+            planes[n, 3] += planes[n, axis] * (SIDE / 2 - scan.position[axis]) + abs(planes[n, axis]) * (_HALF + 0.01)
+            planes[n, axis] = planes[n, axis] * SIDE or 1e-12
+    return np.floor(low / SIDE).astype(np.int64), np.floor(high / SIDE).astype(np.int64) + 1, planes
 
 
 @inline

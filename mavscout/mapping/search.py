@@ -1,10 +1,13 @@
 """Asking a map a question, in words or with a picture."""
 
+from collections.abc import Callable
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mavscout.core.arrays import grown
+from mavscout.mapping.album import Album
 from mavscout.mapping.finding import Finding
 from mavscout.mapping.looks import Crops, Look, best_looks, seen_together
 from mavscout.mapping.map import Map
@@ -51,29 +54,30 @@ class Search:
 
     def findings(self) -> list[Finding]:
         """Best first."""
-        if not self.query.is_place:
-            return sorted(self._objects(), key=lambda finding: -finding.score)
-        found = places(self.map, self._similarities(), shows_a_place(self._odds()), self.map.perception.threshold)
-        return [Finding(self.query.text, *place, window=np.array([0, 0, 1, 1])) for place in found]
+        return self.inquire()()
 
-    def _objects(self) -> list[Finding]:
+    def inquire(self) -> Callable[[], list[Finding]]:
+        """Read the map now. The rest of `findings`, which may need the model, can run later and in any thread."""
+        map, threshold = self.map, self.map.perception.threshold
+        if not self.query.is_place:
+            return partial(self._objects, candidates(map, self._similarities(), threshold), Album(map))
+        found = places(map, self._similarities(), shows_a_place(self._odds()), threshold)
+        return lambda: [Finding(self.query.text, *place, window=np.array([0, 0, 1, 1])) for place in found]
+
+    def _objects(self, candidates: list[Candidate], album: Album) -> list[Finding]:
         """Take the candidates from the weightiest: each is a part of an object found already, or gets its own look."""
         threshold = self.map.perception.threshold
         found: list[tuple[Candidate, Look, float]] = []
-        for candidate in candidates(self.map, self._similarities(), threshold):
-            if any(self._is_part(candidate, whole) for whole, _, _ in found):
+        for candidate in candidates:
+            if any(_is_part(album, candidate, whole) for whole, _, _ in found):
                 continue
-            looks = best_looks(self.map, candidate, _LOOKS)
+            looks = best_looks(album, candidate, _LOOKS)
             if looks and (score := self._score(candidate, looks)) >= threshold:
                 found.append((candidate, self._clearest(looks), score))
         return [
             Finding(self.query.text, whole.position, whole.box, score, look.keyframe, look.window)
-            for whole, look, score in found
+            for whole, look, score in sorted(found, key=lambda entry: -entry[2])
         ]
-
-    def _is_part(self, part: Candidate, whole: Candidate) -> bool:
-        near = whole.box.distance(part.points).min() <= _TOUCHING and whole.box.distance(part.position) <= 2 * _TOUCHING
-        return bool(near) and seen_together(self.map, whole, part)
 
     def _score(self, candidate: Candidate, looks: list[Look]) -> float:
         """The geometric mean of the segments' vote and the crops'."""
@@ -111,3 +115,9 @@ class Search:
             segments["updates"][stale] + 1,
         )
         return odds[:count]
+
+
+def _is_part(album: Album, part: Candidate, whole: Candidate) -> bool:
+    box = whole.box
+    near = box.distance(part.position) <= 2 * _TOUCHING and box.distance(part.points).min() <= _TOUCHING
+    return bool(near) and seen_together(album, whole, part)

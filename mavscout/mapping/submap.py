@@ -1,6 +1,7 @@
 """A submap: a volume that hangs on a keyframe's pose, and moves with it."""
 
 import io
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from mavscout.core.archive import read_archive, write_archive
 from mavscout.core.cells import cell_keys
 from mavscout.core.pose import Pose
 from mavscout.mapping.footprint import CUBE, Footprint, footprint_of
+from mavscout.mapping.merging import merge
 from mavscout.mapping.volume import Volume
 
 
@@ -20,6 +22,8 @@ class Submap:
         """Of the frame that is its anchor (s)."""
         self.T_submap_anchor = T_submap_anchor
         self.T_world_submap = Pose()
+        self.blocks = 0
+        """How many it was sealed with; 0 if it was loaded, or another has absorbed them."""
         self._volume: Volume | None = Volume(voxel)
         self._sealed: tuple[bytes, Footprint] | None = None
         self._live: tuple[int, Footprint] | None = None
@@ -60,10 +64,23 @@ class Submap:
         """The volume packed, at about a tenth of its size, and its footprint."""
         if self._sealed is not None:
             return self._sealed
-        packed = io.BytesIO()
-        write_archive(packed, self.volume.arrays())
-        return packed.getvalue(), self.footprint
+        return _packed(self.volume), self.footprint
 
     def seal(self, contents: tuple[bytes, Footprint] | None = None) -> None:
         """Take no more frames, and keep only the packed form: its own, or one that was saved."""
-        self._sealed, self._volume = contents or self.contents(), None
+        self.blocks = self.blocks if self._volume is None else len(self._volume)
+        self._sealed, self._volume, self._live = contents or self.contents(), None, None
+
+    def absorb(self, others: Sequence["Submap"], max_weight: int) -> None:
+        """Take over their voxels, where they hang now. Each keeps its own segments and keyframes."""
+        volume, T_submap_world = self.volume, self.T_world_submap.inverse()
+        for other in others:
+            merge(volume, other.volume, T_submap_world @ other.T_world_submap, max_weight)
+            other.blocks, other._sealed = 0, (_packed(Volume(self.voxel)), other.footprint)
+        self.blocks, self._sealed = len(volume), (_packed(volume), self.footprint)
+
+
+def _packed(volume: Volume) -> bytes:
+    packed = io.BytesIO()
+    write_archive(packed, volume.arrays())
+    return packed.getvalue()

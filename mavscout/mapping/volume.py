@@ -88,7 +88,7 @@ class Volume:
                 larger = {name: grown(getattr(self.blocks, name)[:used], size) for name in names}
                 self.blocks = self.blocks._replace(**larger)
         if len(self.blocks.table) < 2 * len(self.blocks.coords):
-            self.blocks = self.blocks._replace(table=_hashed(self.coords, 2 << len(self.blocks.coords).bit_length()))
+            self.blocks = self.blocks._replace(table=hashed(self.coords, len(self.blocks.coords)))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The rows in use, which `from_arrays` takes."""
@@ -126,32 +126,32 @@ def within(x: int, y: int, z: int) -> int:
 
 
 @inline
-def _slot(table: np.ndarray, key: int) -> int:
+def slot(table: np.ndarray, key: int) -> int:
     """Where `key` is, or else where it belongs (open addressing)."""
     mask = len(table) - 1
-    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(36)) & mask
-    while table[slot, 0] != key and table[slot, 0] >= 0:
-        slot = (slot + 1) & mask
-    return int(slot)
+    at = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(36)) & mask
+    while table[at, 0] != key and table[at, 0] >= 0:
+        at = (at + 1) & mask
+    return int(at)
 
 
 @inline
 def find(table: np.ndarray, x: int, y: int, z: int) -> int:
     """A block's row, or -1."""
-    return table[_slot(table, pack(x, y, z)), 1]
+    return table[slot(table, pack(x, y, z)), 1]
 
 
 @inline
 def claim(blocks: Blocks, x: int, y: int, z: int) -> int:
     """A block's row, added if need be."""
     key = pack(x, y, z)
-    slot = _slot(blocks.table, key)
-    if blocks.table[slot, 1] < 0:
+    at = slot(blocks.table, key)
+    if blocks.table[at, 1] < 0:
         row = blocks.counts[0]
         blocks.counts[0] += 1
-        blocks.table[slot, 0], blocks.table[slot, 1] = key, row
+        blocks.table[at, 0], blocks.table[at, 1] = key, row
         blocks.coords[row, 0], blocks.coords[row, 1], blocks.coords[row, 2], blocks.skins[row] = x, y, z, -1
-    return blocks.table[slot, 1]
+    return blocks.table[at, 1]
 
 
 @inline
@@ -162,14 +162,33 @@ def claim_skin(blocks: Blocks, row: int) -> int:
     return blocks.skins[row]
 
 
+def hashed(coords: np.ndarray, room: int = 0) -> np.ndarray:
+    """A table that finds (n, 3) blocks, and has `room` for that many."""
+    return _hashed(coords, 2 << max(len(coords), room).bit_length())
+
+
 @kernel
 def _hashed(coords: np.ndarray, size: int) -> np.ndarray:
     table = np.full((size, 2), -1)
     for row in range(len(coords)):
         key = pack(coords[row, 0], coords[row, 1], coords[row, 2])
-        slot = _slot(table, key)
-        table[slot, 0], table[slot, 1] = key, row
+        at = slot(table, key)
+        table[at, 0], table[at, 1] = key, row
     return table
+
+
+@kernel
+def segments_near(blocks: Blocks, voxels: np.ndarray) -> np.ndarray:
+    """The id in each of (n, 3) voxels, or else in the first of its six neighbours that has one."""
+    table, skins, segments, ids = blocks.table, blocks.skins, blocks.segments, np.zeros(len(voxels), np.int32)
+    for n in range(len(voxels)):
+        for dx, dy, dz in ((0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (-1, 0, 0), (0, -1, 0), (0, 0, -1)):
+            x, y, z = voxels[n, 0] + dx, voxels[n, 1] + dy, voxels[n, 2] + dz
+            row = find(table, x >> 3, y >> 3, z >> 3)
+            if row >= 0 and skins[row] >= 0 and segments[skins[row], within(x, y, z)]:
+                ids[n] = segments[skins[row], within(x, y, z)]
+                break
+    return ids
 
 
 @kernel

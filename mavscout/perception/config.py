@@ -83,7 +83,9 @@ def load_models(config: PerceptionConfig) -> Models | None:
 
 
 def load_encoder(config: PerceptionConfig) -> Encoder:
-    return OracleEncoder() if config.mode == "oracle" else _clip(config.model, config.patches, config.precision == "fast")
+    return (
+        OracleEncoder() if config.mode == "oracle" else _clip(config.model, config.patches, config.precision == "fast")
+    )
 
 
 @lru_cache(maxsize=1)

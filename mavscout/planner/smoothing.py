@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mavscout.core.kernel import kernel
+from mavscout.core.kernel import inline, kernel, lean
 from mavscout.planner.space import COMFORT, Clearances, FlightSpace, nearest_obstacle
 
 _SPACING = 2.0
@@ -72,7 +72,7 @@ def _is_clear(space: Clearances, start: np.ndarray, end: np.ndarray) -> bool:
     return True
 
 
-@kernel
+@lean
 def _relax(space: Clearances, points: np.ndarray, rounds: int) -> None:
     """An elastic band: each point is drawn between its neighbours and pushed by the nearest obstacle.
 
@@ -83,7 +83,13 @@ def _relax(space: Clearances, points: np.ndarray, rounds: int) -> None:
         for n in range(1, len(points) - 1):
             gap, dx, dy, dz = nearest_obstacle(space, points[n, 0], points[n, 1], points[n, 2], comfort)
             push = 0.08 * (comfort - gap) / max(gap, 1.0) if round_ < rounds - round(_QUIET * rounds) else 0.0
-            x, y, z = (points[n - 1] + points[n] + points[n + 1]) / 3 + push * np.array((dx, dy, dz))
+            x, y, z = _mean(points, n, 0) + push * dx, _mean(points, n, 1) + push * dy, _mean(points, n, 2) + push * dz
+            moved = np.sqrt((x - points[n, 0]) ** 2 + (y - points[n, 1]) ** 2 + (z - points[n, 2]) ** 2)
             least = min(gap, space.needed)
-            if gap >= comfort or nearest_obstacle(space, x, y, z, least)[0] >= least:
+            if gap >= comfort or gap - moved >= least or nearest_obstacle(space, x, y, z, least)[0] >= least:
                 points[n, 0], points[n, 1], points[n, 2] = x, y, z
+
+
+@inline
+def _mean(points: np.ndarray, n: int, axis: int) -> float:
+    return (points[n - 1, axis] + points[n, axis] + points[n + 1, axis]) / 3

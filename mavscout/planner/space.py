@@ -11,9 +11,9 @@ import numpy as np
 
 from mavscout.core.camera import Camera
 from mavscout.core.cells import box_offsets
-from mavscout.core.kernel import inline, kernel
+from mavscout.core.kernel import inline, kernel, lean
 from mavscout.core.mesh import Box
-from mavscout.mapping.grid import FREE, UNKNOWN, Grid
+from mavscout.mapping.grid import FREE, LOW_BITS, UNKNOWN, Grid
 from mavscout.mapping.volume import SIDE
 
 COMFORT = 1.6
@@ -44,8 +44,10 @@ class Clearances(NamedTuple):
     """What kernels need to measure clearance. Positions are in voxels from the grid's corner."""
 
     passable: np.ndarray
+    words: np.ndarray
+    """The same memory, eight voxels to a word."""
     offsets: np.ndarray
-    """(n, 4): the voxels around one, nearest first, with their distances."""
+    """(n, 3): the columns around one, nearest first, with their distances."""
     needed: float
 
 
@@ -56,8 +58,9 @@ class FlightSpace:
         self._bubble = bubble
         radius = clearance / grid.voxel
         offsets = box_offsets(int(COMFORT * radius) + 2)
-        lengths = np.linalg.norm(offsets, axis=1)
-        self._offsets = np.column_stack([offsets, lengths])[np.argsort(lengths, kind="stable")]
+        level = offsets[offsets[:, 2] == 0, :2]
+        lengths = np.linalg.norm(level, axis=1)
+        self._offsets = np.column_stack([level, lengths])[np.argsort(lengths, kind="stable")]
         self._ball = offsets[np.linalg.norm(offsets - 0.5, axis=1) < radius]
         """From a voxel, to the far voxel of each node whose clearance it is in."""
         self.full = len(self._ball)
@@ -79,12 +82,14 @@ class FlightSpace:
             low, high = (bubble.centre + np.c_[[-1, 1]] * bubble.height / min(bubble.slope, 1)).astype(int) // SIDE
             changed[tuple(slice(max(a, 0), b + 1) for a, b in zip(low, high, strict=True))] = True
         bounds = self.to_voxels(np.array(self._bounds))
-        _recount(grid.states, np.argwhere(changed), bounds, bubble, self._ball, self._passable, self.counts)
+        _recount(grid.states, np.argwhere(changed).copy(), bounds, bubble, self._ball, self._passable, self.counts)
         self._clock = grid.clock
 
     @property
     def clearances(self) -> Clearances:
-        return Clearances(self._passable, self._offsets, self.clearance / self.grid.voxel)
+        return Clearances(
+            self._passable, self._passable.view(np.uint64), self._offsets, self.clearance / self.grid.voxel
+        )
 
     def to_voxels(self, points: np.ndarray) -> np.ndarray:
         return (points - self.grid.origin) / self.grid.voxel
@@ -145,24 +150,40 @@ def in_box(box: np.ndarray, x: float, y: float, z: float) -> bool:
     return box[0, 0] <= x <= box[1, 0] and box[0, 1] <= y <= box[1, 1] and box[0, 2] <= z <= box[1, 2]
 
 
-@kernel
+@lean
 def nearest_obstacle(
     space: Clearances, x: float, y: float, z: float, limit: float
 ) -> tuple[float, float, float, float]:
     """The distance to the nearest voxel that is not passable, up to `limit`, and the vector from it to the point."""
-    passable, offsets, _ = space
+    passable, words, offsets, _ = space
     best, away = limit, (0.0, 0.0, 0.0)
     for n in range(len(offsets)):
-        if offsets[n, 3] - 0.87 >= best:  # a point is within 0.87 of its own voxel's centre
+        if offsets[n, 2] - 0.71 >= best:  # seen from above, a point is within 0.71 of its own voxel's centre
             break
-        i, j, k = int(x) + int(offsets[n, 0]), int(y) + int(offsets[n, 1]), int(z) + int(offsets[n, 2])
-        inside = 0 <= i < passable.shape[0] and 0 <= j < passable.shape[1] and 0 <= k < passable.shape[2]
-        if not (inside and passable[i, j, k]):
-            dx, dy, dz = x - i - 0.5, y - j - 0.5, z - k - 0.5
-            distance = np.sqrt(dx * dx + dy * dy + dz * dz)
-            if distance < best:
-                best, away = distance, (dx, dy, dz)
+        i, j = int(x) + int(offsets[n, 0]), int(y) + int(offsets[n, 1])
+        dx, dy = x - i - 0.5, y - j - 0.5
+        reach = np.sqrt(max(best * best - dx * dx - dy * dy, 0.0))
+        first, last = int(np.ceil(z - 0.5 - reach)), int(np.floor(z - 0.5 + reach))
+        inside = (i >= 0) & (i < passable.shape[0]) & (j >= 0) & (j < passable.shape[1])
+        if inside and first >= 0 and last < passable.shape[2] and _all_set(words, i, j, first, last):
+            continue
+        for k in range(first, last + 1):
+            if not (inside and 0 <= k < passable.shape[2] and passable[i, j, k]):
+                dz = z - k - 0.5
+                distance = np.sqrt(dx * dx + dy * dy + dz * dz)
+                if distance < best:
+                    best, away = distance, (dx, dy, dz)
     return best, away[0], away[1], away[2]
+
+
+@inline
+def _all_set(words: np.ndarray, i: int, j: int, first: int, last: int) -> bool:
+    """In a column, from `first` to `last`, eight voxels at a time."""
+    missing = np.uint64(0)
+    for word in range(first >> 3, (last >> 3) + 1):
+        below, above = np.uint64(8 * max(first - 8 * word, 0)), np.uint64(8 * max(8 * word + 7 - last, 0))
+        missing |= LOW_BITS << below & LOW_BITS >> above & ~words[np.uint64(i), np.uint64(j), np.uint64(word)]
+    return bool(missing == 0)
 
 
 @kernel

@@ -77,7 +77,7 @@ class Witness:
         self._asked_at = dict.fromkeys(episode.mission.asked, episode.frame.time) | self._asked_at
 
     def moment(self, episode: Episode) -> Moment:
-        rows, findings = episode.recorder.scorer.curves, [finding for finding, _ in episode.recorder.findings]
+        rows, findings = episode.recorder.curves, [finding for finding, _ in episode.recorder.findings]
         answered = [query for query, time in self._asked_at.items() if time <= (rows[-1]["time"] or 0)]
         return Moment(
             map=self._twin_of(episode.map),
