@@ -65,6 +65,7 @@ class Flight:
         agent = load_agent(config.agent)(Briefing(mapper.map, asked, config.robot, scene.bounds, config.planning, rng))
         env.reset(seed=config.seed)
         self.map, self.status, positions, clearances, states = mapper.map, None, [], [], []
+        self.yaws = []
         while self.status is None:
             mapper.integrate(env.frame)
             command = agent.act(env.frame)
@@ -73,6 +74,7 @@ class Flight:
                 break
             _, _, collided, timed_out, info = env.step(command.to_action(config.robot))
             positions.append(env.frame.T_world_camera.position)
+            self.yaws.append(env.frame.T_world_body.yaw)
             clearances.append(info["clearance"])
             states.append(mapper.map.grid.state_at(positions[-1] + config.robot.radius * np.r_[np.eye(3), -np.eye(3)]))
             self.status = "collision" if collided else "timeout" if timed_out else None

@@ -14,7 +14,7 @@ from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.views import FrontierSampler, View, Viewer
 
 _PATIENCE, _GROWTH = 3, 1.02
-"""A wary agent looks again at this many dead ends in a row. The count starts afresh when the map grows by this factor."""
+"""A wary agent looks again at this many dead ends in a row. The count restarts when the map grows by this factor."""
 
 
 class FrontierAgent:

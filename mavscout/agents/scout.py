@@ -27,15 +27,13 @@ class ScoutAgent(FrontierAgent):
         self._config = briefing.planner.scout
         self._tourer = Tourer(self.pilot, self._config, briefing.bounds, briefing.rng)
         self._next_plan, self._is_touring, self._has_left = 0.0, False, False
-        self._corrections = len(briefing.map.corrections)
 
     def act(self, frame: Frame) -> Command | Stop:
         pilot = self.pilot
         self.observe(frame)
         self._tourer.appraiser.remember(frame.T_world_body)
-        for T_new_old in self.briefing.map.corrections[self._corrections :]:
+        for T_new_old in pilot.corrections:
             self._tourer.correct(T_new_old)
-            self._corrections += 1
         is_due = frame.time >= self._next_plan - 1e-9 or not pilot.busy or (pilot.is_braking and self._is_touring)
         if is_due and not (pilot.is_waiting or self.is_retreating):
             self._is_touring = self._plan()

@@ -1,5 +1,6 @@
 """The command line. Commands import the library only when they run, which keeps `--help` instant."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -43,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2 and one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a query may have letters that the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # at the default, searching torch's objects for cycles takes a fifth of the start-up
     try:
         sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False) or 0)
     except (InputError, OSError, typer.TyperException) as error:

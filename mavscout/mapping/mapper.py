@@ -37,7 +37,7 @@ class Mapper:
             self.map, earlier.config, earlier.perception = earlier, config, perception
             if earlier.memory is not None:
                 earlier.memory.restart_clock()
-        self._selector = KeyframeSelector(perception.keyframes, self.map.segments_at if self.encoder else None)
+        self._selector = KeyframeSelector(perception.keyframes)
         self._first = len(self.map.submaps)
         self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
         self._pending: deque[tuple[float, Future[Description]]] = deque()

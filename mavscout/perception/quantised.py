@@ -13,6 +13,8 @@ from torch import Tensor, nn
 
 from mavscout.core.kernel import inline, kernel, lean
 
+_ROWS_AT_ONCE = 128
+"""Of weights, which then stay in the cache while they are converted."""
 f32 = np.float32
 
 
@@ -22,10 +24,11 @@ def can_quantise(blocks: nn.Sequential) -> bool:
 
 
 def _is_plain(block: Any) -> bool:
-    if type(block) is not Block or "GELU" not in type(block.mlp.act).__name__:
+    if type(block) is not Block or type(block.mlp.act).__name__ not in ("GELU", "GELUTanh"):
         return False
     extras = block.ls1, block.ls2, block.attn.q_norm, block.attn.norm, block.mlp.norm
-    return all(isinstance(extra, nn.Identity) for extra in extras) and isinstance(block.norm1, nn.LayerNorm)
+    is_usual = isinstance(block.norm1, nn.LayerNorm) and block.attn.qkv.bias is not None
+    return is_usual and all(isinstance(extra, nn.Identity) for extra in extras)
 
 
 class QuantisedBlocks(nn.Module):
@@ -61,11 +64,15 @@ class _Block:
 class _Linear:
     def __init__(self, linear: nn.Linear, norm: nn.LayerNorm | None = None) -> None:
         """The gain and the bias of a `norm` before it are folded in."""
-        weights, bias = linear.weight.float(), linear.bias.float()
-        if norm is not None:
-            weights, bias = weights * norm.weight.float(), bias + weights @ norm.bias.float()
-        whole, self._scales = _quantise(weights.numpy())
-        self._weights, self._bias = torch.from_numpy(whole).T.contiguous(), bias.numpy()
+        self._weights = torch.empty(linear.in_features, linear.out_features, dtype=torch.int8)
+        self._scales, self._bias = np.empty(linear.out_features, f32), linear.bias.float().numpy().copy()
+        for first in range(0, linear.out_features, _ROWS_AT_ONCE):
+            weights = linear.weight[rows := slice(first, first + _ROWS_AT_ONCE)].float()
+            if norm is not None:
+                self._bias[rows] += (weights @ norm.bias.float()).numpy()
+                weights = weights * norm.weight.float()
+            whole, self._scales[rows] = _quantise(weights.numpy())
+            self._weights.numpy()[:, rows] = whole.T
 
     def __call__(self, tokens: Tensor, activate: bool = False) -> Tensor:
         whole, scales = _quantise(tokens.contiguous().numpy())

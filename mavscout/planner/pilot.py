@@ -44,6 +44,8 @@ class Pilot:
     """Call `observe` and `command` at each frame, and `fly` when it is no longer `busy`, or `onward` at any time."""
 
     space: FlightSpace
+    corrections: list[Pose]
+    """The map's since the frame before: what else was planned must move by them too."""
 
     def __init__(self, map: Map, robot: Robot, config: PlannerConfig, bounds: Box | None) -> None:
         self._map, self._config, self._bounds, self.is_wary = map, config, bounds, bool(config.wary)
@@ -53,7 +55,7 @@ class Pilot:
         """The rate of the trajectory's clock, which a wary pilot slows until it is looking along the path."""
         self._delay = math.ceil(config.delay / robot.step_time - 1e-9) * robot.step_time
         self._velocity, self._yaw_rate, self.is_braking = np.zeros(3), 0.0, False
-        self.time, self._corrections = -np.inf, len(map.corrections)
+        self.time, self._corrected = -np.inf, len(map.corrections)
         self.trail: list[np.ndarray] = []
         """Where it was at each frame."""
         self._start: Start | None = None
@@ -86,9 +88,9 @@ class Pilot:
         if is_first:
             self._take_off()
         self._started += (1 - self._pace) * self.robot.step_time
-        for T_new_old in self._map.corrections[self._corrections :]:
+        self.corrections, self._corrected = self._map.corrections[self._corrected :], len(self._map.corrections)
+        for T_new_old in self.corrections:
             self._correct(T_new_old)
-        self._corrections = len(self._map.corrections)
         self.trail.append(T_world_body.position)
         if self.is_wary:
             ground_passers(self._map.volume, self.robot.camera.model, T_world_body @ T_BODY_CAMERA)
@@ -191,9 +193,9 @@ class Pilot:
 
     def _turn(self) -> float:
         """What remains of it."""
-        heading = self._headings[0][1] if self._headings else self._course or self._yaw
+        heading = self._headings[0][1] if self._headings else self._yaw
         if (course := self._course) is not None:
-            most = wariness.glance(self.robot)
+            most = wariness.glance(self.robot) if self._headings else 0.0
             heading = course + float(np.clip(wrap(heading - course), -most, most))
         return float(wrap(heading - self._yaw))
 

@@ -157,23 +157,28 @@ def nearest_obstacle(
     """The distance to the nearest voxel that is not passable, up to `limit`, and the vector from it to the point."""
     passable, words, offsets, _ = space
     best, away = limit, (0.0, 0.0, 0.0)
+    first, last = _heights(z, best)
     for n in range(len(offsets)):
         if offsets[n, 2] - 0.71 >= best:  # seen from above, a point is within 0.71 of its own voxel's centre
             break
         i, j = int(x) + int(offsets[n, 0]), int(y) + int(offsets[n, 1])
-        dx, dy = x - i - 0.5, y - j - 0.5
-        reach = np.sqrt(max(best * best - dx * dx - dy * dy, 0.0))
-        first, last = int(np.ceil(z - 0.5 - reach)), int(np.floor(z - 0.5 + reach))
         inside = (i >= 0) & (i < passable.shape[0]) & (j >= 0) & (j < passable.shape[1])
         if inside and first >= 0 and last < passable.shape[2] and _all_set(words, i, j, first, last):
             continue
         for k in range(first, last + 1):
             if not (inside and 0 <= k < passable.shape[2] and passable[i, j, k]):
-                dz = z - k - 0.5
+                dx, dy, dz = x - i - 0.5, y - j - 0.5, z - k - 0.5
                 distance = np.sqrt(dx * dx + dy * dy + dz * dz)
                 if distance < best:
                     best, away = distance, (dx, dy, dz)
+        first, last = _heights(z, best)
     return best, away[0], away[1], away[2]
+
+
+@inline
+def _heights(z: float, reach: float) -> tuple[int, int]:
+    """The first and the last voxel of a column that can be nearer than `reach`."""
+    return int(np.floor(z - 0.5 - reach)) + 1, int(np.ceil(z - 0.5 + reach)) - 1
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from mavscout.agents.findanything import suppress
+from mavscout.core.pose import wrap
 from mavscout.mapping.grid import FREE
 from mavscout.scenarios.scene import Start
 from tests.scenarios.buildings import scene_of, shell
@@ -122,3 +123,13 @@ def test_a_planning_delay_is_charged_to_the_flight(fly, flight):
     assert late.clearances.min() > 0.05
     leaves = [np.argmax(np.linalg.norm(f.positions - f.positions[0], axis=1) > 0.05) for f in (flight, late)]
     assert leaves[1] - leaves[0] >= 4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_among_people_it_looks_where_it_flies_and_gets_through_the_door(fly, seed):
+    flight = fly(two_rooms(doorway=1.0), movers={"people": 1}, seed=seed, duration=60)
+    assert flight.status in ("timeout", "complete")
+    assert flight.positions[:, 0].max() > 3.5
+    x, y, _ = np.diff(flight.positions, axis=0).T / 0.2
+    assert np.hypot(x, y).max() < 0.9
+    assert np.abs(wrap(np.arctan2(y, x) - flight.yaws[1:]))[np.hypot(x, y) > 0.5].max() < np.pi / 4

@@ -10,8 +10,9 @@ from mavscout.perception.regions import measure_regions
 from mavscout.perception.sam import flatten_masks
 from mavscout.perception.segmenter import GraphSegmenter, SegmenterConfig
 from tests.scenarios.buildings import room
-from tests.views import CAMERA, view
+from tests.views import CAMERA, two_rooms, view
 
+CRATE = (2, 2, 0), (2.5, 2.5, 0.8)
 FRAME = view(room(), (2, 2.4, 1.5))
 
 
@@ -37,10 +38,12 @@ def test_geometry_knows_wall_floor_and_ceiling_from_furniture():
     assert sure[FRAME.labels.instances == 3].mean() < 0.1
 
 
-def test_a_keyframe_takes_both_motion_and_novelty():
-    selector = KeyframeSelector(KeyframeConfig())
-    poses = [(0.0, 0), (0.1, 1), (2.0, 2), (0.0, 3), (0.0, 500), (0.0, 700)]
-    assert [selector.accepts(view(room(), (3, 2, 1.5), yaw, time)) for yaw, time in poses] == [1, 0, 1, 0, 1, 1]
+def test_a_keyframe_takes_both_motion_and_novelty_and_an_old_view_is_new_once_it_has_changed():
+    selector, empty, furnished = KeyframeSelector(KeyframeConfig()), two_rooms(), two_rooms(crate=CRATE)
+    shots = [(empty, 0.0, 0), (empty, 0.1, 1), (empty, 2.0, 2), (empty, 0.0, 3), (empty, 0.1, 500)]
+    shots += [(furnished, 0.1, 501), (furnished, 0.1, 700), (empty, 0.0, 900)]
+    taken = [selector.accepts(view(scene, (0.5, 1.5, 1.2), yaw, time)) for scene, yaw, time in shots]
+    assert taken == [1, 0, 1, 0, 0, 1, 0, 1]
     assert not selector.accepts(replace(FRAME, depth=FRAME.depth * np.nan))
 
 

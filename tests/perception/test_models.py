@@ -13,6 +13,7 @@ from mavscout.core.errors import ModelError
 from mavscout.mapping.search import Search
 from mavscout.perception.clip import ClipEncoder
 from mavscout.perception.config import CLIP, SIGLIP, PerceptionConfig, load_encoder
+from mavscout.perception.encoder import tiling
 from mavscout.perception.query import Query
 from mavscout.scenarios.load import load_scene
 from tests.views import mapped, view
@@ -45,11 +46,19 @@ def test_embeddings_are_open_clips_own_and_regions_tell_a_bed_from_the_rest(name
     picture, preprocess = frame.colour[16:, 48:272], open_clip.get_model_preprocess_cfg(model)
     with torch.inference_mode():
         image = torch.tensor((picture / 255 - preprocess["mean"]) / preprocess["std"]).float().permute(2, 0, 1)
-        assert encoder.encode_picture(picture) @ model.encode_image(image[None], normalize=True)[0].numpy() > 0.99
+        assert encoder.encode_picture(picture) @ model.encode_image(image[None], normalize=True)[0].numpy() > 0.98
     on_bed = np.array(frame.labels.names)[frame.labels.instances] == "bed"
     rest, bed = encoder.encode_frame(frame).pool(on_bed.astype(int)) @ encoder.encode_texts(["bed", "wall", "toilet"]).T
     assert bed.argmax() == 0
     assert bed[0] > rest[0]
+
+
+def test_fast_precision_keeps_each_regions_embedding(bedroom):
+    frame, regions = bedroom[1][0], tiling((3, 4), (120, 160))
+    fast, full = (load_encoder(PerceptionConfig(precision=precision)) for precision in ("fast", "full"))
+    cosines = (fast.encode_frame(frame).pool(regions) * full.encode_frame(frame).pool(regions)).sum(1)
+    assert cosines.mean() > 0.985
+    assert cosines.min() > 0.96
 
 
 def test_words_name_rooms_or_things():

@@ -101,3 +101,10 @@ def test_a_direction_viewed_from_nearby_gives_no_gain():
     backward = np.abs(YAWS).argmax()
     assert gain.by_yaw(grid, np.array([1.3, 1.3, 1.3]))[backward] == 0
     assert gain.by_yaw(grid, np.array([1.8, 1.3, 1.3]))[backward] > 1
+
+
+def test_clearances_are_the_distances_to_the_nearest_voxel_that_is_not_free(space):
+    rng, passable = np.random.default_rng(0), space.clearances.passable
+    points = space.to_world(rng.choice(np.argwhere(passable), 500) + rng.uniform(-2, 3, (500, 3)))
+    true = KDTree(space.to_world(np.argwhere(~passable) + 0.5)).query(points)[0]
+    np.testing.assert_allclose(space.clearance_at(points), np.minimum(true, space.clearance), atol=1e-9)

@@ -106,9 +106,8 @@ def test_the_search_finds_the_best_of_all_orders(seed):
     lengths = (UNIT * np.linalg.norm(places[:, None] - places, axis=2) + 8 * (1 - np.eye(count + 1))).astype(np.int16)
     worths, regions = rng.uniform(1, 3, count).astype(np.float32), np.zeros((60, 60, 60), np.int16)
     hops = np.full(lengths.shape, -1, np.int16)
-    problem = Problem(
-        sights, worths, places, regions, lengths, lengths, hops, count, 0.0, np.zeros(3), 0.0, 0.02, 0.5, 1.0, 30.0, 20
-    )
+    start, limits = (count, 0.0, np.zeros(3), 0.0), (0.02, 0.5, 1.0, 30.0, 20, float(YAWS))
+    problem = Problem(sights, worths, places, regions, lengths, lengths, hops, *start, *limits)
     views = np.arange(count) * YAWS + yaws
     flown = [
         best_tour(problem, views, np.column_stack([order, yaws[list(order)]]), 0, rng).states[-1]
