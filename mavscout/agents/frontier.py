@@ -79,7 +79,7 @@ class FrontierAgent:
         return self.pilot.command()
 
     def _is_patient(self) -> bool:
-        known = np.count_nonzero(self.briefing.map.grid.states)
+        known = int(np.count_nonzero(self.briefing.map.grid.states))
         if known > _GROWTH * self._known:
             self._known, self._dead_ends = known, 0
         self._dead_ends += 1
