@@ -16,8 +16,8 @@ class NearestFrontier:
     ignores_query = True  # so a sweep flies it once, and scores it for every query
 
     def __init__(self, briefing):
-        self.robot, self.samples = briefing.robot, briefing.options.get("samples", 30)
         self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
+        self.robot, self.samples = self.pilot.robot, briefing.options.get("samples", 30)
         self.gain = Gain(briefing.robot.camera.model, briefing.bounds)
         self.frontiers = FrontierSampler(briefing.planner.least_gain, briefing.rng)
 

@@ -24,10 +24,10 @@ def can_quantise(blocks: nn.Sequential) -> bool:
 
 
 def _is_plain(block: Any) -> bool:
-    if block.__class__ != Block or type(block.mlp.act).__name__ not in ("GELU", "GELUTanh"):
+    if type(block) is not Block or type(block.mlp.act).__name__ not in ("GELU", "GELUTanh"):
         return False
     extras = block.ls1, block.ls2, block.attn.q_norm, block.attn.norm, block.mlp.norm
-    is_usual = isinstance(block.norm1, nn.LayerNorm) and block.attn.qkv.bias is not None
+    is_usual = isinstance(block.norm1, nn.LayerNorm) and "bias" in dict(block.attn.qkv.named_parameters())
     return is_usual and all(isinstance(extra, nn.Identity) for extra in extras)
 
 
