@@ -72,7 +72,7 @@ class Query:
 
         Both are 0 for a query that belongs nowhere in particular.
         """
-        return (odds @ self._places).T / (odds @ (_KINDS != _THINGS).astype(np.float32))
+        return _among_places(odds, self._places)
 
     def similarity(self, cosines: np.ndarray, odds: np.ndarray) -> np.ndarray:
         """The query's probability against its rivals, given embeddings' cosines with it and their `word_odds`."""
@@ -93,7 +93,12 @@ class Query:
 
 def shows_a_place(odds: np.ndarray) -> np.ndarray:
     """From `word_odds`: the probability that each embedding tells of some place, and is not a bare wall or ceiling."""
-    return (odds @ (_KINDS == _PLACES).astype(np.float32)) / (odds @ (_KINDS != _THINGS).astype(np.float32))
+    return _among_places(odds, (_KINDS == _PLACES).astype(np.float32))
+
+
+def _among_places(odds: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The probability of the weighted words, when places and blanks are all that there is."""
+    return (odds @ weights).T / (odds @ (_KINDS != _THINGS).astype(np.float32))
 
 
 def _exp(logits: np.ndarray) -> np.ndarray:

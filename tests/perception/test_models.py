@@ -61,6 +61,16 @@ def test_fast_precision_keeps_each_regions_embedding(bedroom):
     assert cosines.min() > 0.96
 
 
+def test_float16_as_on_cuda_does_not_overflow(bedroom, monkeypatch):
+    frame, regions = bedroom[1][0], tiling((2, 2), (120, 160))
+    usual = load_encoder(PerceptionConfig(patches=(6, 8), precision="full"))
+    monkeypatch.setattr("mavscout.perception.clip.prepare_torch", lambda: ("cpu", torch.float16))
+    monkeypatch.setattr("mavscout.perception.dense.can_quantise", lambda blocks: False)
+    half = ClipEncoder(SIGLIP, (6, 8))
+    assert (half.encode_frame(frame).pool(regions) * usual.encode_frame(frame).pool(regions)).sum(1).min() > 0.999
+    assert half.encode_texts(["bed"])[0] @ usual.encode_texts(["bed"])[0] > 0.999
+
+
 def test_words_name_rooms_or_things():
     encoder = load_encoder(PerceptionConfig())
     texts = "bathroom", "the kitchen", "hallway", "bed", "kitchen sink", "elephant"
