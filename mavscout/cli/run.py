@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from mavscout.cli.audience import Audience, Host, Port
 from mavscout.cli.options import ConfigFile, Force, Out, Scale, Settings, Target, Up, print_findings, print_table
-from mavscout.cli.view import Audience, Host, Port
 
 if TYPE_CHECKING:
     from mavscout.episode import Episode

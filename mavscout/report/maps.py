@@ -14,7 +14,7 @@ from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import GAMMA, Instance, Material, Part, Scene
 
 _WIDTH, _MOST_HEIGHT = 900, 720
-_CUT = 1.9
+CUT = 1.9
 """Above the floor (m)."""
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 _INK, _PATH, _MARK, _WHITE = (40, 44, 52), (20, 105, 230), (225, 40, 70), (255, 255, 255)
@@ -54,7 +54,7 @@ def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, o
     The vertices' `colours` come apart from the mesh, so that all pictures of it share what it has worked out.
     """
     heights = np.maximum.reduce(mesh.vertices[:, 2][mesh.faces.T])
-    if not len(shown := np.flatnonzero((heights > storey.low) & (heights < storey.floor + _CUT))):
+    if not len(shown := np.flatnonzero((heights > storey.low) & (heights < storey.floor + CUT))):
         return None
     corners = mesh.vertices.take(mesh.faces[shown, 0], axis=0)
     camera, T_world_camera = _framing(corners, oblique)
@@ -70,7 +70,7 @@ def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, o
         return camera.project(T_world_camera.inverse().apply(points)).round().astype(np.int32)
 
     if not oblique:  # walls are edge on from above, so their tops are inked
-        for corner in pixels(corners[corners[:, 2] > storey.floor + _CUT - 0.1]).tolist():
+        for corner in pixels(corners[corners[:, 2] > storey.floor + CUT - 0.1]).tolist():
             cv2.circle(image, corner, 2, _INK, -1, cv2.LINE_AA)
     on_path, on_marks = ((points[:, 2] > storey.low) & (points[:, 2] <= storey.high) for points in overlay)
     _draw_path(image, pixels(overlay.path), on_path)

@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.mesh import Box, Mesh
-from mavscout.report.maps import Storey
+from mavscout.report.maps import CUT, Storey
 
-_CUT = 1.9
-"""Above the floor (m)."""
 _HEADROOM = 2.7
 """A drone that is higher above its floor than this (m) is on its way to a storey that is not known yet."""
 _STEADY = 0.16
@@ -23,7 +21,7 @@ class Band(NamedTuple):
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Which of (n, 3) points belong to the storey. Those between the cut and the ceiling do."""
-        return (points[:, 2] >= self.low) & (points[:, 2] <= self.high + _HEADROOM - _CUT)
+        return (points[:, 2] >= self.low) & (points[:, 2] <= self.high + _HEADROOM - CUT)
 
     def within(self, box: Box) -> Box:
         return Box(*(np.append(corner[:2], np.clip(corner[2], *self)) for corner in box))
@@ -53,7 +51,7 @@ def cut_away(mesh: Mesh, normals: np.ndarray, band: Band) -> Mesh:
 
 
 def band_of(storey: Storey, earlier: Band = WHOLE) -> Band:
-    band = Band(float(storey.low), float(storey.floor) + _CUT)
+    band = Band(float(storey.low), float(storey.floor) + CUT)
     return earlier if np.allclose(band, earlier, rtol=0, atol=_STEADY) else band
 
 
