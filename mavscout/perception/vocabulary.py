@@ -9,10 +9,10 @@ from mavscout.perception.encoder import Encoder
 
 _THINGS = """
 object, things, stuff, texture, wall, floor, ceiling, wooden floor, tiled floor, tiled wall, brick wall, carpet, rug,
-door, door frame, window, curtain, blinds, stairs, railing, column, beam, pipe, radiator, air vent, light switch,
-bed, pillow, crib, sofa, armchair, chair, office chair, stool, bench, table, coffee table, desk, bedside table,
-wardrobe, chest of drawers, cabinet, kitchen cabinet, countertop, shelf, bookcase, locker, fireplace, piano,
-toilet, sink, bathtub, shower, faucet, towel, mirror, refrigerator, stove, oven, microwave, dishwasher, range hood,
+door, door frame, window, curtain, blinds, stairs, railing, column, beam, pipe, radiator, air vent, light switch, bed,
+bunk bed, pillow, crib, sofa, armchair, chair, office chair, stool, bench, table, coffee table, desk, bedside table,
+wardrobe, chest of drawers, cabinet, kitchen cabinet, countertop, shelf, bookcase, locker, fireplace, piano, toilet,
+sink, bathtub, shower, faucet, towel, mirror, refrigerator, stove, oven, microwave, dishwasher, range hood,
 washing machine, coffee machine, kettle, water cooler, vending machine, fan, lamp, ceiling light, television, monitor,
 laptop, keyboard, computer mouse, printer, telephone, speaker, whiteboard, picture, poster, clock, sign, exit sign,
 fire extinguisher, plant, flowers, vase, book, paper, box, basket, trash can, bag, clothes, shoes, toy, ball, bottle,
