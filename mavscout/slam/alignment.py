@@ -26,6 +26,8 @@ _IDENTITY = np.eye(6)
 _DAMPING = _IDENTITY / 0.05**2
 _AGREES = 0.015
 """A surface agrees within this distance (m), and as much again for each metre of depth."""
+_FIRM = 1e4
+"""Information (1/m^2)."""
 
 
 class Alignment(NamedTuple):
@@ -44,6 +46,15 @@ class Alignment(NamedTuple):
     def holds(self, conflict: float, likeness: float = -1.0) -> bool:
         """Whether it rests on enough patches, with fewer conflicting ones for each and more likeness than this."""
         return self.agreeing >= ENOUGH and self.conflicting < conflict * self.agreeing and self.likeness > likeness
+
+    @property
+    def is_clear(self) -> bool:
+        return self.holds(conflict=0.05, likeness=0.7)
+
+    @property
+    def is_firm(self) -> bool:
+        """Clear, and free in no direction: one blank wall fits another."""
+        return self.is_clear and bool(np.linalg.eigvalsh(self.information)[0] > _FIRM)
 
 
 def align(points: Points, pyramid: Pyramid, T_keyframe_frame: Pose, coarsest: int = 3) -> Alignment:

@@ -8,7 +8,7 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.pose import Pose
 from mavscout.perception.encoder import unit
-from mavscout.slam.geometry import back_project
+from mavscout.slam.geometry import back_project, resect
 from mavscout.slam.images import Pyramid
 
 _COUNT, _CONTRAST, _PATCH = 400, 8, 19
@@ -52,17 +52,7 @@ def match(keyframe: Features, frame: Features) -> list[Pose]:
     if min(len(known), len(frame.pixels)) < _LEAST_INLIERS:
         return []
     pairs = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(keyframe.descriptors[known], frame.descriptors, 2)
-    good = np.array(
-        [(best.queryIdx, best.trainIdx) for best, other in pairs if best.distance < _RATIO * other.distance]
-    )
-    if len(good) < _LEAST_INLIERS:
-        return []
-    camera = frame.camera
-    lens = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    found, turn, shift, inliers = cv2.solvePnPRansac(
-        keyframe.points[known[good[:, 0]]], frame.pixels[good[:, 1]], lens, np.zeros(4),
-        iterationsCount=200, reprojectionError=_TOLERANCE, flags=cv2.SOLVEPNP_AP3P,
-    )  # fmt: skip
-    if not (found and len(inliers) >= _LEAST_INLIERS and np.isfinite([turn, shift]).all()):
-        return []
-    return [Pose(cv2.Rodrigues(turn)[0], shift[:, 0]).inverse()]
+    good = [(best.queryIdx, best.trainIdx) for best, other in pairs if best.distance < _RATIO * other.distance]
+    own, theirs = np.array(good, int).reshape(-1, 2).T
+    pose = resect(frame.camera, keyframe.points[known[own]], frame.pixels[theirs], _TOLERANCE, _LEAST_INLIERS)
+    return [pose] if pose else []

@@ -52,6 +52,19 @@ def back_project(camera: Camera, pixels: np.ndarray, depths: np.ndarray) -> np.n
     return np.column_stack([rays * depths[:, None], depths])
 
 
+def resect(camera: Camera, points: np.ndarray, pixels: np.ndarray, tolerance: float, least: float) -> Pose | None:
+    """The pose of a camera that sees (n, 3) points at these pixels, if at `least` so many agree within `tolerance`."""
+    if len(points) < least:
+        return None
+    lens = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    found, turn, shift, inliers = cv2.solvePnPRansac(
+        points, pixels, lens, np.zeros(4), iterationsCount=200, reprojectionError=tolerance, flags=cv2.SOLVEPNP_AP3P
+    )
+    if not (found and len(inliers) >= least and np.isfinite([turn, shift]).all()):
+        return None
+    return Pose(cv2.Rodrigues(turn)[0], shift[:, 0]).inverse()
+
+
 def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
     """Of a (3, 3) matrix, or of each in a stack."""
     left, _, right = np.linalg.svd(matrix)

@@ -1,11 +1,13 @@
 """The keyframes, and which earlier ones show the same place: judged by where they lie, and by how they look."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.frame import Shot
 from mavscout.core.pose import Pose
 from mavscout.slam.alignment import ENOUGH, Alignment, align
 from mavscout.slam.features import Features, match
@@ -23,10 +25,27 @@ _DRIFT, _DRIFT_SHARE = np.array([0.3, 0.1]), np.array([0.05, 0.01])
 _LEAST_IN_VIEW, _MOST_TURN = 0.3, 0.9
 """Of a keyframe that is worth aligning to: the share of it in view, and the angle (rad)."""
 _PROBES = 40
+_CROWD, _SHARED = 10, 0.5
+"""A view needs no more keyframes once so many earlier ones have this share of their surfaces in it."""
 _AWAITING = 64
 """So many keyframes keep their images, for the model's embeddings come late."""
 _BY_SKETCH, _BY_EMBEDDING, _WHEN_LOST = 1, 3, 5
 """How many of the most alike keyframes are tried."""
+
+
+class View:
+    """A shot's images, and what is worked out from them when it is first needed."""
+
+    def __init__(self, shot: Shot) -> None:
+        self.time, self.pyramid = shot.time, Pyramid.of(shot)
+
+    @cached_property
+    def points(self) -> Points:
+        return Points.of(self.pyramid)
+
+    @cached_property
+    def features(self) -> Features:
+        return Features.of(self.pyramid)
 
 
 class Keyframe(NamedTuple):
@@ -75,6 +94,15 @@ class Atlas:
         alike = self._sketches.alike(self.keyframes[number].features.sketch, number - RECENT)
         return near + self._verified(number, alike[:_BY_SKETCH], poses)
 
+    def duplicate(self, pyramid: Pyramid, pose: Pose, poses: list[Pose]) -> Match | None:
+        """For a view that many keyframes show already: a firm match with the best of them, if there is one."""
+        near, shares = self._shares(pyramid, pose, poses[:-RECENT])
+        if np.count_nonzero(shares > _SHARED) < _CROWD:
+            return None
+        best = int(near[shares.argmax()])
+        alignment = align(self.keyframes[best].points, pyramid, poses[best].inverse() @ pose, coarsest=2)
+        return (best, alignment) if is_same_place(alignment) and alignment.is_firm else None
+
     def recognise(self, number: int, embedding: np.ndarray, poses: list[Pose]) -> list[Match]:
         """For a keyframe whose embedding has just come."""
         alike = self._embeddings.alike(embedding, number - RECENT)
@@ -108,8 +136,17 @@ class Atlas:
 
     def _in_view(self, pyramid: Pyramid, poses: list[Pose]) -> list[int]:
         """Of the keyframes whose surfaces the last one should see: the oldest, the best old and the oldest recent."""
-        (depth, camera), pose = pyramid.inverse_depth, poses[-1]
-        rotations, positions = np.array([p.rotation for p in poses[:-1]]), np.array([p.position for p in poses[:-1]])
+        near, shares = self._shares(pyramid, poses[-1], poses[:-1])
+        near, shares = near[shares > _LEAST_IN_VIEW], shares[shares > _LEAST_IN_VIEW]
+        old = near < len(poses) - 1 - RECENT
+        best = near[old][np.argsort(-shares[old], kind="stable")]
+        return list(dict.fromkeys(np.r_[near[:1], best[:1], near[~old][:1]].tolist()))
+
+    def _shares(self, pyramid: Pyramid, pose: Pose, poses: list[Pose]) -> tuple[np.ndarray, np.ndarray]:
+        """The keyframes that are near a view and face its way, and the share of each one's surfaces that it shows."""
+        depth, camera = pyramid.inverse_depth
+        rotations = np.reshape([other.rotation for other in poses], (-1, 3, 3))
+        positions = np.reshape([other.position for other in poses], (-1, 3))
         facing = rotations[:, :, 2] @ pose.rotation[:, 2] > np.cos(_MOST_TURN)
         near = np.flatnonzero(facing & (np.linalg.norm(positions - pose.position, axis=1) < camera.far / 2))
         probes = np.array([self._probes[number] for number in near]).reshape(-1, _PROBES, 3)
@@ -117,11 +154,7 @@ class Atlas:
         seen = camera.sees(points)
         u, v = (camera.project(points[seen]) + 0.499).astype(int).T
         seen[seen] = np.abs(1 / depth[v, u] - points[seen, 2]) < _DRIFT[0]
-        shares = seen.reshape(-1, _PROBES).mean(1)
-        near, shares = near[shares > _LEAST_IN_VIEW], shares[shares > _LEAST_IN_VIEW]
-        old = near < len(poses) - 1 - RECENT
-        best = near[old][np.argsort(-shares[old], kind="stable")]
-        return list(dict.fromkeys(np.r_[near[:1], best[:1], near[~old][:1]].tolist()))
+        return near, seen.reshape(-1, _PROBES).mean(1)
 
 
 def is_same_place(alignment: Alignment) -> bool:

@@ -11,11 +11,10 @@ from mavscout.core.pose import Pose
 from mavscout.slam.alignment import ENOUGH, Alignment, align
 from mavscout.slam.config import InertialConfig
 from mavscout.slam.factors import Edge, State
-from mavscout.slam.features import Features, match
+from mavscout.slam.features import match
 from mavscout.slam.geometry import exp, log
-from mavscout.slam.images import Pyramid
 from mavscout.slam.inertial import Window, faulty_imu
-from mavscout.slam.loops import Keyframe
+from mavscout.slam.loops import Keyframe, View
 
 _MOST_CONFLICT = 0.5
 """People and doors move."""
@@ -25,8 +24,8 @@ _BORNE_OUT = np.full(6, 0.05)
 """How near the fused pose must come to the alignment (rad, m)..."""
 _JUDGED = 20
 """...in a quarter of this many frames, or the IMU is faulty."""
-_LEAST_MEASURED, _FIRM = 0.1, 1e4
-"""A share of the pixels; and information (1/m^2)."""
+_LEAST_MEASURED = 0.1
+"""A share of the pixels."""
 _LONGEST_GUESS = 0.5
 """s."""
 
@@ -40,7 +39,7 @@ class Step(NamedTuple):
 
 
 class Odometry(Protocol):
-    def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step: ...
+    def follow(self, shot: Shot, view: View, keyframe: Keyframe) -> Step: ...
 
     def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
         """Of the latest frame, which has this pose. Returns its state, and the IMU's preintegration up to it."""
@@ -53,16 +52,16 @@ class InertialOdometry:
         self._window, self._agreed, self._latest = Window(config, time, start), time, time
         self._borne_out = deque([False], _JUDGED)
 
-    def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step:
+    def follow(self, shot: Shot, view: View, keyframe: Keyframe) -> Step:
         self._latest, before = shot.time, self._window.T_keyframe_frame
         self._window.predict(shot)
-        alignment = align(keyframe.points, pyramid, self._window.T_keyframe_frame, coarsest=2)
-        comparable = keyframe.is_usable and np.isfinite(pyramid.inverse_depth.pixels).mean() > _LEAST_MEASURED
-        if comparable and not self._borne_out[-1] and not _is_firm(alignment):
-            others = (align(keyframe.points, pyramid, guess) for guess in _without_motion(before, pyramid, keyframe))
-            alignment = next(filter(_is_firm, others), alignment)
+        alignment = align(keyframe.points, view.pyramid, self._window.T_keyframe_frame, coarsest=2)
+        comparable = keyframe.is_usable and np.isfinite(view.pyramid.inverse_depth.pixels).mean() > _LEAST_MEASURED
+        if comparable and not self._borne_out[-1] and not alignment.is_firm:
+            others = (align(keyframe.points, view.pyramid, guess) for guess in _without_motion(before, view, keyframe))
+            alignment = next((other for other in others if other.is_firm), alignment)
         edges = [Edge.of(0, 1, alignment, inertial=True)] if alignment.holds(_MOST_CONFLICT) else []
-        self._window.correct(edges, insist=not any(list(self._borne_out)[-2:]) and _is_firm(alignment))
+        self._window.correct(edges, insist=not any(list(self._borne_out)[-2:]) and alignment.is_firm)
         pose = self._window.T_keyframe_frame
         if comparable:
             self._borne_out.append(any(edge.discord([State(Pose()), State(pose)], _BORNE_OUT) < 1 for edge in edges))
@@ -84,14 +83,14 @@ class VisualOdometry:
         self._time, self._pose, self._twist = time, Pose(), np.zeros(6)
         self._latest = time
 
-    def follow(self, shot: Shot, pyramid: Pyramid, keyframe: Keyframe) -> Step:
+    def follow(self, shot: Shot, view: View, keyframe: Keyframe) -> Step:
         span, self._latest, fits = shot.time - self._time, shot.time, []
-        for guess in self._guesses(span, pyramid, keyframe):
-            alignment = align(keyframe.points, pyramid, guess)
+        for guess in self._guesses(span, view, keyframe):
+            alignment = align(keyframe.points, view.pyramid, guess)
             is_recent = span <= _LONGEST_GUESS
             if alignment.holds(_MOST_CONFLICT, 0.4) or (is_recent and alignment.holds(0.02)):
                 fits.append(alignment)
-                if _is_clear(alignment):
+                if alignment.is_clear:
                     break
         if not fits:
             return Step(self._pose, None, False)
@@ -104,21 +103,12 @@ class VisualOdometry:
         self._time, self._pose = self._latest, Pose()
         return State(pose), None
 
-    def _guesses(self, span: float, pyramid: Pyramid, keyframe: Keyframe) -> Iterator[Pose]:
+    def _guesses(self, span: float, view: View, keyframe: Keyframe) -> Iterator[Pose]:
         if span <= _LONGEST_GUESS:
             yield self._pose @ exp(span * self._twist)
-        yield from _without_motion(self._pose, pyramid, keyframe)
+        yield from _without_motion(self._pose, view, keyframe)
 
 
-def _without_motion(last: Pose, pyramid: Pyramid, keyframe: Keyframe) -> Iterator[Pose]:
+def _without_motion(last: Pose, view: View, keyframe: Keyframe) -> Iterator[Pose]:
     yield last
-    yield from match(keyframe.features, Features.of(pyramid))
-
-
-def _is_clear(alignment: Alignment) -> bool:
-    return alignment.holds(conflict=0.05, likeness=0.7)
-
-
-def _is_firm(alignment: Alignment) -> bool:
-    """Clear, and free in no direction: one blank wall fits another."""
-    return _is_clear(alignment) and np.linalg.eigvalsh(alignment.information)[0] > _FIRM
+    yield from match(keyframe.features, view.features)

@@ -42,6 +42,22 @@ def test_a_round_trip_closes_its_loop_in_an_upright_world_and_repeats(inertial):
     np.testing.assert_array_equal(rows_of(track), rows_of(followed(shots, imu={"enabled": inertial})[0]))
 
 
+@pytest.mark.parametrize("inertial", [False, True])
+def test_keyframes_stop_growing_in_a_known_place_and_go_on_in_a_new_one(inertial, monkeypatch):
+    def path(time):
+        """It looks to and fro for 12 s, and then turns away."""
+        return facing((0.1 * np.sin(time), 0, 0), 0.45 * np.sin(2 * time) + 0.2 * max(time - 12, 0) ** 2)
+
+    monkeypatch.setattr("mavscout.slam.loops._CROWD", 3)
+    (shots, truth), slam, counts = record(path, 15, inertial=inertial), SlamConfig().open(), []
+    for shot in shots:
+        assert slam.track(shot).tracking == "tracked"
+        counts.append(len(slam._atlas.keyframes))
+    assert counts[20] > 5
+    assert counts[45] == counts[60] < slam.finish()["keyframes"] - 3
+    assert pose_errors(slam.trajectory(), truth)["ate"] < 0.005
+
+
 def test_the_imu_carries_the_camera_along_a_blank_wall():
     def path(time):
         """A look round the room teaches the biases. Then it nears the wall, and only then moves along it."""
