@@ -49,13 +49,15 @@ class Film:
     ) -> None:
         self.name, self.layout = path.resolve().name if path.is_dir() else path.stem, layout
         self.skipped = source.skipped if isinstance(source, Footage) else {}
-        self._path, self._source, self._config, self._pixels = path, source, config, pixels
+        self._path, self._source, self._config = path, source, config
         self.has_depth, self._poses = isinstance(source, Footage), poses
         self._stride = 1 if self.has_depth else config.stride
         with closing(self._frames()) as frames:
             self.first, size, *_ = next(frames)
         self.size = width, height = size
         """The width and height of the source's own images."""
+        scale = min(np.sqrt(pixels / (width * height)), 1)
+        self._shrunk_size = round(width * scale), round(height * scale)
         if min(self.size) < _LEAST_SIDE or max(self.size) > _MOST_ASPECT * min(self.size):
             limits = f"{_LEAST_SIDE} pixels a side, and at most {_MOST_ASPECT} times as long as wide"
             raise InputError(f"{path} is {width}x{height}; images must be at least {limits}")
@@ -64,6 +66,7 @@ class Film:
             self.camera = Camera(width, height, *config.intrinsics)
             if not (0.25 < self.camera.cx / width < 0.75 and 0.25 < self.camera.cy / height < 0.75):
                 raise InputError(f"{path} is {width}x{height} as shown, which does not fit {INTRINSICS_OPTION}")
+            resized(self.camera, self._shrunk_size).check(str(path), f"give {INTRINSICS_OPTION} in pixels")
 
     def __len__(self) -> int:
         """At most, but for a video whose header is wrong."""
@@ -74,8 +77,7 @@ class Film:
         return -(-count // self._stride)
 
     def __iter__(self) -> Iterator[Still]:
-        scale = min(np.sqrt(self._pixels / np.prod(self.size)), 1)
-        size = round(self.size[0] * scale), round(self.size[1] * scale)
+        size = self._shrunk_size
         camera, config = self.camera and resized(self.camera, size), self._config
         with closing(self._frames()) as frames:
             for time, own, decode, depth in islice(frames, 0, None, self._stride):
@@ -120,9 +122,11 @@ def is_video(path: Path) -> bool:
 
 def folder_images(folder: Path) -> Stream:
     """In the natural order of their names. Names such as `1305031102.175304.png` are times (s)."""
-    names = rf"[^.].*{COLOUR_SUFFIX}"
-    files = [path for path in folder.iterdir() if re.fullmatch(names, path.name, re.I)] if folder.is_dir() else []
-    files.sort(key=lambda path: (re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name.lower()), path.name))
+    shown = [path for path in folder.glob("[!.]*") if path.is_file()]
+    files = [path for path in shown if re.fullmatch(rf"{COLOUR_SUFFIX}|\.(?:jfif|webp|bmp|tiff?)", path.suffix, re.I)]
+    if unread := {path.stem for path in shown if path.suffix.lower() == ".heic"} - {path.stem for path in files}:
+        raise InputError(f"{folder / min(unread)} is a HEIC picture; convert those to JPEG")
+    files.sort(key=lambda path: (re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.stem.lower()), path.name))
     stamped = all(re.fullmatch(r"\d{1,11}\.\d+", path.stem) for path in files)
     times = [float(path.stem) for path in files] if stamped else frame_times(range(len(files)))
     return file_stream(times, files, decode_photo)

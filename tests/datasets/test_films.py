@@ -117,6 +117,24 @@ def test_a_folder_is_read_in_natural_order_and_turned_by_exif(tmp_path):
         list(open_film(tmp_path))
 
 
+@pytest.mark.parametrize("focal", [0.8, 1e12])
+def test_a_focal_length_that_is_not_in_pixels_is_refused(tmp_path, focal):
+    with pytest.raises(InputError, match="in pixels"):
+        open_film(write_video(tmp_path / "a.mp4", pictures(2)), SequenceConfig(intrinsics=(focal, focal, 80, 48)))
+
+
+def test_a_folder_as_a_desktop_leaves_it(tmp_path):
+    (folder := tmp_path / "Küche [neu] 部屋").mkdir()
+    for index, name in enumerate(["é.jpg", "é (2).webp", "é (3).TIF", "é (10).bmp"]):
+        Image.fromarray(np.full((96, 128, 3), 50 * index, np.uint8)).save(folder / name)
+    (folder / "old.jpg").mkdir()
+    (folder / "é.HEIC").touch()
+    assert [still.colour.mean() for still in open_film(folder)] == pytest.approx([0, 50, 100, 150], abs=2)
+    (folder / "é (4).HEIC").touch()
+    with pytest.raises(InputError, match=r"é \(4\) is a HEIC picture"):
+        open_film(folder)
+
+
 def test_a_recording_gives_its_depth_and_lens_unless_told_not_to(data):
     folder = data / "sequences" / "rgbd_dataset_freiburg1_rpy"
     whole = next(iter(open_film(folder, pixels=320 * 240)))
