@@ -9,10 +9,12 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+import cv2
 import numpy as np
 from common import DATA, print_table, scene_of
+from scipy import stats
 from scipy.spatial import KDTree
-from video_walks import KITCHEN, RATE, WALKS, camera_of, film
+from video_walks import DEVELOPMENT, HELD_OUT, KITCHEN, RATE, STILL, camera_of, shoot
 
 from mavscout.core.pose import Pose
 from mavscout.datasets import open_film
@@ -28,21 +30,22 @@ from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.estimator import MonoEstimator
 from mavscout.slam.mono.flow import DisFlow
 from mavscout.slam.mono.networks import Networks, load_networks
-from mavscout.slam.mono.surfaces import dense_depth, frame_of, to_world
+from mavscout.slam.mono.surfaces import frame_of, moving, to_world
 
 FOLDER = Path(sys.argv[2])
 REAL = {KITCHEN: 525.0, DATA / "sequences" / "rgbd_dataset_freiburg1_rpy": 517.3}
-CROWDED = [(name, 1) for name in (*WALKS, "kitchen")]
-UNNAMED = {"movable": ()}
+WALKS = {film.place: film for film in STILL}
+CROWDED = DEVELOPMENT + HELD_OUT
+HUBER, UNNAMED = {"kernel": "huber", "weighting": False}, {"movable": ()}
 VARIANTS = {
     "default": {},
-    "no-embedding": {"embedding_weight": 0},
-    **{f"huber-{scale}": {"kernel": "huber", "kernel_scale": scale} for scale in (0.25, 0.75, 2)},
+    **{f"huber-{scale}": HUBER | {"kernel_scale": scale} for scale in (0.1, 0.25, 0.75, 2)},
+    "shape-only": {"weighting": False},
+    "height-only": {"kernel": "huber", "kernel_scale": 0.75},
+    "embedding": {"embedding_weight": 0.1},
     "unnamed": UNNAMED,
-    "unnamed-no-embedding": UNNAMED | {"embedding_weight": 0},
-    "unnamed-no-rigidity": UNNAMED | {"rigidity": False},
-    "unnamed-cauchy": UNNAMED | {"kernel": "cauchy"},
-    **{f"unnamed-huber-{scale}": UNNAMED | {"kernel": "huber", "kernel_scale": scale} for scale in (0.25, 0.75, 2)},
+    "unnamed-shape-only": UNNAMED | {"weighting": False},
+    "unnamed-huber": UNNAMED | HUBER | {"kernel_scale": 0.25},
 }
 
 
@@ -71,10 +74,10 @@ def networks(config, *_, **__):
     return Networks(Remembered(), Remembered(), DisFlow(), Remembered() if config.movable else None)
 
 
-def filmed(name, seed):
-    """The file, the true track and the people's pixels."""
-    if not (path := FOLDER / f"{name}-{seed}.mp4").with_suffix(".npz").exists():
-        film(name, seed, path)
+def filmed(film):
+    """The file, the true track and the movers' pixels."""
+    if not (path := FOLDER / f"{film.name}.mp4").with_suffix(".npz").exists():
+        shoot(film, path)
     truth = np.load(path.with_suffix(".npz"))
     return path, {n / RATE: Pose.from_matrix(pose) for n, pose in enumerate(truth["poses"])}, truth["masks"]
 
@@ -88,7 +91,7 @@ def still():
     """The whole command, on colour alone."""
     config = RecordingConfig.parse({"poses": "mono", "sequence": {"colour_only": True}})
     for name in [each for each in (*WALKS, *REAL) if Path(each).name in sys.argv[3:] or not sys.argv[3:]]:
-        path, truth, _ = filmed(name, 0) if name in WALKS else (name, None, None)
+        path, truth, _ = filmed(WALKS[name]) if name in WALKS else (name, None, None)
         with patch("mavscout.runs.videos.load_networks", networks):
             folder, result = map_recording(path, config, FOLDER / f"map-{path.stem}", force=True)
         poses, track = result["poses"], read_track(folder / "estimate.tum")
@@ -103,6 +106,7 @@ def still():
             f"{100 * errors['ate']:.1f} cm, {errors['ate'] / length:.2%}",
             f"{np.degrees(errors['rotation_error']):.1f}",
             f"{1 / errors['scale'] - 1:+.0%}",
+            f"{poses['depth_source']} {poses['triangulated']:.0%}, {poses['left_out']:.0%} left out",
             "-" if name == KITCHEN else f"{np.degrees(np.arccos(tilt)):.1f}",  # its poses know no vertical
         ]
         if name in WALKS:
@@ -133,48 +137,72 @@ def estimated(path, config):
 
 
 def movers():
-    """ATE (cm) on each film, with the frames tracked if some are lost, and the geometric mean."""
-    films = [filmed(*each) for each in CROWDED]
+    """ATE (cm) on each film, with the frames lost if any, the geometric mean, and how much less the default's is."""
+    films, logs = [filmed(film) for film in CROWDED], {}
     yield ["covered", *(f"{masks.mean():.0%}" for _, _, masks in films)]
-    for variant in sys.argv[3:] or VARIANTS:
+    for variant in dict.fromkeys(["default", *(sys.argv[3:] or VARIANTS)]):
         row, errors = [], []
         for path, truth, _ in films:
             track = estimated(path, MonoConfig(**VARIANTS[variant])).trajectory()
             errors.append(100 * pose_errors(track, truth, "similarity")["ate"])
-            row.append(f"{errors[-1]:.1f}" + f" ({len(track)} of {len(truth)})" * (len(track) < len(truth)))
-        yield [variant, *row, f"{np.exp(np.mean(np.log(errors))):.1f}"]
+            row.append(f"{errors[-1]:.1f}" + f" (-{len(truth) - len(track)})" * (len(track) < len(truth)))
+        logs[variant] = np.log(errors)
+        ratios = logs["default"] - logs[variant]
+        yield [variant, *row, f"{np.exp(logs[variant].mean()):.1f}", gain(ratios), gain(ratios[len(DEVELOPMENT) :])]
+
+
+def gain(log_ratios):
+    """With its 95% interval over the pairs, by Student's t."""
+    half = stats.t.ppf(0.975, len(log_ratios) - 1) * stats.sem(log_ratios)
+    return "{:.0%} ({:.0%} to {:.0%})".format(*1 - np.exp(log_ratios.mean() + np.array([0, half, -half])))
+
+
+def meshed(frames):
+    mapper = Mapper(MapConfig(), PerceptionConfig(mode="none"))
+    for frame in frames:
+        mapper.integrate(frame)
+    return mapper.map.mesh()
+
+
+def haunting(graph, masks, config):
+    """The mesh, its ghostly faces, and the share of the clean mesh that it has: as mapped, and with all pixels.
+
+    The clean mesh comes of the same poses and depths, without the movers' true pixels. A ghost lies within 10 cm of
+    where a keyframe put a mover, and over 15 cm from the clean mesh, so that neither floors, walls nor drift count.
+    """
+    camera, world = graph.camera, to_world(graph.keyframes, graph.camera, config)
+
+    def frames(left_out):
+        return [frame_of(keyframe, camera, world, left_out(keyframe)) for keyframe in graph.keyframes]
+
+    def true(keyframe, margin):
+        mask = cv2.dilate(masks[round(keyframe.time * RATE)].astype(np.uint8), np.ones((2 * margin + 1,) * 2))
+        return cv2.resize(mask, keyframe.grey.shape[::-1]) > 0
+
+    clean, alone = meshed(frames(lambda k: true(k, 2))).vertices, frames(lambda k: ~true(k, 0))
+    points = np.vstack([f.T_world_camera.apply((camera.rays * f.depth[..., None])[::4, ::4]) for f in alone])
+    movers = KDTree(points[np.isfinite(points).all(2)])
+    for left_out in (lambda k: moving(k, camera, config), lambda k: np.zeros(k.grey.shape, bool)):
+        mesh = meshed(frames(left_out))
+        ghostly = KDTree(clean).query(centres := mesh.triangles.mean(1))[0] > 0.15
+        ghostly[ghostly] = movers.query(centres[ghostly])[0] < 0.1
+        yield mesh, ghostly, np.mean(KDTree(mesh.vertices).query(clean)[0] < 0.05)
 
 
 def ghosts():
-    """Of the points where keyframes put people, the share within 5 cm of the mesh: as mapped, and with all pixels."""
-    for name, seed in CROWDED:
-        (path, _, masks), config = filmed(name, seed), MonoConfig()
-        graph = estimated(path, config).graph
-        world, row = to_world(graph.keyframes, graph.camera, config), [path.stem]
-        frames = [frame_of(keyframe, graph.camera, world, config) for keyframe in graph.keyframes]
-        depths = [dense_depth(keyframe) * np.float32(world.scale) for keyframe in graph.keyframes]
-        whole = [
-            frame.shot._replace(depth=depth).at(frame.T_world_camera)
-            for frame, depth in zip(frames, depths, strict=True)
-        ]
-        people, kept = [], []
-        for frame, masked in zip(whole, frames, strict=True):
-            mask = masks[round(frame.time * RATE)]
-            people.append(frame.T_world_camera.apply((frame.camera.rays * frame.depth[..., None])[1::3, 1::3][mask]))
-            kept.append(np.isfinite(masked.depth[1::3, 1::3][mask]))
-        for used in (frames, whole):
-            mapper = Mapper(MapConfig(), PerceptionConfig(mode="none"))
-            for frame in used:
-                mapper.integrate(frame)
-            gaps, _ = KDTree(mapper.map.mesh().vertices).query(np.vstack(people)[::5], distance_upper_bound=0.05)
-            row.append(f"{np.isfinite(gaps).mean():.1%}")
-        yield [*row, f"{np.concatenate(kept).mean():.1%}"]
+    for film in CROWDED:
+        (path, _, masks), config = filmed(film), MonoConfig()
+        yield [film.name, *(haunted(*each) for each in haunting(estimated(path, config).graph, masks, config))]
+
+
+def haunted(mesh, ghostly, kept):
+    return f"{mesh.areas @ ghostly:.2f} of {mesh.areas.sum():.0f}, {kept:.0%}"
 
 
 HEADINGS = {
-    still: ["film", "path", "focal length", "ATE", "rotation (deg)", "scale", "tilt (deg)", "mesh, findings and times"],
-    movers: ["variant", *(f"{name} {seed}" for name, seed in CROWDED), "mean"],
-    ghosts: ["film", "in the mesh", "with all pixels", "people's pixels that are mapped"],
+    still: ["film", "path", "focal length", "ATE", "rotation (deg)", "scale", "depth", "tilt (deg)", "the rest"],
+    movers: ["variant", *(film.name for film in CROWDED), "mean", "the default's gain", "on those held out"],
+    ghosts: ["film", "ghosts (m2), and the true surface kept", "with all pixels"],
 }
 
 if __name__ == "__main__":

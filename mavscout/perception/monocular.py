@@ -40,6 +40,14 @@ class PatchEmbeddings:
         return output.last_hidden_state[0, -rows * columns :].float().cpu().numpy().reshape(rows, columns, -1)
 
 
+def placement() -> tuple[str, torch.dtype]:
+    """Half precision is bfloat16 on a GPU too, since float16's narrow range could overflow in these networks."""
+    device, dtype = prepare_torch()
+    if dtype == torch.float16:
+        dtype = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    return device, dtype
+
+
 class _Network:
     def __init__(self, kind: str, name: str, pixels: int) -> None:
         try:
@@ -47,8 +55,7 @@ class _Network:
         except ImportError as error:
             raise ModelError('--poses mono needs the transformers package: pip install ".[video]"') from error
         transformers.utils.logging.disable_progress_bar()
-        self._device, dtype = prepare_torch()
-        self._dtype = torch.float32 if dtype == torch.float16 else dtype  # its narrow range could overflow
+        self._device, self._dtype = placement()
         with loading(name):
             self.model = getattr(transformers, kind).from_pretrained(name, dtype=self._dtype).eval().to(self._device)
             settings = transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]

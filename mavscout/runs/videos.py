@@ -22,9 +22,9 @@ from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.estimator import MonoEstimator
 from mavscout.slam.mono.links import SURE
 from mavscout.slam.mono.networks import load_networks
-from mavscout.slam.mono.surfaces import frame_of, to_world, triangulated_share
+from mavscout.slam.mono.surfaces import frame_of, moving, to_world, triangulated_share
 
-_LEAST_TRIANGULATED = 0.1
+_LEAST_TRIANGULATED, _MOST_LEFT_OUT = 0.1, 0.8
 _LEAST_TURN = 0.1
 """Without a turn (rad), a longer lens and a deeper scene give the same video."""
 _VAGUE_FOCAL = 0.01
@@ -38,8 +38,12 @@ _LENS = {
 _DEPTH = {
     "sensor": "Depth is the recording's own.",
     "parallax": "Depth is the network's, corrected by parallax. The scale is the network's, good to about a fifth.",
-    "network": "Warning: there is no parallax, since the camera hardly changes place. Depth is the network's alone.",
+    "network": "Warning: the camera hardly changes place, which gives no parallax. Depth is the network's alone.",
 }
+_DRAGGED = (
+    "Warning: {:.0%} of the picture seems to move, so a mover may have been taken for the room, and the path be wrong. "
+    f"Name it in mono.movable, or begin with {setting('start', 'S')} where it is out of view."
+)
 _PARTED = (
     "Warning: a cut, blur or a blank view parts the video, and only its largest part is mapped; "
     f"{setting('start', 'S')} and {setting('end', 'S')} choose another."
@@ -86,18 +90,24 @@ class MonoPoses:
             raise InputError(f"{self._path}: the camera cannot be followed from one view to the next; {cause}")
         camera = replace(estimator.graph.camera, far=self.far)
         with estimator.watch("mapping"):
+            if (share := triangulated_share(keyframes, camera)) < _LEAST_TRIANGULATED:
+                for keyframe in keyframes:  # what the flow said of depth is not to be believed
+                    keyframe.bends[:], keyframe.triangulated[:] = 0, 0
             world = to_world(keyframes, camera, config)
             if min(np.nanquantile(np.fmin(k.depth, 1e3), 0.05) for k in keyframes) * world.scale > self.far:
                 raise InputError(f"{self._path} shows nothing within {self.far:g} m; raise {setting('far')}")
+            left_out = 0.0
             for keyframe in keyframes:
-                self._mapper.integrate(frame_of(keyframe, camera, world, config))
+                self._mapper.integrate(frame_of(keyframe, camera, world, mask := moving(keyframe, camera, config)))
+                left_out += float(mask.mean()) / len(keyframes)
         estimate = {time: world.move(pose) for time, pose in estimator.trajectory().items()}
         given = self._film.given(estimator.times)
-        return Tracks(given, estimate, self._summary(estimate) | pose_errors(estimate, given, "similarity"))
+        summary = self._summary(estimate, share, left_out)
+        return Tracks(given, estimate, summary | pose_errors(estimate, given, "similarity"))
 
-    def _summary(self, estimate: Track) -> dict[str, Any]:
+    def _summary(self, estimate: Track, share: float, left_out: float) -> dict[str, Any]:
         times, graph = self.estimator.times, self.estimator.graph
-        lens, share = resized(graph.camera, self._film.size), triangulated_share(graph.keyframes)
+        lens = resized(graph.camera, self._film.size)
         turn = max(each.T_world_camera.separation(graph.keyframes[0].T_world_camera)[1] for each in graph.keyframes)
         is_fixed = graph.focal_spread < _VAGUE_FOCAL and turn > _LEAST_TURN
         lens_source = "given" if self._film.camera else "estimated" if is_fixed else "assumed"
@@ -105,6 +115,8 @@ class MonoPoses:
         runs = [list(run) for tracked, run in groupby(times, estimate.__contains__) if not tracked]
         weak = [keyframe.time for keyframe in graph.keyframes if keyframe.support < SURE]
         remarks = [_LENS[lens_source].format(lens.fx), _DEPTH[depth_source], *[_PARTED] * graph.parted]
+        if left_out > _MOST_LEFT_OUT:
+            remarks.append(_DRAGGED.format(left_out))
         if weak:
             listed = ", ".join(f"{time - self._film.first:.1f}" for time in weak[:8]) + ", ..." * (len(weak) > 8)
             remarks.append(f"Warning: there is little still texture to go by at {listed} s. The map may be bent there.")
@@ -118,6 +130,7 @@ class MonoPoses:
             "intrinsics_source": lens_source,
             "depth_source": depth_source,
             "triangulated": share,
+            "left_out": left_out,
             "cpu_seconds": dict(self.estimator.watch.seconds),
             "remarks": remarks,
         }

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import splu
@@ -16,8 +17,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.pose import Pose
 from mavscout.slam.geometry import adjoint, exp, nearest_rotation
 from mavscout.slam.mono.keyframe import KNOTS, Keyframe
-from mavscout.slam.mono.patches import Matches
-from mavscout.slam.mono.projection import LENS, POSE, SHARED, linearise, normal_equations
+from mavscout.slam.mono.projection import LENS, POSE, SHARED, Terms, normal_equations
 from mavscout.slam.mono.robust import Kernel
 
 _STATE = POSE + 1
@@ -30,10 +30,13 @@ _FOCAL, _CENTRE = 0.2, 0.003
 _DAMPING = np.array([1e3, 1e3, 1e3, 1e2, 1e2, 1e2, 1.0])
 """What the images leave open stays as it was: as if known to 2 degrees and 10 cm in each step."""
 
-_SWERVE = 0.002
-"""How far a keyframe lies from even motion between its neighbours (m), on the scale of the flow's confidence."""
-_GUESS = 0.02**-2
-"""What they leave open of one camera's pose stays as guessed: as if known to a degree and 2 cm."""
+_SWERVE, _TURN = 0.002, 0.002
+"""How far a keyframe lies from even motion between its neighbours (m), and from its tracked rotation (rad), on the
+scale of the flow's confidence."""
+_GUESS = np.repeat([0.02, 0.003], 3) ** -2
+"""What they leave open of one camera's pose stays as guessed: as if known to a degree and 3 mm."""
+_ALIKE = 25.0
+"""About this many pixels share an error of the depth network."""
 
 
 class _Reduced(NamedTuple):
@@ -45,7 +48,9 @@ class _Reduced(NamedTuple):
     bends: np.ndarray
     """The step of the spline is `bends @ (*-local step, 1)`..."""
     pixels: np.ndarray
-    """...and that of the pixels is `pixels @ (*-local step, *-spline's step, 1)`."""
+    """...and that of the pixels is `pixels @ (*-local step, *-spline's step, 1)`..."""
+    matched: np.ndarray
+    """...for these. The others keep to their prior."""
 
 
 def adjust(free: Sequence[Keyframe], camera: Camera, guess: Camera | None, robust: Kernel) -> tuple[Camera, float]:
@@ -61,6 +66,9 @@ def adjust(free: Sequence[Keyframe], camera: Camera, guess: Camera | None, robus
     parts = [_reduce(source, camera, robust) for source in sources]
     terms = [(at, part.hessian, part.descent) for at, part in zip(places, parts, strict=True)]
     for last in free:
+        if last.before:
+            at = np.concatenate([slots.get(keyframe, held)[:3] for keyframe in (last.before, last)])
+            terms.append((at, *_turning(last.before, last)))
         if (middle := last.before) and (first := middle.before):
             at = np.concatenate([slots.get(keyframe, held)[3:] for keyframe in (first, middle, last)])
             terms.append((at, *_steadiness(first, middle, last)))
@@ -76,14 +84,16 @@ def adjust(free: Sequence[Keyframe], camera: Camera, guess: Camera | None, robus
     step = np.append(solver.solve(descent), 0)
     step /= max(abs(step[0]) / 0.15, 1)
 
-    for source, at, part in zip(sources, places, parts, strict=True):
-        local = part.to_local @ step[at]
-        bend = part.bends @ np.append(-local, 1)
-        source.bends = source.bends + bend
-        source.nearness = source.nearness + np.clip(part.pixels @ np.r_[-local, -bend, 1], -0.5, 0.5)
     for keyframe, at in slots.items():
         keyframe.T_world_camera = keyframe.T_world_camera @ exp(step[at[:POSE]])
         keyframe.offset += step[at[POSE]]
+    for source, at, part in zip(sources, places, parts, strict=True):
+        local = part.to_local @ step[at]
+        bend = part.bends @ np.append(-local, 1)
+        change = np.clip(part.pixels @ np.concatenate([-local, -bend, [1]], dtype=np.float32), -0.5, 0.5)
+        source.bends, moved = source.bends + bend, source.nearness[part.matched] + change
+        source.nearness = source.fitted()
+        source.nearness[part.matched] = moved
     zoom = float(np.exp(step[0]))
     camera = replace(camera, fx=camera.fx * zoom, fy=camera.fy * zoom, cx=camera.cx + step[1], cy=camera.cy + step[2])
     return camera, float(np.sqrt(abs(solver.solve(np.eye(size, 1))[0, 0])))
@@ -93,41 +103,45 @@ def _reduce(source: Keyframe, camera: Camera, robust: Kernel) -> _Reduced:
     """The local unknowns are the lens, the offset and each edge's relative twist, and then the spline."""
     count = LENS + 1 + POSE * len(source.edges)
     size = count + KNOTS**2
-    system, coupling = np.zeros((size, size + 1)), np.zeros((len(source.pixels), size + 1))
-    to_local, diagonal = np.zeros((count, LENS + _STATE * (1 + len(source.edges)))), np.zeros(len(source.pixels))
+    matched = np.flatnonzero(sum((edge.is_matched for edge in source.edges.values()), np.zeros(len(source.pixels))))
+    system, coupling = np.zeros((size, size + 1)), np.zeros((len(matched), size + 1))
+    to_local, common = np.zeros((count, LENS + _STATE * (1 + len(source.edges)))), np.zeros((len(matched), LENS + 2))
     to_local[:LENS, :LENS], to_local[LENS, LENS + POSE] = np.eye(LENS), 1
     for index, (target, edge) in enumerate(source.edges.items()):
         T_target_source = target.T_world_camera.inverse() @ source.T_world_camera
-        landings, J = linearise(source.pixels, source.nearness, camera, T_target_source)
-        shared, own = normal_equations(landings, J, edge.flow, edge.look, edge.alphas, robust)
+        shared, own = normal_equations(
+            source.pixels, source.nearness, camera.lens, T_target_source.matrix, edge.terms, robust
+        )
         twist, theirs = LENS + 1 + POSE * index + np.arange(POSE), LENS + _STATE * (index + 1) + np.arange(POSE)
-        at = np.r_[twist, :LENS]
-        system[np.ix_(at, np.append(at, size))] += shared
+        at, own = np.array([*twist, *range(LENS), size]), own.take(matched, 0)
+        system[at[:-1, None], at] += shared
         coupling[:, twist[0] : twist[-1] + 1] = own[:, :POSE]
-        coupling[:, :LENS] += own[:, POSE:SHARED]
-        coupling[:, size] += own[:, -1]
-        diagonal += own[:, SHARED]
+        common += own[:, POSE:]
         to_local[twist, LENS : LENS + POSE], to_local[twist, theirs] = adjoint(T_target_source), -1
-    source.triangulated = diagonal.copy()
+    coupling[:, :LENS], coupling[:, size] = common[:, :LENS], common[:, -1]
+    diagonal = np.maximum(common[:, LENS], 0)  # along an image's edge, rounding may leave less than no information
+    source.triangulated = np.bincount(matched, diagonal, len(source.pixels)).astype(float)
 
-    basis = np.column_stack([np.ones(len(diagonal)), source.spline(source.pixels)])
-    values, at = np.append(source.offset, source.bends), np.r_[LENS, count:size]
-    errors = source.nearness - source.prior - basis @ values
-    weights = 1 / (source.spreads * np.hypot(source.spreads, errors))  # smooth L1
-    stiffness = np.full(len(at), _FIXED) ** -2 if source.measured else np.r_[_OFFSET, [_BEND] * KNOTS**2] ** -2
-    system[np.ix_(at, at)] += basis.T * weights @ basis + np.diag(stiffness)
-    system[at, size] += basis.T @ (weights * errors) - stiffness * values
-    coupling[:, at] = -weights[:, None] * basis
+    basis, spreads = np.column_stack([np.ones(len(matched)), source.basis[matched]]), source.spreads[matched]
+    values, at = np.append(source.offset, source.bends), np.array([LENS, *range(count, size)])
+    errors = (source.nearness - source.prior)[matched] - basis @ values
+    weights = 1 / (spreads * np.hypot(spreads, errors) * (1 if source.measured else _ALIKE))  # smooth L1
+    stiffness = np.full(len(at), _FIXED) ** -2 if source.measured else np.array([_OFFSET, *[_BEND] * KNOTS**2]) ** -2
+    weighted = weights[:, None] * basis
+    system[at[:, None], at] += weighted.T @ basis + np.diag(stiffness)
+    system[at, size] += errors @ weighted - stiffness * values
+    coupling[:, LENS], coupling[:, count:size] = -weights, -weighted[:, 1:]
     coupling[:, size] -= weights * errors
 
-    pixels = coupling / (diagonal + weights)[:, None]
-    system -= coupling[:, :size].T @ pixels
+    roots = (diagonal + weights)[:, None] ** -0.5
+    coupling *= roots
+    system -= (coupling.T @ coupling)[:size]
     kept, splined = np.delete(system, slice(count, size), 1), system[:, count:size]
     bends = np.linalg.solve(splined[count:], kept[count:])
     reduced = kept[:count] - splined[:count] @ bends
     hessian, descent = to_local.T @ reduced[:, :count] @ to_local, to_local.T @ reduced[:, count]
     _tie_offsets(source, hessian, descent)
-    return _Reduced(hessian, descent, to_local, bends, pixels.astype(np.float32))
+    return _Reduced(hessian, descent, to_local, bends, (coupling * roots).astype(np.float32), matched)
 
 
 def _tie_offsets(source: Keyframe, hessian: np.ndarray, descent: np.ndarray) -> None:
@@ -138,6 +152,14 @@ def _tie_offsets(source: Keyframe, hessian: np.ndarray, descent: np.ndarray) -> 
             weight = 1 / (_STEP**2 + error**2)
             hessian[np.ix_(at, at)] += weight * np.array([[1, -1], [-1, 1]])
             descent[at] += weight * np.array([error, -error])
+
+
+def _turning(first: Keyframe, last: Keyframe) -> tuple[np.ndarray, np.ndarray]:
+    """Where no flow holds two keyframes together, they keep the turn that was tracked between them."""
+    turn = first.T_world_camera.rotation.T @ last.T_world_camera.rotation
+    error, J = cv2.Rodrigues(last.turn.T @ turn)[0].ravel(), np.hstack([-turn.T, np.eye(3)])
+    weight = 1 / (_TURN * np.hypot(_TURN, np.linalg.norm(error)))  # smooth L1
+    return weight * J.T @ J, -weight * J.T @ error
 
 
 def _steadiness(first: Keyframe, middle: Keyframe, last: Keyframe) -> tuple[np.ndarray, np.ndarray]:
@@ -160,19 +182,18 @@ def _steadiness(first: Keyframe, middle: Keyframe, last: Keyframe) -> tuple[np.n
 
 def align(
     T_world_camera: Pose,
-    views: Sequence[tuple[Keyframe, Matches, np.ndarray]],
+    views: Sequence[tuple[Keyframe, Terms]],
     camera: Camera,
     kernels: Sequence[Kernel],
 ) -> Pose:
-    """The pose at which keyframes' pixels land on their matches, given their alphas. One step for each kernel."""
+    """The pose at which keyframes' pixels land on their matches. One step for each kernel."""
     moved = np.zeros(POSE)
     for robust in kernels:
-        system = np.column_stack([_GUESS * np.eye(POSE), -_GUESS * moved])
-        for keyframe, matches, alphas in views:
-            T_target_source = T_world_camera.inverse() @ keyframe.T_world_camera
-            landings, J = linearise(keyframe.pixels, keyframe.nearness, camera, T_target_source)
-            shared, _ = normal_equations(landings, J, matches, np.zeros_like(matches), alphas, robust)
-            system += shared[:POSE, np.r_[:POSE, SHARED]]
+        system = np.column_stack([np.diag(_GUESS), -_GUESS * moved])
+        for keyframe, terms in views:
+            T = (T_world_camera.inverse() @ keyframe.T_world_camera).matrix
+            shared, _ = normal_equations(keyframe.pixels, keyframe.nearness, camera.lens, T, terms, robust)
+            system += shared[:POSE, [*range(POSE), SHARED]]
         step = np.linalg.solve(system[:, :POSE], system[:, POSE])
         T_world_camera, moved = T_world_camera @ exp(-step), moved + step
     # Poses are chained to and fro from frame to frame, which would multiply the rounding in their rotations.

@@ -31,15 +31,17 @@ class MonoConfig(Config):
     """The size of its input."""
     dimensions: int = Field(64, ge=2, le=1024)
     """Of the embeddings after PCA. The paper keeps 256."""
-    embedding_weight: float = Field(0.1, ge=0)
-    """Of the embedding term, beside the flow term. 0 leaves it out."""
+    embedding_weight: float = Field(0.0, ge=0)
+    """Of the embedding term, beside the flow term. It is off, since with DINOv2 it gains nothing."""
     kernel: Literal["adaptive", "huber", "cauchy"] = "adaptive"
     """`adaptive` is Barron's, shaped by each pixel's stability. The others are the same for all pixels."""
     kernel_scale: float = Field(1.5, gt=0)
     """Residuals within this many standard deviations count almost in full."""
+    weighting: bool = True
+    """Whether unstable pixels also weigh less, under any kernel, and are hidden from the flow."""
     rigidity: bool = True
     """Whether stability also falls where the flow of like-looking pixels does not fit the camera's motion."""
     movable: tuple[str, ...] = ("person", "clothes", "shirt", "trousers", "human face", "dog", "cat")
     """What `perception.model` takes for one of these is distrusted from the start. `[]` leaves it all to stability."""
-    least_stability: float = Field(0.55, ge=0, le=1)
+    least_stability: float = Field(0.45, ge=0, le=1)
     """Pixels that are less stable than this stay out of the map."""

@@ -14,6 +14,8 @@ from mavscout.slam.mono.robust import Kernel, weight
 
 _SETTLED = 64
 """PCA is fitted anew whenever the keyframes have doubled, until there are this many."""
+_WEAK = 0.8
+"""Texture."""
 _REGIONS = 5
 """A keyframe's pixels are grouped from this many seeds a side."""
 
@@ -69,15 +71,21 @@ def _regions(keyframe: Keyframe) -> np.ndarray:
 
 
 def compare(
-    source: Keyframe, target: Keyframe, landings: np.ndarray, alphas: np.ndarray, robust: Kernel
+    source: Keyframe, target: Keyframe, landings: np.ndarray, weights: np.ndarray, alphas: np.ndarray, robust: Kernel
 ) -> tuple[np.ndarray, Matches]:
     """Each pixel's cosine with the embedding where it lands, and the quadratic for r = 2 sqrt(2 (1 - cosine))."""
-    return _compare(source.own, target.patches, _pitch(target), landings, alphas, robust)
+    return _compare(source.own, target.patches, _pitch(target), landings, weights, alphas, robust)
 
 
 @kernel
 def _compare(
-    own: np.ndarray, patches: np.ndarray, pitch: np.ndarray, landings: np.ndarray, alphas: np.ndarray, robust: Kernel
+    own: np.ndarray,
+    patches: np.ndarray,
+    pitch: np.ndarray,
+    landings: np.ndarray,
+    weights: np.ndarray,
+    alphas: np.ndarray,
+    robust: Kernel,
 ) -> tuple[np.ndarray, np.ndarray]:
     """r is the length of 2 (e - f / |f|), for the pixel's own e and the bilinear f, so Gauss-Newton applies."""
     rows, columns, dimensions = patches.shape[0], patches.shape[1], own.shape[1]
@@ -99,23 +107,24 @@ def _compare(
             ff, fe, fu, fv = ff + f * f, fe + f * e, fu + f * u, fv + f * v
             eu, ev, uu, uv, vv = eu + e * u, ev + e * v, uu + u * u, uv + u * v, vv + v * v
         cosines[n] = fe / np.sqrt(ff)
-        if inside:
+        if inside and weights[n] > 0:
             gu, gv = (eu - fe * fu / ff) * pitch[0] / np.sqrt(ff), (ev - fe * fv / ff) * pitch[1] / np.sqrt(ff)
             huu, hvv = (uu - fu * fu / ff) * pitch[0] ** 2 / ff + 1e-7, (vv - fv * fv / ff) * pitch[1] ** 2 / ff + 1e-7
             huv = (uv - fu * fv / ff) * pitch[0] * pitch[1] / ff
-            scale, w = 1 / (huu * hvv - huv * huv), 4 * weight(max(8 * (1 - cosines[n]), 0.0), alphas[n], robust)
+            scale = 1 / (huu * hvv - huv * huv)
+            w = 4 * weights[n] * weight(max(8 * (1 - cosines[n]), 0.0), alphas[n], robust)
             look[n, 0] = landings[n, 0] + (hvv * gu - huv * gv) * scale
             look[n, 1] = landings[n, 1] + (huu * gv - huv * gu) * scale
             look[n, 2], look[n, 3], look[n, 4] = w * huu, w * huv, w * hvv
     return cosines, look
 
 
-def semantic_matches(source: Keyframe, target: Keyframe) -> tuple[np.ndarray, np.ndarray]:
-    """Where each cell's embedding is found in the target, and how sure that is, from 0 to 1.
+def semantic_matches(source: Keyframe, target: Keyframe, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each of these pixels' embedding is found in the target, and how sure that is, from 0 to 1.
 
     The place is a mean over the target's patches, weighted by likeness. It is sure if they lie close together.
     """
-    cosines = unit(sample(source, source.centres)) @ target.patches.reshape(-1, target.own.shape[1]).T
+    cosines = unit(sample(source, pixels)) @ target.patches.reshape(-1, target.own.shape[1]).T
     best = cosines.max(1)
     shares = np.exp(np.maximum((cosines - best[:, None]) * np.float32(40), np.float32(-20)))
     places = np.indices(target.patches.shape[:2])[::-1].reshape(2, -1).T
@@ -130,8 +139,10 @@ def flow_prior(source: Keyframe, target: Keyframe, induced: np.ndarray) -> np.nd
 
     Those matches are only good to half a patch, so a smaller difference moves nothing.
     """
-    places, sure = semantic_matches(source, target)
-    change = places - source.centres - induced.reshape(-1, 2)
+    weak, moves = source.texture < _WEAK, np.zeros_like(source.centres)
+    places, sure = semantic_matches(source, target, source.centres[weak])
+    change = places - source.centres[weak] - induced.reshape(-1, 2)[weak]
     patches = np.linalg.norm(change * _pitch(target), axis=1)
-    share = sure * (1 - source.texture) * np.clip(2 * patches - 1, 0, 1) * (patches < 4)
-    return induced + cv2.GaussianBlur((share[:, None] * change).reshape(induced.shape), (0, 0), 1.5)
+    share = sure * (1 - source.texture[weak] / _WEAK) * np.clip(2 * patches - 1, 0, 1) * (patches < 4)
+    moves[weak] = share[:, None] * change
+    return induced + cv2.GaussianBlur(moves.reshape(induced.shape), (0, 0), 1.5)

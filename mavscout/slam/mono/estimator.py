@@ -19,7 +19,7 @@ from mavscout.slam.mono.graph import Graph
 from mavscout.slam.mono.keyframe import Keyframe
 from mavscout.slam.mono.links import SURE, locate, support
 from mavscout.slam.mono.networks import Networks
-from mavscout.slam.mono.patches import CELL
+from mavscout.slam.mono.patches import CELL, smoothed
 from mavscout.slam.mono.stopwatch import Stopwatch
 from mavscout.slam.mono.tracking import Tracker, seek
 
@@ -80,7 +80,7 @@ class MonoEstimator:
         with self.watch("tracking"):
             before = span.frames[-1][1] if span.frames else span.start.grey
             flow = self._networks.flow.flow(before, grey)
-            span.supports.append(self._tracker.track(grey, flow, self.graph.camera))
+            span.supports.append(self._tracker.track(smoothed(grey), flow, self.graph.camera))
             span.frames.append((still.time, grey, self._tracker.T_keyframe_camera))
             if explains(flow, before, grey):
                 self._moved += flow[::CELL, ::CELL]
@@ -104,7 +104,8 @@ class MonoEstimator:
         if frames := self._spans[-1].frames:
             self._add_keyframe(self._last, frames.pop()[2])
         self.graph.keep_largest_piece()
-        self.graph.settle(rounds=4)
+        self.graph.look_back()
+        self.graph.settle(rounds=3)
         while self._spans:
             self._hang(self._spans.popleft())
         return self.graph.keyframes
@@ -150,9 +151,9 @@ class MonoEstimator:
         slip = log((start.T_world_camera @ span.T_start_end).inverse() @ ends[-1].T_world_camera) * (len(ends) - 1)
         for count, (time, grey, T_start_camera) in enumerate(span.frames, 1):
             with self.watch("other frames"):
-                share = count / (len(span.frames) + 1)
+                share, smooth = count / (len(span.frames) + 1), smoothed(grey)
                 pose = start.T_world_camera @ T_start_camera @ exp(share * slip)
-                views = [(k, seek(k, grey, pose, camera, k.seen_from(pose, camera))) for k in ends]
+                views = [(k, seek(k, smooth, pose, camera, k.seen_from(pose, camera))) for k in ends]
                 pose = locate(pose, views, camera, self._config)
                 if max(support(*view, pose, camera)[0] for view in views) > (SURE if span.broken else 1):
                     self._hung.append(_Hung(time, [(k, k.T_world_camera.inverse() @ pose) for k in ends], share))

@@ -5,11 +5,13 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from mavscout.slam.mono.patches import CELL, Matches, misfit, refine
+from mavscout.slam.mono.patches import CELL, Matches, misfit, refine, smoothed
 
 _ROUND_TRIP = 6.0
 """A match keeps half its weight if the flow back misses its pixel by this many of the match's standard deviations."""
 
+_COARSE = 3
+"""A common shift is sought in steps of this many pixels, up to an eighth of the image."""
 _FOLLOWS = 0.72
 """A correlation. Frames in a row nearly always pass 0.85, and unrelated ones nearly never 0.7."""
 
@@ -45,9 +47,23 @@ def explains(flow: np.ndarray, source: np.ndarray, target: np.ndarray) -> bool:
     return bool(details[0] @ details[1] > _FOLLOWS * np.linalg.norm(details[0]) * np.linalg.norm(details[1]))
 
 
+def common_shift(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The one shift across and down that best fits the weighted parts of two images (pixels)."""
+    details = []
+    for image in (source, target):
+        small = cv2.resize(image, None, fx=1 / _COARSE, fy=1 / _COARSE, interpolation=cv2.INTER_AREA)
+        details.append(np.tanh((small - cv2.blur(small, (5, 5))) / 4))
+    reach, template = (
+        max(details[0].shape) // 8,
+        details[0] * cv2.resize(weights.astype(np.float32), details[0].shape[::-1]),
+    )
+    scores = cv2.matchTemplate(np.pad(details[1], reach), template, cv2.TM_CCORR)
+    return _COARSE * (np.array(cv2.minMaxLoc(scores)[3], float) - reach)
+
+
 def read(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """An image's values at (n, 2) columns and rows. Past its edge, and at NaN, they are those of the edge."""
-    places = np.nan_to_num(pixels[None, :, :2]).astype(np.float32)
+    places = cv2.patchNaNs(pixels[None, :, :2].astype(np.float32))
     return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]  # type: ignore
 
 
@@ -71,10 +87,10 @@ def match(
         return rest + warped(prior, rest)
 
     def one_way(i: int) -> Matches:
-        matches = refine(images[i], images[1 - i], pixels[i], pixels[i] + read(flows[i], pixels[i]), priors[i])
+        matches = refine(smooth[i], smooth[1 - i], pixels[i], pixels[i] + read(flows[i], pixels[i]), priors[i])
         missed = np.nan_to_num(misfit(matches, pixels[i] - read(flows[1 - i], matches)))
         matches[:, 2:] *= (trusts[i] * read(masks[1 - i], matches) / (1 + (missed / _ROUND_TRIP) ** 4))[:, None]
         return matches
 
-    flows = flow(0), flow(1)
+    flows, smooth = (flow(0), flow(1)), [smoothed(image) for image in images]
     return one_way(0), one_way(1)

@@ -12,13 +12,14 @@ from mavscout.slam.mono.flow import Flow
 from mavscout.slam.mono.keyframe import Keyframe
 from mavscout.slam.mono.links import SURE, Link, join, measure, overlap, recognise
 from mavscout.slam.mono.patches import misfit
-from mavscout.slam.mono.stability import kernel_of, reweigh
+from mavscout.slam.mono.rigidity import MEMORY, expected_of
+from mavscout.slam.mono.stability import kernel_of, rate, reweigh
 from mavscout.slam.mono.stopwatch import Stopwatch
 from mavscout.slam.places import Places
 
-_NEAR, _AFTER_BREAK, _LOOP = (3.0, 0.04), (SURE, 0.05), (SURE, 0.12)
-"""The least support and share of a link: to a keyframe that the camera was followed from, to the one before a break,
-and to one that only looks alike."""
+_FOLLOWED, _NEAR, _AFTER_BREAK, _LOOP = (3.0, 0.01), (3.0, 0.04), (SURE, 0.05), (SURE, 0.12)
+"""The least support and share of a link: to the keyframe that the camera was followed from, to those before that, to
+the one before a break, and to one that only looks alike."""
 _OVERLAP = 0.3
 _ALIKE = 0.5
 """The least similarity of two keyframes' mean embeddings at which a link is tried."""
@@ -42,6 +43,7 @@ class Graph:
         config, earlier = self._config, self.keyframes[::-1]
         self.keyframes.append(new)
         new.piece = new.number
+        self._expect(new, earlier[:MEMORY])
         if earlier and self._follow(earlier[0], new, followed):
             self._refine([new], rounds=1)
             with self._watch("flow"):
@@ -51,9 +53,9 @@ class Graph:
                         if _reaches(link, _NEAR):
                             join(old, new, link, config)
             if len(self.keyframes) >= max(_GROWTH * self._settled, 3):
-                self.settle(rounds=2)
+                self.settle(rounds=2 if len(self.keyframes) < 2 * config.window else 1)
             else:
-                self._refine(self.keyframes[-config.window :], rounds=2)
+                self._refine(self.keyframes[-config.window :], rounds=1)
         self._close_loop(new, unit(embedding))
 
     def settle(self, rounds: int) -> None:
@@ -65,13 +67,24 @@ class Graph:
         self.parted = any(keyframe.piece != largest for keyframe in self.keyframes)
         self.keyframes = [keyframe for keyframe in self.keyframes if keyframe.piece == largest]
 
+    def look_back(self) -> None:
+        """Judge each keyframe by those after it too: what stood still in it may have moved off since."""
+        for index, keyframe in enumerate(self.keyframes):
+            around = self.keyframes[max(index - MEMORY, 0) : index + MEMORY + 1]
+            self._expect(keyframe, [other for other in around if other is not keyframe])
+
+    def _expect(self, keyframe: Keyframe, others: Sequence[Keyframe]) -> None:
+        with self._watch("stability"):
+            keyframe.expected = expected_of(keyframe, others)
+            rate(keyframe, self._config)
+
     def _follow(self, old: Keyframe, new: Keyframe, followed: bool) -> bool:
         with self._watch("flow"):
             link = measure(old, new, new.T_world_camera, self.camera, self._flow, self._config)
             if not _reaches(link, _LOOP) and (pose := recognise(old, new, self.camera)):
                 other = measure(old, new, pose, self.camera, self._flow, self._config)
                 link = max(link, other, key=lambda link: link.support)
-        linked = _reaches(link, _NEAR if followed else _AFTER_BREAK)
+        linked = _reaches(link, _FOLLOWED if followed else _AFTER_BREAK)
         if not (linked or followed):
             return False
         new.piece, new.before, new.support, step = old.piece, old, link.support, None
@@ -80,6 +93,7 @@ class Graph:
             join(old, new, link, self._config)
             reweigh([old], self.camera, self._config)
             step = old.edges[new].step
+        new.turn = old.T_world_camera.rotation.T @ new.T_world_camera.rotation
         if not new.measured:
             new.offset = old.offset + (step or 0.0)
             new.nearness = new.prior + new.offset
@@ -106,7 +120,7 @@ class Graph:
         join(old, new, link, self._config)
         if joins or np.nanmedian(misfit(link.forth, old.seen_from(new.T_world_camera, self.camera))) > 10:
             # The kernel would take the drift for an outlier, so the new edges first pull by least squares.
-            old.edges[new].alphas[:] = new.edges[old].alphas[:] = 2
+            old.edges[new].terms.alphas[:] = new.edges[old].terms.alphas[:] = 2
             with self._watch("adjustment"):
                 for _ in range(2):
                     adjust(self.keyframes, self.camera, None, kernel_of(self._config))

@@ -23,11 +23,11 @@ def smoothed(grey: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.7)
 
 
-def pick_pixels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pick_pixels(smooth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Row by row: the column and row of each cell's best corner or edge, and the strength of its texture, 0 to 1."""
-    rows, columns = grey.shape[0] // CELL, grey.shape[1] // CELL
-    strengths = np.sqrt(np.abs(cv2.cornerEigenValsAndVecs(smoothed(grey), 3, 3)[..., :2]))
-    scores = np.pad((strengths.min(2) + 0.3 * strengths.max(2))[5:-5, 5:-5], 5, constant_values=-1)
+    rows, columns = smooth.shape[0] // CELL, smooth.shape[1] // CELL
+    strengths = np.sqrt(np.abs(cv2.cornerEigenValsAndVecs(smooth, 3, 3)[..., :2]))
+    scores = np.pad((strengths[..., 1] + 0.3 * strengths[..., 0])[5:-5, 5:-5], 5, constant_values=-1)
     cells = scores[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL).swapaxes(1, 2)
     down, across = np.divmod(cells.reshape(rows, columns, -1).argmax(2), CELL)
     pixels = np.stack([across + CELL * np.arange(columns), down + CELL * np.arange(rows)[:, None]], 2)
@@ -35,17 +35,36 @@ def pick_pixels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def refine(source: np.ndarray, target: np.ndarray, pixels: np.ndarray, starts: np.ndarray, flow: np.ndarray) -> Matches:
-    """Lucas-Kanade between two grey images. Patches are stretched as `flow`, at one value a cell, stretches them."""
+    """Lucas-Kanade between `smoothed` images. Patches are stretched as `flow`, at one value a cell, stretches them."""
     down, across = np.gradient(flow, CELL, axis=(0, 1))
     stretches = (np.stack([across, down], 3) + np.eye(2)).reshape(-1, 2, 2)
-    return _refine(smoothed(source), smoothed(target), pixels, np.ascontiguousarray(starts[:, :2], float), stretches)
+    return _refine(source, target, pixels, np.ascontiguousarray(starts[:, :2], float), stretches)
 
 
+@kernel
 def misfit(matches: Matches, landings: np.ndarray) -> np.ndarray:
     """How many standard deviations each landing lies from its match; NaN where it has none."""
-    du, dv = (landings[:, :2] - matches[:, :2]).T
-    squared = matches[:, 2] * du * du + 2 * matches[:, 3] * du * dv + matches[:, 4] * dv * dv
-    return np.where(certainty(matches) > 0, np.sqrt(np.abs(squared)), np.nan)
+    misfits = np.full(len(matches), np.nan)
+    for n in range(len(matches)):
+        du, dv = landings[n, 0] - matches[n, 0], landings[n, 1] - matches[n, 1]
+        if matches[n, 2] + matches[n, 4] > 0:
+            misfits[n] = np.sqrt(abs(matches[n, 2] * du * du + 2 * matches[n, 3] * du * dv + matches[n, 4] * dv * dv))
+    return misfits
+
+
+@kernel
+def loosened(matches: Matches, slides: np.ndarray) -> Matches:
+    """The same, if each landing may also slide by so much across and down, as one standard deviation."""
+    loose = matches.copy()
+    for n in range(len(matches)):
+        p = matches[n, 2] * slides[n, 0] + matches[n, 3] * slides[n, 1]
+        q = matches[n, 3] * slides[n, 0] + matches[n, 4] * slides[n, 1]
+        share = 1 / (1 + p * slides[n, 0] + q * slides[n, 1])
+        if share > 0:
+            loose[n, 2] -= share * p * p
+            loose[n, 3] -= share * p * q
+            loose[n, 4] -= share * q * q
+    return loose
 
 
 def certainty(matches: Matches) -> np.ndarray:

@@ -4,28 +4,33 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from mavscout.core.camera import Camera
 from mavscout.core.frame import Frame
 from mavscout.core.pose import Pose
-from mavscout.slam.geometry import Similarity
+from mavscout.perception.encoder import unit
+from mavscout.slam.geometry import Similarity, back_project
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.flow import enlarged
-from mavscout.slam.mono.keyframe import Keyframe, in_view
+from mavscout.slam.mono.keyframe import Keyframe, closeness, in_view
+from mavscout.slam.mono.patches import certainty
 from mavscout.slam.mono.projection import land
 from mavscout.slam.upright import levelled, upright
 
 TRIANGULATED = 0.05
 """Flow has measured a pixel's depth if it fixes it to within this share."""
+_DIRECTION = np.radians(0.25)
+"""A lens that is off by 1%, in its focal length or by distortion, misplaces a ray 25 degrees from its axis by this."""
 _LENS_POWER = 0.8
 """ZoeDepth's answer goes with the focal length to the minus this: it notices a little of a wider lens."""
-_REACH = np.array([24, 24, 0.15])
+_REACH = np.array([34, 34, 0.21])
 """Of a measured pixel's correction: across and down (pixels), and in nearness."""
 _STEEP = 0.08
 """A network blurs a step in depth into a slope. Pixels whose neighbours' nearness differs by this hang in the air."""
 _THROUGH = 0.2
 """Another keyframe sees through a place if its own surface there is this much less near."""
+_SUSPECT = 0.62
+"""What looks like things that are less rigid than this is a mover at rest."""
 _AGREE = 0.15
 """Keyframes agree on the way up within this angle (rad)."""
 
@@ -50,25 +55,32 @@ def dense_depth(keyframe: Keyframe) -> np.ndarray:
     """
     if keyframe.measured:
         return keyframe.depth.copy()
-    fitted = keyframe.prior + keyframe.offset + keyframe.spline(keyframe.pixels) @ keyframe.bends
+    fitted = keyframe.fitted()
     used = (keyframe.triangulated > TRIANGULATED**-2) & (keyframe.stability > 0.5)
     cells = np.column_stack([keyframe.centres, keyframe.surface().ravel()]) / _REACH
-    weights = np.exp(-cdist(cells, np.column_stack([keyframe.pixels, fitted])[used] / _REACH, "sqeuclidean") / 2)
+    weights = closeness(cells, np.column_stack([keyframe.pixels, fitted])[used] / _REACH)
     rest = weights @ np.clip(keyframe.nearness - fitted, -0.3, 0.3)[used] / (weights.sum(1) + 1)
     return keyframe.depth * np.exp(
         -enlarged(keyframe.correction() + rest.reshape(keyframe.cells), keyframe.depth.shape)
     )
 
 
-def frame_of(keyframe: Keyframe, camera: Camera, world: Similarity, config: MonoConfig) -> Frame:
+def frame_of(keyframe: Keyframe, camera: Camera, world: Similarity, left_out: np.ndarray) -> Frame:
+    """Without the pixels of an image-sized mask."""
     depth = dense_depth(keyframe) * np.float32(world.scale)
-    unstable = (keyframe.stability < config.least_stability) | _is_passing(keyframe, camera)
-    dropped = enlarged(cv2.dilate(_denoised(unstable.reshape(keyframe.cells)), np.ones((3, 3))), depth.shape) > 0.4
     if not keyframe.measured:
-        dropped |= cv2.morphologyEx(np.log(depth), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _STEEP
+        left_out = left_out | (cv2.morphologyEx(np.log(depth), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _STEEP)
     depth[depth > camera.far] = np.inf
-    depth[dropped] = np.nan
+    depth[left_out] = np.nan
     return Frame(keyframe.time, keyframe.colour, depth, camera, world.move(keyframe.T_world_camera))
+
+
+def moving(keyframe: Keyframe, camera: Camera, config: MonoConfig) -> np.ndarray:
+    """The mask of the pixels that stay out of the map, with a margin."""
+    unstable = (keyframe.stability < config.least_stability) | _is_passing(keyframe, camera)
+    unstable |= (keyframe.expected < _SUSPECT) & config.rigidity
+    cells = cv2.dilate(_denoised(unstable.reshape(keyframe.cells)), np.ones((3, 3)))
+    return enlarged(cells, keyframe.depth.shape) > 0.4
 
 
 def _denoised(mask: np.ndarray) -> np.ndarray:
@@ -86,7 +98,20 @@ def _is_passing(keyframe: Keyframe, camera: Camera) -> np.ndarray:
     return 2 * through >= np.maximum(seen, 1)
 
 
-def triangulated_share(keyframes: Sequence[Keyframe]) -> float:
-    """Of the pixels with texture, the share whose depth parallax has measured."""
-    measured = sum(k.texture @ (k.triangulated > TRIANGULATED**-2) for k in keyframes)
-    return float(measured / (sum(k.texture.sum() for k in keyframes) + 1e-9))
+def triangulated_share(keyframes: Sequence[Keyframe], camera: Camera) -> float:
+    """Of the pixels with texture, the share whose depth parallax has measured.
+
+    An error of direction that all matches share does not average away, so the rays must also part by enough.
+    """
+    measured = total = 0.0
+    for keyframe in keyframes:
+        points = back_project(camera, keyframe.pixels, np.exp(-keyframe.fitted()))
+        cosines = np.ones(len(points))
+        for other, edge in keyframe.edges.items():
+            place = (keyframe.T_world_camera.inverse() @ other.T_world_camera).position
+            cosine = (unit(points) * unit(points - place)).sum(1)
+            cosines = np.minimum(cosines, np.where(certainty(edge.terms.flow) > 0, cosine, 1))
+        is_measured = (keyframe.triangulated > TRIANGULATED**-2) & (cosines < np.cos(_DIRECTION / TRIANGULATED))
+        texture = keyframe.texture * keyframe.weights
+        measured, total = measured + texture @ is_measured, total + texture.sum()
+    return float(measured / (total + 1e-9))

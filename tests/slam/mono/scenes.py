@@ -49,10 +49,14 @@ class Studio:
     def __init__(self):
         self._thumbnails, self._truths = [], []
 
-    def film(self, track, seed=0, person=False):
+    def film(self, track, seed=0, person=False, ahead=False):
+        """A person crosses the room, or steps in `ahead` of the camera and keeps there."""
         renderer, figure, stills = Renderer(room(seed)), Figure(np.random.default_rng(1)), []
         for time, pose in track.items():
-            visitors = Scene("", (figure.at(np.array([3.1, 1.3 + 0.5 * time, 0]), 1.57, time),)) if person else None
+            place = np.array([3.1, 1.3 + 0.5 * time, 0])
+            if ahead:
+                place = pose.apply(np.array([max(0.8 - time, 0), 0, 0.8])) * (1, 1, 0)
+            visitors = Scene("", (figure.at(place, 0 if ahead else 1.57, time),)) if person or ahead else None
             view = renderer.render(CAMERA, pose, visitors)
             moving = view.faces >= len(room(seed).mesh.faces)
             self._thumbnails.append(view.colour[4::8, 4::8].astype(float))

@@ -13,12 +13,13 @@ from mavscout.slam.geometry import back_project, exp
 from mavscout.slam.mono.adjustment import adjust
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.embeddings import Compressor, compare, flow_prior, sample
-from mavscout.slam.mono.flow import DisFlow, match
+from mavscout.slam.mono.flow import DisFlow, common_shift, match
 from mavscout.slam.mono.keyframe import Edge, Keyframe
-from mavscout.slam.mono.patches import certainty, pick_pixels
-from mavscout.slam.mono.projection import land, linearise, normal_equations
+from mavscout.slam.mono.patches import certainty, loosened, pick_pixels, smoothed
+from mavscout.slam.mono.projection import Terms, land, linearise, normal_equations
+from mavscout.slam.mono.rigidity import expected_of, rigidity_of, votes_of
 from mavscout.slam.mono.robust import Kernel, weight
-from mavscout.slam.mono.stability import alphas_of, stability_of
+from mavscout.slam.mono.stability import likeness_of, terms_of
 
 CAMERA = Camera(96, 72, 80.0, 84.0, 46.0, 37.0)
 
@@ -34,6 +35,17 @@ def keyframe(rng, number=0, twist=(0,) * 6, contrast=40):
     return Keyframe(number, float(number), colour, depth, False, exp(np.array(twist, float)))
 
 
+def linearised(pixels, nearness, pose):
+    J = np.zeros((len(pixels), 2, 10))
+    return np.array([linearise(*pixels[n], nearness[n], CAMERA.lens, pose.matrix, J[n]) for n in range(len(J))]), J
+
+
+def exact(source, pose, information=400):
+    flow = np.tile(np.float32([0, 0, information, 0, information]), (len(source.pixels), 1))
+    flow[:, :2] = source.seen_from(pose, CAMERA)[:, :2]
+    return flow
+
+
 def moved(pixels, nearness, camera, pose, step):
     zoom = np.exp(step[6])
     camera = replace(camera, fx=camera.fx * zoom, fy=camera.fy * zoom, cx=camera.cx + step[7], cy=camera.cy + step[8])
@@ -44,7 +56,8 @@ def moved(pixels, nearness, camera, pose, step):
 def test_landings_and_their_jacobians(seed):
     rng = np.random.default_rng(seed)
     pixels, nearness, pose = rng.uniform(0, 72, (50, 2)), rng.uniform(-2, 0, 50), exp(rng.normal(0, 0.15, 6))
-    landings, J = linearise(pixels, nearness, CAMERA, pose)
+    landings, (places, J) = land(pixels, nearness, CAMERA, pose), linearised(pixels, nearness, pose)
+    np.testing.assert_allclose(places, landings[:, :2])
     points = pose.apply(back_project(CAMERA, pixels, np.exp(-nearness)))
     np.testing.assert_allclose(landings, np.column_stack([CAMERA.project(points), -np.log(points[:, 2])]), atol=1e-9)
     for index, step in enumerate(1e-6 * np.eye(10)):
@@ -67,18 +80,20 @@ def test_the_weight_is_the_slope_of_barrons_loss_over_the_residual(alpha):
 
 def test_the_normal_equations_are_the_weighted_products_of_the_jacobians():
     rng = np.random.default_rng(0)
-    J, landings, alphas = rng.normal(size=(30, 2, 10)), rng.normal(size=(30, 3)), rng.uniform(-2, 2, 30)
-    roots, targets = rng.normal(size=(2, 30, 2, 2)), rng.normal(size=(2, 30, 2))
+    pixels, nearness, pose = rng.uniform(0, 72, (30, 2)), rng.uniform(-2, 0, 30), exp(rng.normal(0, 0.15, 6))
+    (landings, J), alphas, heights = linearised(pixels, nearness, pose), rng.uniform(-2, 2, 30), rng.random(30)
+    roots, targets = rng.normal(size=(2, 30, 2, 2)), landings + rng.normal(size=(2, 30, 2))
     informations, errors = roots @ roots.mT, targets - landings[:, :2]
     flow, look = np.concatenate([targets, informations.reshape(2, 30, 4)[..., [0, 1, 3]]], 2, dtype=np.float32)
     squares = np.einsum("na,nab,nb->n", errors[0], informations[0], errors[0])
-    informations[0] *= np.array([weight(*pair, Kernel(1.5)) for pair in zip(squares, alphas, strict=True)])[
-        :, None, None
-    ]
+    weights = heights * [weight(*pair, Kernel(1.5)) for pair in zip(squares, alphas, strict=True)]
+    informations[0] *= weights[:, None, None]
     hessians, descents = J.mT @ informations.sum(0) @ J, np.einsum("nai,tnab,tnb->ni", J, informations, errors)
-    shared, own = normal_equations(landings, J, flow, look, alphas, Kernel(1.5))
-    np.testing.assert_allclose(shared, np.column_stack([hessians.sum(0)[:9, :9], descents.sum(0)[:9]]), atol=1e-3)
-    np.testing.assert_allclose(own, np.column_stack([hessians[:, 9], descents[:, 9]]), atol=1e-4)
+    shared, own = normal_equations(
+        pixels, nearness, CAMERA.lens, pose.matrix, Terms(flow, look, alphas, heights), Kernel(1.5)
+    )
+    np.testing.assert_allclose(shared, np.column_stack([hessians.sum(0)[:9, :9], descents.sum(0)[:9]]), 1e-3, 0.01)
+    np.testing.assert_allclose(own, np.column_stack([hessians[:, 9], descents[:, 9]]), 1e-3, 0.01)
 
 
 def test_the_embedding_term_has_the_gradient_and_curvature_of_its_residual():
@@ -91,7 +106,7 @@ def test_the_embedding_term_has_the_gradient_and_curvature_of_its_residual():
     def residual(shift):
         return 2 * (unit(sample(target, landings[:, :2] + shift)) - source.own).astype(float)
 
-    cosines, look = compare(source, target, landings, np.full(len(landings), 2.0), Kernel(1.5))
+    cosines, look = compare(source, target, landings, np.ones(len(landings)), np.full(len(landings), 2.0), Kernel(1.5))
     np.testing.assert_allclose(2 * np.sqrt(2 * (1 - cosines)), np.linalg.norm(residual(0), axis=1), atol=1e-5)
     J = np.stack([(residual(shift) - residual(-shift)) / 0.1 for shift in 0.05 * np.eye(2)], 2)
     hessians = look[:, [2, 3, 3, 4]].reshape(-1, 2, 2)
@@ -106,9 +121,8 @@ def test_exact_flow_gives_back_the_poses_the_depths_and_the_focal_length():
     poses, camera = [each.T_world_camera for each in keyframes], replace(CAMERA, fx=92.0, fy=96.6)
     for source in keyframes:
         for target in (each for each in keyframes if each is not source):
-            flow = np.tile(np.float32([0, 0, 400, 0, 400]), (len(source.pixels), 1))
-            flow[:, :2] = source.seen_from(target.T_world_camera, CAMERA)[:, :2]
-            source.edges[target] = Edge.of(flow, np.full(len(flow), 2.0))
+            flow, ones = exact(source, target.T_world_camera), np.ones(len(source.pixels))
+            source.edges[target] = Edge(Terms(flow, 0 * flow, 2 * ones, ones))
     for each in keyframes:
         each.T_world_camera @= exp(rng.normal(0, 0.02, 6))
         each.nearness = each.prior + rng.normal(0, 0.1, len(each.prior))
@@ -123,17 +137,51 @@ def test_exact_flow_gives_back_the_poses_the_depths_and_the_focal_length():
 
 
 def test_stability_is_high_only_for_steady_agreement_and_shapes_the_kernel():
-    stability = stability_of(np.array([[0.9, 0.9, 0.2, np.nan, 0.8], [0.9, 0.1, 0.2, np.nan, np.nan]]))
+    stability = likeness_of(np.array([[0.9, 0.9, 0.2, np.nan, 0.8], [0.9, 0.1, 0.2, np.nan, np.nan]]))
     np.testing.assert_allclose(stability, [0.9, 0.5 * (1 - 0.16), 0.2, 1, 0.8])
-    assert np.all(np.diff(alphas_of(np.array([0.2, 0.45, 0.55, 0.9]), MonoConfig())) > 0)
-    assert alphas_of(np.array([0.2]), MonoConfig()) == -2
+    flow, stability = np.zeros((4, 5), np.float32), np.array([0.2, 0.45, 0.55, 0.9])
+    terms = terms_of(flow, stability, MonoConfig())
+    assert np.all(np.diff([terms.alphas, terms.heights]) > 0)
+    assert (terms.alphas[0], terms.heights[0], terms.heights[3]) == pytest.approx((-2, 0, 1), abs=0.01)
+    assert terms_of(flow, stability, MonoConfig(weighting=False)).heights.tolist() == [1] * 4
+
+
+def test_a_loosened_match_has_the_slide_added_to_its_covariance():
+    rng = np.random.default_rng(0)
+    roots, slides = rng.normal(size=(20, 2, 2)), rng.normal(size=(20, 2))
+    informations = roots @ roots.mT + np.eye(2)
+    matches = np.column_stack([slides, informations.reshape(20, 4)[:, [0, 1, 3]]]).astype(np.float32)
+    expected = np.linalg.inv(np.linalg.inv(informations) + slides[:, None] * slides[..., None])
+    np.testing.assert_allclose(loosened(matches, slides)[:, 2:], expected.reshape(20, 4)[:, [0, 1, 3]], atol=1e-4)
+
+
+def test_what_keeps_ahead_of_the_camera_is_voted_out_and_known_again_by_its_looks():
+    rng, pose = np.random.default_rng(0), exp(np.array([0, 0, 0, 0.4, 0, 0]))
+    first, second = keyframe(rng), keyframe(rng)
+    first.regions, second.regions = (first.pixels[:, 0] < 40) * 1, (second.pixels[:, 1] // 24).astype(int)
+    first.own, second.own = np.eye(3)[first.regions], np.eye(3)[second.regions]
+    matches = exact(first, pose, 16)
+    matches[first.regions == 1, :2] = first.pixels[first.regions == 1]  # as if it were infinitely far
+    first.votes[second] = votes_of(first, matches, pose, CAMERA)
+    assert rigidity_of(first)[first.regions == 1].max() < 0.3 < 0.99 < rigidity_of(first)[first.regions == 0].min()
+    np.testing.assert_allclose(expected_of(second, [first]), np.array([1, 0, 0.7])[second.regions], atol=0.03)
+
+
+def test_the_common_shift_is_that_of_the_weighted_parts():
+    image = smoothed(keyframe(np.random.default_rng(0)).grey)
+    target, left = np.roll(image, (3, -9), (0, 1)), np.tile(np.arange(12) < 8, (9, 1))
+    target[:, :56] = image[:, :56]
+    assert (common_shift(image, target, left).tolist(), common_shift(image, target, ~left).tolist()) == (
+        [0, 0],
+        [-9, 3],
+    )
 
 
 def test_flow_is_found_to_a_fraction_of_a_pixel_and_an_edge_only_across_itself():
     image = keyframe(np.random.default_rng(0)).grey.copy()
     image[:, 48:], image[:, 72:] = 100, 180
     images = [image, cv2.warpAffine(image, np.array([[1, 0, 2.5], [0, 1, -1.25]]), (96, 72), borderMode=1)]
-    pixels = [pick_pixels(each)[0] for each in images]
+    pixels = [pick_pixels(smoothed(each))[0] for each in images]
     matches, _ = match(DisFlow(), images, pixels, [np.zeros((9, 12, 2))] * 2, [np.ones(108)] * 2)
     (u, _), found, flow = pixels[0].T, certainty(matches) > 0, matches[:, :2] - pixels[0]
     assert (found & (u < 40)).sum() > 25

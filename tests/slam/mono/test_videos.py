@@ -76,12 +76,30 @@ def test_a_person_neither_bends_the_path_nor_stays_in_the_mesh(tmp_path, named):
     assert np.mean(mapped.gaps(truth) > 0.35) < 0.003
 
 
-def test_turning_on_the_spot_gives_the_lens_and_says_that_depth_is_the_networks(tmp_path):
-    studio, truth = Studio(), path(16, step=0, turn=0.05)
+def test_an_unnamed_mover_that_keeps_ahead_of_the_camera_neither_holds_it_nor_stays_in_the_mesh(tmp_path):
+    studio, truth = Studio(), path(20)
+    mapped = Mapped(tmp_path, studio.film(truth, ahead=True), studio.networks())
+    assert pose_errors(mapped.track, truth, "similarity")["ate"] < 0.01
+    vertices = load_map(mapped.folder).mesh().vertices
+    assert not ((np.linalg.norm(vertices[:, :2], axis=1) < 1.7) & (vertices[:, 2] > -1.1)).any()
+
+
+@pytest.mark.parametrize("step", [0, 0.015])
+def test_turning_on_the_spot_gives_the_lens_and_says_that_depth_is_the_networks(tmp_path, step):
+    """Flow measures a hand's sway to a fraction of a pixel, but no lens is known so well."""
+    studio, truth = Studio(), path(16, step=step, turn=0.05)
     mapped = Mapped(tmp_path, studio.film(truth), studio.networks())
     assert "Depth is the network's alone" in mapped.remarks
     assert mapped.summary["intrinsics"][0] == pytest.approx(CAMERA.fx, rel=0.02)
     assert pose_errors(mapped.track, truth)["rotation_error"] < 0.01
+
+
+def test_too_much_that_seems_to_move_gets_a_warning(tmp_path, monkeypatch):
+    studio = Studio()
+    monkeypatch.setattr(videos, "_MOST_LEFT_OUT", 0.1)
+    mapped = Mapped(tmp_path, studio.film(path(6), person=True), studio.networks(movers=True))
+    assert 0.1 < mapped.summary["left_out"] < 0.5
+    assert "taken for the room" in mapped.remarks
 
 
 def test_a_camera_that_stands_still_says_that_it_knows_neither(tmp_path, walk):
@@ -142,6 +160,15 @@ def test_a_recordings_depth_and_lens_are_used_and_its_poses_score_the_estimate(t
     assert (summary["depth_source"], summary["intrinsics"][0]) == ("sensor", CAMERA.fx)
     assert summary["scale"] == pytest.approx(1, abs=0.01)
     assert summary["ate"] < 0.005
+
+
+@pytest.mark.parametrize(("able", "dtype"), [(True, "torch.bfloat16"), (False, "torch.float32")])
+def test_the_networks_go_to_a_gpu_in_the_half_precision_that_cannot_overflow(monkeypatch, able, dtype):
+    from mavscout.perception.monocular import placement
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: able)
+    assert tuple(map(str, placement())) == ("cuda", dtype)
 
 
 def test_the_real_networks_see_depth_and_likeness_in_a_real_picture(data):
