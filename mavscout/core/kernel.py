@@ -1,11 +1,15 @@
-"""How Numba kernels are compiled: cached on disk, and without the GIL so that the encoder's threads run beside them."""
+"""How Numba kernels are compiled: cached on disk, and without the GIL so that other threads run beside them."""
 
+import numbers
 import warnings
+import zlib
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,6 +18,7 @@ _FAST = {"nsz", "arcp", "contract", "reassoc", "afn"}
 
 
 def _compiled(function: Function, **options: Any) -> Function:
+    function.__qualname__ += f"_{_digest_of_imports(function)}"  # the cache is filed under this name
     options |= {"nogil": True, "error_model": "numpy", "fastmath": _FAST}
     try:
         compiled = njit(cache=True, **options)(function)
@@ -21,6 +26,22 @@ def _compiled(function: Function, **options: Any) -> Function:
         _warn_uncached()
         compiled = njit(**options)(function)
     return cast(Function, compiled)
+
+
+def _digest_of_imports(function: Callable[..., Any]) -> str:
+    """Numba notices edits to a kernel's own file, and not to the helpers and numbers that it takes from others."""
+    parts: list[object] = []
+    for name, value in function.__globals__.items():
+        if is_jitted(value) and value.__module__ != function.__module__:
+            parts.append((value.py_func.__qualname__, _source_digest(value.py_func.__code__.co_filename)))
+        elif name.isupper() and isinstance(value, numbers.Number):
+            parts.append((name, value))
+    return f"{zlib.crc32(repr(parts).encode()):08x}"
+
+
+@cache
+def _source_digest(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())
 
 
 @cache

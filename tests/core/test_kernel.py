@@ -1,9 +1,12 @@
-import pytest
+import subprocess
+import sys
 
-from mavscout.core.kernel import kernel
 
-
-def test_a_kernel_that_cannot_be_cached_still_runs():
-    with pytest.warns(UserWarning, match="NUMBA_CACHE_DIR"):
-        doubled = kernel(eval("lambda x: 2 * x"))  # it has no file, and so no place for a cache
-    assert doubled(21) == 42
+def test_a_cached_kernel_follows_an_edit_to_a_helper_in_another_file(tmp_path):
+    header = "from mavscout.core.kernel import inline, kernel\n"
+    (tmp_path / "user.py").write_text(f"{header}from helper import value\n@kernel\ndef use():\n    return value()\n")
+    for value in 1, 22:
+        (tmp_path / "helper.py").write_text(f"{header}@inline\ndef value():\n    return {value}\n")
+        script = f"import sys; sys.path.append({str(tmp_path)!r}); import user; print(user.use())"
+        assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"{value}\n"
+    assert list(tmp_path.glob("__pycache__/user.*.nbi"))
