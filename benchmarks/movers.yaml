@@ -1,4 +1,4 @@
-# 32 flights among two people who walk, to count collisions and dead ends.
+# 24 flights among two people who walk, to count collisions and dead ends.
 scenes:
   - ../shared/data/homes/studio.glb
   - ../shared/data/homes/house-4bed.glb
@@ -6,7 +6,7 @@ scenes:
   - office:41
 queries: [{target: toilet}]
 agents: [scout, frontier]
-seeds: 4
+seeds: 3
 duration: 400
 movers: {people: 2}
 noise: {enabled: true}

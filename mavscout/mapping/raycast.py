@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from mavscout.core.camera import Camera
-from mavscout.core.cores import share_out
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
+from mavscout.core.threads import share_out
 from mavscout.mapping.scan import tiles_covered, to_camera
 from mavscout.mapping.volume import SIDE, Blocks, Volume, find, within
 

@@ -122,3 +122,13 @@ def test_frontiers_kept_up_step_by_step_equal_those_found_afresh():
     fresh = Grid(volume)
     fresh.update()
     assert fresh.frontiers.sum() == expected.sum() > 0
+
+
+def test_a_rendering_does_not_depend_on_the_number_of_threads(monkeypatch):
+    frame = view(two_rooms(), (1.5, 1.5, 1.2), camera=Camera.from_fov(320, 241, np.pi / 2))
+    volume, images = mapped([frame]).map.volume, []
+    for threads in 1, 3:
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        images.append(render_volume(volume, frame.camera, frame.T_world_camera))
+    assert np.isfinite(images[0][0]).mean() > 0.9
+    np.testing.assert_array_equal(*images)
