@@ -11,6 +11,8 @@ from mavscout.planner.trajectory import Trajectory
 
 _RESERVE, _SLOWER = 5.0, 1.15
 """The way home is allowed this long (s), plus this many times its planned duration."""
+_WARY_RESERVE, _WARY_SLOWER = 20.0, 1.8
+"""Likewise for a wary pilot, which stops to turn and may have to wait for someone."""
 _AT_HOME = 0.1
 """m."""
 _TRIES = 20
@@ -19,16 +21,21 @@ _TRIES = 20
 class Homing:
     def __init__(self, pilot: Pilot, deadline: float) -> None:
         self._pilot, self._deadline = pilot, deadline
+        self._reserve, self._slower = (_WARY_RESERVE, _WARY_SLOWER) if pilot.is_wary else (_RESERVE, _SLOWER)
         self._next_check, self._tries = 0.0, 0
+        self._last_way = 0.0, 0.0
+        """When a way was last found, and its duration. While it is blocked, it is taken to grow with the flight."""
         self.has_arrived = False
 
     def is_due(self, time: float, T_world_body: Pose) -> bool:
         self._pilot.observe(time, T_world_body)
         if time < self._next_check:
             return False
-        way = self._way()
-        spare = self._deadline - time - _RESERVE - _SLOWER * (way.duration if way else 0)
-        self._next_check = time + spare / (1.5 + _SLOWER)  # a second's flight adds at most about a second to the way
+        if way := self._way():
+            self._last_way = time, way.duration
+        found, duration = self._last_way
+        spare = self._deadline - time - self._reserve - self._slower * (duration + time - found)
+        self._next_check = time + spare / (1.5 + self._slower)  # a second's flight adds at most about one to the way
         return spare < 1
 
     def command(self, time: float, T_world_body: Pose) -> Command | None:
@@ -39,9 +46,14 @@ class Homing:
             if self._tries and not pilot.is_braking and np.linalg.norm(pilot.path[-1] - pilot.home) < _AT_HOME:
                 self.has_arrived = True
                 return None
-            if self._tries == _TRIES or (way := self._way() or self._way_out()) is None:
+            if self._tries == _TRIES:
                 return None
-            pilot.fly(way, [])
+            if way := self._way() or self._way_out():
+                pilot.fly(way, [])
+            elif pilot.is_wary:
+                pilot.look_again()
+            else:
+                return None
             self._tries += 1
         return pilot.command()
 

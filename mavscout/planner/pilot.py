@@ -97,12 +97,12 @@ class Pilot:
         if self.space.grid is not self._map.grid:
             self.space = FlightSpace(self._map.grid, self._clearance, self._bounds, self._bubble)
         self.space.update()
-        if self._next is not None and time >= self._next[0] - 1e-9:
+        if self._next is not None and self._elapsed >= self._next[0] - 1e-9:
             self._follow(*self._next[1:])
         while self._headings and self._is_done(*self._headings[0]):
             self._headings.popleft()
         if not self.is_braking and self._is_blocked():
-            self._follow(self._trajectory.braking(self._elapsed), [], None, self._pace)
+            self._follow(self._trajectory.braking(self._elapsed), [], None)
             self.is_braking = True
 
     def routes(self) -> Routes:
@@ -129,7 +129,7 @@ class Pilot:
         """From the time of `start`."""
         plan = trajectory, headings, self.space.clearance_at(trajectory.points)
         if self._delay:
-            self._next = self.time + self._delay, *plan
+            self._next = self._elapsed + self._delay, *plan
         else:
             self._follow(*plan)
 
@@ -169,15 +169,15 @@ class Pilot:
     def _course(self) -> float | None:
         return wariness.course_of(self._trajectory, self._elapsed) if self.is_wary else None
 
-    def _follow(self, way: Trajectory, headings: Headings, clearances: np.ndarray | None, pace: float = 1.0) -> None:
-        self._trajectory, self._headings, self._planned, self._pace = way, deque(headings), clearances, pace
+    def _follow(self, way: Trajectory, headings: Headings, clearances: np.ndarray | None) -> None:
+        self._trajectory, self._headings, self._planned = way, deque(headings), clearances
         self._started, self._next, self._start, self.is_braking = self.time, None, None, False
 
     def _lead(self) -> tuple[np.ndarray, np.ndarray]:
-        if (time := self._elapsed + self._pace * self._delay) >= self._trajectory.duration:
+        if (time := self._elapsed + self._delay) >= self._trajectory.duration:
             place = self.T_world_body.position if self._elapsed >= self._trajectory.duration else self.path[-1]
             return place[None], np.zeros(3)
-        return self._trajectory.braking(time).points, self._pace * self._trajectory.velocity(time, 1e-3)
+        return self._trajectory.braking(time).points, self._trajectory.velocity(time, 1e-3)
 
     def _correct(self, T_new_old: Pose) -> None:
         """A loop has closed, and the map and the robot's pose in it have moved: the path goes with them."""

@@ -6,8 +6,8 @@ from mavscout.core.pose import wrap
 from mavscout.core.robot import Robot
 from mavscout.planner.trajectory import Trajectory
 
-_REACTION, _STOPPING = 0.3, 0.45
-"""The robot takes this long to react (s), and must then be at rest within this of where it saw something (m)."""
+_REACTION, _STOPPING = 1.5, 0.45
+"""The robot takes this many frames to react, and must then be at rest within this of where it saw something (m)."""
 _AHEAD, _LEAST_MOVE = 0.6, 0.12
 """The course points this far along the path. A path that ends within the second distance, from above, has none (m)."""
 _GLANCE, _FULL_PACE, _NO_PACE = 0.35, 0.5, 0.85
@@ -16,7 +16,8 @@ _GLANCE, _FULL_PACE, _NO_PACE = 0.35, 0.5, 0.85
 
 def slowed(robot: Robot) -> Robot:
     braking = 0.85 * robot.max_acceleration
-    speed = np.sqrt((braking * _REACTION) ** 2 + 2 * braking * _STOPPING) - braking * _REACTION
+    late = braking * _REACTION * robot.step_time
+    speed = np.sqrt(late**2 + 2 * braking * _STOPPING) - late
     return robot.model_copy(update={"max_speed": min(robot.max_speed, float(speed))})
 
 
