@@ -11,7 +11,7 @@ def share_out(job: Callable[[int, int], None], most: int) -> None:
 
     It keeps to `NUMBA_NUM_THREADS`, which is the number of usable cores unless it is set, as it is in sweeps.
     """
-    parts = max(min(numba.config.NUMBA_NUM_THREADS, most), 1)
+    parts = max(min(numba.config.NUMBA_NUM_THREADS, most), 1)  # type: ignore[attr-defined]
     with ThreadPoolExecutor(parts) as threads:
         others = [threads.submit(job, part, parts) for part in range(1, parts)]
         job(0, parts)

@@ -20,15 +20,15 @@ f32 = np.float32
 
 def can_quantise(blocks: nn.Sequential) -> bool:
     """They must be of the plain kind, as SigLIP's are. Without VNNI, torch multiplies integers in a slow loop."""
-    return next(blocks.parameters()).is_cpu and torch.cpu._is_vnni_supported() and all(map(_is_plain, blocks))
+    suits = all(type(block) is Block and _is_plain(block) for block in blocks)
+    return suits and next(blocks.parameters()).is_cpu and torch.cpu._is_vnni_supported()
 
 
 def _is_plain(block: Any) -> bool:
-    if type(block) is not Block or type(block.mlp.act).__name__ not in ("GELU", "GELUTanh"):
-        return False
     extras = block.ls1, block.ls2, block.attn.q_norm, block.attn.norm, block.mlp.norm
-    is_usual = isinstance(block.norm1, nn.LayerNorm) and "bias" in dict(block.attn.qkv.named_parameters())
-    return is_usual and all(isinstance(extra, nn.Identity) for extra in extras)
+    is_usual = isinstance(block.norm1, nn.LayerNorm) and block.attn.qkv.bias is not None
+    is_gelu = type(block.mlp.act).__name__ in ("GELU", "GELUTanh")
+    return is_usual and is_gelu and all(isinstance(extra, nn.Identity) for extra in extras)
 
 
 class QuantisedBlocks(nn.Module):

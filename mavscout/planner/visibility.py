@@ -1,12 +1,9 @@
 """Which prospects each view would show, as sets of bits: what a whole tour adds is then a union and a count."""
 
-from functools import partial
-
 import numpy as np
 
 from mavscout.core.camera import Camera
 from mavscout.core.kernel import inline, kernel
-from mavscout.core.threads import share_out
 from mavscout.mapping.grid import OCCUPIED, UNKNOWN, Grid
 from mavscout.mapping.sight import state_at
 from mavscout.planner.prospects import Prospects
@@ -16,7 +13,6 @@ _INSIDE = 0.94
 """The share of the field of view and of the range that is counted on."""
 _BLIND = 0.3
 """A line of sight may cross this much more unknown space than the prospect's own ray did (m)."""
-_EYES_A_THREAD = 50
 
 
 def visible(grid: Grid, camera: Camera, eyes: np.ndarray, yaws: np.ndarray, prospects: Prospects) -> np.ndarray:
@@ -25,10 +21,7 @@ def visible(grid: Grid, camera: Camera, eyes: np.ndarray, yaws: np.ndarray, pros
         [np.tan(camera.horizontal_fov / 2), np.tan(camera.vertical_fov / 2), camera.far / grid.voxel]
     )
     blind = ((prospects.depths + _BLIND) / grid.voxel).astype(np.int64)
-    points, bits = np.ascontiguousarray(prospects.points), np.zeros((*yaws.shape, (len(blind) + 63) // 64), np.uint64)
-    job = partial(_visible, grid.states, eyes, np.cos(yaws), np.sin(yaws), points, blind, lens, bits)
-    share_out(job, len(eyes) // _EYES_A_THREAD)
-    return bits
+    return _visible(grid.states, eyes, np.cos(yaws), np.sin(yaws), np.ascontiguousarray(prospects.points), blind, lens)
 
 
 def members(words: np.ndarray, count: int) -> np.ndarray:
@@ -45,15 +38,13 @@ def _visible(
     points: np.ndarray,
     blind: np.ndarray,
     lens: np.ndarray,
-    bits: np.ndarray,
-    part: int,
-    parts: int,
-) -> None:
+) -> np.ndarray:
     across, up, far = lens
     widest = 1 + across**2
+    bits = np.zeros((len(eyes), cosines.shape[1], (len(points) + 63) // 64), np.uint64)
     for n in range(len(points)):  # point by point: the voxels around one stay in the cache
         x, y, z = points[n, 0], points[n, 1], points[n, 2]
-        for eye in range(part, len(eyes), parts):
+        for eye in range(len(eyes)):
             dx, dy, dz = x - eyes[eye, 0], y - eyes[eye, 1], z - eyes[eye, 2]
             level = dx * dx + dy * dy
             if (
@@ -66,6 +57,7 @@ def _visible(
                     side = dy * cosines[eye, yaw] - dx * sines[eye, yaw]
                     inside = (depth < far) & (abs(side) < across * depth) & (abs(dz) < up * depth)
                     bits[eye, yaw, n >> 6] |= np.uint64(inside) << np.uint64(n & 63)
+    return bits
 
 
 @inline

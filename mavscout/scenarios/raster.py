@@ -4,7 +4,6 @@ The tree is walked from near to far, skipping the boxes that are out of view or 
 A triangle's edges are planes through the eye (Olano and Greer 1997), so one that reaches behind it needs no clipping.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +11,10 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
-from mavscout.core.threads import share_out
 from mavscout.scenarios.rays import Hits
 from mavscout.scenarios.tree import Tree
 from mavscout.scenarios.vectors import Vector, cross, dot
 
-PIXELS_A_THREAD = 30_000
 _TILE = 8
 _SEAM = 1e-6
 """Triangles overlap by this many pixels, so that none falls between two."""
@@ -46,22 +43,19 @@ def rasterise(tree: Tree, camera: Camera, T_world_camera: Pose) -> Hits:
     projection = intrinsics @ T_world_camera.inverse().matrix[:3]
     shape, tiles = (camera.height, camera.width), (-(-camera.height // _TILE), -(-camera.width // _TILE))
     canvas = _Canvas(np.zeros(shape, np.float32), np.full(shape, -1, np.int32), np.zeros(tiles), np.zeros(tiles, bool))
-    share_out(partial(_walk, tree, projection, canvas), canvas.drawn.size // PIXELS_A_THREAD)
+    _walk(tree, projection, canvas)
     return Hits(*_hits(tree, projection, canvas.drawn))
 
 
 @kernel
-def _walk(tree: Tree, projection: np.ndarray, canvas: _Canvas, part: int, parts: int) -> None:
-    """Draws one of so many level bands of tiles."""
+def _walk(tree: Tree, projection: np.ndarray, canvas: _Canvas) -> None:
     triangles, _, boxes, links = tree
     nearness, drawn, farthest, stale = canvas
-    first, end = len(farthest) * part // parts * _TILE, len(farthest) * (part + 1) // parts * _TILE
     stack, top = np.zeros(128, np.int32), min(len(triangles), 1)
     while top:
         top -= 1
         node = stack[top]
         window, least_depth = _box_window(boxes, node, projection, nearness.shape)
-        window = window[0], window[1], max(window[2], first), min(window[3], end)
         if _is_hidden(nearness, farthest, stale, window, 1 / least_depth):
             continue
         child = links[node, 2]

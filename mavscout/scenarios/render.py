@@ -1,6 +1,5 @@
 """Pictures of a scene: textured, lit colour and planar depth."""
 
-from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -9,8 +8,7 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
-from mavscout.core.threads import share_out
-from mavscout.scenarios.raster import PIXELS_A_THREAD, rasterise
+from mavscout.scenarios.raster import rasterise
 from mavscout.scenarios.rays import Hits
 from mavscout.scenarios.scene import GAMMA, Scene
 from mavscout.scenarios.surfaces import Surfaces, surfaces_of
@@ -42,10 +40,10 @@ class Renderer:
         theirs = None if visitors is None else rasterise(visitors.proximity.tree, camera, T_world_camera)
         depth = (hits.distance if theirs is None else np.minimum(hits.distance, theirs.distance)).reshape(shape)
         creases = _creases(depth, camera).ravel()
-        colour = _shaded(self._surfaces, hits, directions, creases, 1 / camera.fx)
+        colour = _shade(self._surfaces, hits, directions, creases, 1 / camera.fx)
         if visitors and theirs and (front := theirs.distance < hits.distance).any():
             theirs = Hits(*(column[front] for column in theirs))
-            colour[front] = _shaded(surfaces_of(visitors), theirs, directions[front], creases[front], 1 / camera.fx)
+            colour[front] = _shade(surfaces_of(visitors), theirs, directions[front], creases[front], 1 / camera.fx)
             hits.face[front] = theirs.face + len(self._surfaces.faces)
         return View(colour.reshape(*shape, 3), depth, hits.face.reshape(shape))
 
@@ -61,27 +59,13 @@ def _creases(depth: np.ndarray, camera: Camera) -> np.ndarray:
     return cv2.blur(inverse, (size, size)) / (inverse + 1e-6) - 1
 
 
-def _shaded(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.ndarray, pixel: float) -> np.ndarray:
-    image = np.empty((len(directions), 3), np.uint8)
-    share_out(partial(_shade, surfaces, hits, directions, creases, pixel, image), len(image) // PIXELS_A_THREAD)
-    return image
-
-
 @kernel
-def _shade(
-    surfaces: Surfaces,
-    hits: Hits,
-    directions: np.ndarray,
-    creases: np.ndarray,
-    pixel: float,
-    image: np.ndarray,
-    part: int,
-    parts: int,
-) -> None:
+def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.ndarray, pixel: float) -> np.ndarray:
     faces, area_vectors, face_materials, texel_densities, attributes, materials, levels, texels = surfaces
     hit_faces, distances, us, vs = hits
+    image = np.empty((len(hit_faces), 3), np.uint8)
     at = np.empty(8, np.float32)  # normal, uv, colour
-    for i in range(len(image) * part // parts, len(image) * (part + 1) // parts):
+    for i in range(len(hit_faces)):
         face = hit_faces[i]
         if face < 0:
             image[i, 0], image[i, 1], image[i, 2] = _SKY
@@ -109,6 +93,7 @@ def _shade(
         image[i, 0] = _TO_SRGB[int(min(max(red * light + highlight, 0.0), 1.0) * 4095)]
         image[i, 1] = _TO_SRGB[int(min(max(green * light + highlight, 0.0), 1.0) * 4095)]
         image[i, 2] = _TO_SRGB[int(min(max(blue * light + highlight, 0.0), 1.0) * 4095)]
+    return image
 
 
 @inline
