@@ -11,6 +11,7 @@ from mavscout.agents.mission import Mission
 from mavscout.config import RunConfig
 from mavscout.core.frame import Frame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
+from mavscout.core.threads import serial_blas
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.drift import Drift
 from mavscout.evaluation.recorder import Outcome, Recorder, Status
@@ -42,6 +43,10 @@ class Episode:
 
     def fly(self, watch: Callable[["Episode"], None], interrupt: Event) -> Outcome:
         """`watch` is called at each frame; setting `interrupt` ends the flight after that frame."""
+        with serial_blas():
+            return self._fly(watch, interrupt)
+
+    def _fly(self, watch: Callable[["Episode"], None], interrupt: Event) -> Outcome:
         config, env = self.config, self._env
         _, info = env.reset(seed=config.seed)
         config.mission.check_start(np.array(env.start.position), config.robot.radius + config.planner.margin)

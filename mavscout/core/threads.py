@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 
 import numba
+from threadpoolctl import threadpool_limits
 
 
 def share_out(job: Callable[[int, int], None], most: int) -> None:
@@ -17,3 +19,8 @@ def share_out(job: Callable[[int, int], None], most: int) -> None:
         job(0, parts)
     for other in others:
         other.result()
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """Our products are small, and after each one BLAS's idle threads would spin on the cores that the model needs."""
+    return threadpool_limits(1, "blas")

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import open_clip
 import torch
-from huggingface_hub import cached_assets_path, hf_hub_download
+from huggingface_hub import cached_assets_path, hf_hub_download, try_to_load_from_cache
 from open_clip.tokenizer import get_clean_fn
 from tokenizers import Tokenizer
 from torch.overrides import TorchFunctionMode
@@ -36,17 +36,19 @@ class ClipEncoder:
         self._device, half = prepare_torch()
         self._dtype = half if fast else torch.float32
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
+        architecture = _on_disk(architecture)
         with loading(name):
             if (config := open_clip.get_model_config(architecture)) is None:
                 raise ValueError(
                     "open_clip has no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG"
                 )
-            model = _load(architecture, tag, self._dtype)
+            model = _load(architecture, tag)
             self._tokenize = _tokenizer(architecture, config["text_cfg"])
         self.dimensions: int = config["embed_dim"]
         self.sharpness = float(model.logit_scale.detach().exp())
-        self._model = model.eval().requires_grad_(False).to(self._device, self._dtype)
+        self._model = model.eval().requires_grad_(False).to(self._device)
         self._tower = dense_tower(model.visual, name, quantise=fast)
+        model.visual.to(self._dtype)  # the text tower is seldom used, so it stays as it is, and is cast as it runs
         self._patches = patches
         preprocess = open_clip.get_model_preprocess_cfg(model)
         self._mean, self._deviation = (255 * np.array(preprocess[key], np.float32) for key in ("mean", "std"))
@@ -76,8 +78,9 @@ class ClipEncoder:
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) < _CACHED_FROM:
             return np.array([self._encode_text(text) for text in texts])
-        # The first text's embedding stands for the weights, which may change under the same name.
-        key = hashlib.sha256(repr(list(texts)).encode() + self._encode_text(texts[0]).tobytes()).hexdigest()
+        # Some of each parameter stands for the weights, which may change under the same name.
+        sample = [parameter.flatten()[:4].tolist() for parameter in self._model.parameters()]
+        key = hashlib.sha256(repr((list(texts), self.name, self._device, self._dtype, sample)).encode()).hexdigest()
         path = cached_assets_path("mavscout", "texts") / f"{key}.npy"
         if not path.is_file():
             embeddings = [self._encode_text(text) for text in texts]
@@ -87,7 +90,7 @@ class ClipEncoder:
 
     def _encode_text(self, text: str) -> np.ndarray:
         tokens = self._tokenize([prompt.format(text.replace("_", " ")) for prompt in _PROMPTS])
-        with torch.inference_mode():
+        with torch.inference_mode(), torch.autocast(self._device, self._dtype, self._dtype != torch.float32):
             return unit(unit(self._model.encode_text(tokens.to(self._device)).float().cpu().numpy()).mean(0))
 
 
@@ -104,23 +107,42 @@ class _PatchFeatures:
         return unit(self.tower.pool(self.tokens, weights).float().cpu().numpy())
 
 
-def _load(architecture: str, tag: str, dtype: torch.dtype) -> Any:
-    precision = "pure_bf16" if dtype == torch.bfloat16 else "fp32"
-    with _Uninitialised():
+def _on_disk(architecture: str) -> str:
+    """A downloaded model is read from its folder, so that a run neither waits for the hub nor changes with it."""
+    if (repository := architecture.removeprefix("hf-hub:")) != architecture:
+        config = _downloaded(repository, "open_clip_config.json")
+        if config and _downloaded(repository, "open_clip_model.safetensors"):
+            return f"local-dir:{config.parent}"
+    return architecture
+
+
+def _downloaded(repository: str, name: str) -> Path | None:
+    path = try_to_load_from_cache(repository, name)
+    return Path(path) if isinstance(path, str) else None
+
+
+def _load(architecture: str, tag: str) -> Any:
+    with _InPlace():
         # Without `require_pretrained`, open_clip answers a failed download with random weights.
-        return open_clip.create_model(architecture, tag or None, precision=precision, require_pretrained=True)
+        return open_clip.create_model(architecture, tag or None, require_pretrained=True)
 
 
-class _Uninitialised(TorchFunctionMode):
-    """Skips drawing random weights, which takes seconds and a gigabyte, as the checkpoint replaces every one."""
+class _InPlace(TorchFunctionMode):
+    """Parameters are not drawn at random, and become the checkpoint's own tensors, which are mapped from its file.
+
+    Filling them twice would take seconds, and a gigabyte in each process of a sweep.
+    """
 
     _SKIPPED = frozenset({"uniform_", "normal_", "kaiming_uniform_", "erfinv_", "mul_", "add_", "clamp_"})
 
     def __torch_function__(self, func: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         kwargs = kwargs or {}
         tensor = args[0] if args else kwargs.get("tensor")
-        if isinstance(tensor, torch.nn.Parameter) and func.__name__ in self._SKIPPED:
-            return tensor
+        if isinstance(tensor, torch.nn.Parameter):
+            if func.__name__ == "copy_":
+                tensor.data = args[1].to(tensor.dtype).reshape(tensor.shape)
+            if func.__name__ == "copy_" or func.__name__ in self._SKIPPED:
+                return tensor
         return func(*args, **kwargs)
 
 
@@ -128,8 +150,8 @@ def _tokenizer(architecture: str, text: dict) -> Callable[[list[str]], torch.Ten
     """open_clip reads a hub tokenizer through `transformers`, which fails on repositories without a config.json."""
     if not (source := text.get("hf_tokenizer_name")):
         return open_clip.get_tokenizer(architecture)
-    folder = architecture.removeprefix("local-dir:")
-    path = Path(folder, "tokenizer.json") if folder != architecture else hf_hub_download(source, "tokenizer.json")
+    own = Path(architecture.removeprefix("local-dir:"), "tokenizer.json")
+    path = own if own.is_file() else _downloaded(source, own.name) or hf_hub_download(source, own.name)
     tokenizer, length = Tokenizer.from_file(str(path)), text["context_length"]
     tokenizer.enable_truncation(length)
     tokenizer.enable_padding(length=length, pad_id=(tokenizer.padding or {"pad_id": 1})["pad_id"])

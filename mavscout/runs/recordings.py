@@ -12,6 +12,7 @@ from pydantic import model_validator
 from mavscout import __version__
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
+from mavscout.core.threads import serial_blas
 from mavscout.datasets import SequenceConfig
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.mapper import Mapper
@@ -76,7 +77,7 @@ def map_recording(
     config = config or RecordingConfig()
     feed = _open_feed(Path(sequence), config)
     config.map.check_range(feed.far)
-    with result_folder(out, feed.name, force) as draft:
+    with serial_blas(), result_folder(out, feed.name, force) as draft:
         mapper, done, started = Mapper(config.map, config.perception), 0, perf_counter()
         for done, _ in enumerate(feed.into(mapper), 1):
             watch(done, len(feed))

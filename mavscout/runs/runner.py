@@ -9,6 +9,7 @@ from typing import Any
 
 from mavscout import __version__
 from mavscout.config import RunConfig
+from mavscout.core.threads import serial_blas
 from mavscout.datasets import SequenceWriter
 from mavscout.env.explore import ExploreEnv
 from mavscout.episode import Episode
@@ -63,7 +64,7 @@ def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:
         truth = Truth(env.scene, env.reachable, config.robot.camera.model, config.evaluation)
         return Scorer(truth, list(config.labels.values()))
 
-    with ThreadPoolExecutor(1) as thread:
+    with serial_blas(), ThreadPoolExecutor(1) as thread:
         prepared = thread.submit(scorer)
         load_models(config.perception)
         return prepared.result()
