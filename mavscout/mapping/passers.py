@@ -4,7 +4,7 @@ import numpy as np
 
 from mavscout.core.camera import Camera
 from mavscout.core.pose import Pose
-from mavscout.mapping.integration import mark_hits
+from mavscout.mapping.hits import mark_hits
 from mavscout.mapping.volume import FULL, Volume
 
 _MOSTLY_EMPTY = -FULL // 3

@@ -36,8 +36,8 @@ class ClipEncoder:
         self._device, half = prepare_torch()
         self._dtype = half if fast else torch.float32
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
-        architecture = _on_disk(architecture)
         with loading(name):
+            architecture = _on_disk(architecture)
             if (config := open_clip.get_model_config(architecture)) is None:
                 raise ValueError(
                     "open_clip has no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG"
