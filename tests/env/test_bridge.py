@@ -23,8 +23,9 @@ from tests.scenarios.buildings import room
 
 env = ExploreEnv(room(), sim="gazebo")
 env.reset()
+env.step(np.zeros(4))  # a Ctrl-C can be lost while Numba compiles
 print(flush=True)
-while True:
+for _ in range(300):
     env.step(np.zeros(4))
 """
 
@@ -100,6 +101,7 @@ def test_gazebo_goes_with_a_parent_that_never_closes_it(gazebo, ending):
             server, folder = server_of(psutil.Process(parent.pid))
         finally:
             os.killpg(parent.pid, ending)
+    assert parent.returncode == -ending
     _, alive = psutil.wait_procs([server], timeout=30)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
     assert not folder.exists()
