@@ -64,11 +64,11 @@ class Search:
         found = places(map, self._similarities(), shows_a_place(self._odds()), threshold)
         return lambda: [Finding(self.query.text, *place, window=np.array([0, 0, 1, 1])) for place in found]
 
-    def _objects(self, candidates: list[Candidate], album: Album) -> list[Finding]:
+    def _objects(self, likely: list[Candidate], album: Album) -> list[Finding]:
         """Take the candidates from the weightiest: each is a part of an object found already, or gets its own look."""
         threshold = self.map.perception.threshold
         found: list[tuple[Candidate, Look, float]] = []
-        for candidate in candidates:
+        for candidate in likely:
             if any(_is_part(album, candidate, whole) for whole, _, _ in found):
                 continue
             looks = best_looks(album, candidate, _LOOKS)

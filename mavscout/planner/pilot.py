@@ -150,7 +150,7 @@ class Pilot:
         error = self._trajectory.position(self._elapsed) - self.T_world_body.position - RESPONSE_TIME * self._velocity
         planned = self._trajectory.velocity(self._elapsed + self._pace * step, step / 2)
         if self.is_wary:
-            most = 0.85 * robot.max_acceleration * step / (float(np.linalg.norm(planned)) + 1e-9)
+            most = wariness.braking(robot) * step / (float(np.linalg.norm(planned)) + 1e-9)
             self._pace += np.clip(wariness.pace_for(self._course, self._yaw, robot) - self._pace, -most, most / 2)
         velocity = self._pace * planned + min(_POSITION_GAIN, 0.4 / step) * error
         self._velocity = velocity / max(float(np.linalg.norm(velocity)) / robot.max_speed, 1)

@@ -14,10 +14,14 @@ _GLANCE, _FULL_PACE, _NO_PACE = 0.35, 0.5, 0.85
 """Shares of half the field of view: how far the camera may point off the course, and between which the robot slows."""
 
 
+def braking(robot: Robot) -> float:
+    """The deceleration that is counted on (m/s^2)."""
+    return 0.85 * robot.max_acceleration
+
+
 def slowed(robot: Robot) -> Robot:
-    braking = 0.85 * robot.max_acceleration
-    late = braking * _REACTION * robot.step_time
-    speed = np.sqrt(late**2 + 2 * braking * _STOPPING) - late
+    late = braking(robot) * _REACTION * robot.step_time
+    speed = np.sqrt(late**2 + 2 * braking(robot) * _STOPPING) - late
     return robot.model_copy(update={"max_speed": min(robot.max_speed, float(speed))})
 
 
