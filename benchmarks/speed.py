@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [mapping] [scoring] [encoder] [simulators] [start]
 
-Open3D and Gazebo use every core, and mavscout's kernels one; `taskset -c 0` holds all to one.
+Open3D and Gazebo use every core, and mavscout's kernels one, but for the map's ray cast;
+`taskset -c 0` holds all to one.
 """
 
 import importlib
