@@ -62,7 +62,7 @@ def rmse(scene, frames, seed, map, drift):
         Drift(DriftConfig(**drift), iter(truth.values()).__next__, np.random.default_rng(seed)), mapper
     )
     for frame in frames:
-        localiser.integrate(frame.shot)
+        localiser.integrate(frame.unposed)
     localiser.finish(lambda track: align_map(track, truth))
     return np.sqrt(np.mean(scene.proximity.distance(mapper.map.mesh().sample(30, np.random.default_rng(0))[0]) ** 2))
 

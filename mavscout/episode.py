@@ -56,7 +56,7 @@ class Episode:
             if localiser is None:
                 self._mapper.integrate(frame := env.frame)
             else:
-                frame = localiser.integrate(env.frame.shot, env.frame.labels)
+                frame = localiser.integrate(env.frame.unposed, env.frame.labels)
             self.frame, is_lost = frame, localiser is not None and localiser.tracking == "lost"
             self._escort.advance(self.frame.time)
             self.recorder.record(env.frame, info)

@@ -21,7 +21,7 @@ class Labels:
     room_names: tuple[str, ...]
 
 
-class Shot(NamedTuple):
+class UnposedFrame(NamedTuple):
     """A `Frame` without its pose and labels: all that an estimator gets to see."""
 
     time: float
@@ -48,8 +48,8 @@ class Frame:
     labels: Labels | None = None
 
     @property
-    def shot(self) -> Shot:
-        return Shot(self.time, self.colour, self.depth, self.camera, self.imu)
+    def unposed(self) -> UnposedFrame:
+        return UnposedFrame(self.time, self.colour, self.depth, self.camera, self.imu)
 
     @property
     def T_world_body(self) -> Pose:

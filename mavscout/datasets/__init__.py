@@ -1,6 +1,6 @@
 """Recorded sequences as frames, and frames as a recorded sequence."""
 
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.datasets.config import SequenceConfig
 from mavscout.datasets.footage import Footage
 from mavscout.datasets.layouts import open_film, open_footage, open_sequence
@@ -12,7 +12,7 @@ __all__ = [
     "Recording",
     "SequenceConfig",
     "SequenceWriter",
-    "Shot",
+    "UnposedFrame",
     "open_film",
     "open_footage",
     "open_sequence",

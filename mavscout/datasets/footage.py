@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 import numpy as np
 
 from mavscout.core.errors import InputError
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.datasets.config import SequenceConfig, setting
 from mavscout.datasets.images import Picture
 from mavscout.datasets.poses import SAME_TIME, nearest
@@ -39,7 +39,7 @@ class Footage:
     def __len__(self) -> int:
         return len(self.indices)
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[UnposedFrame]:
         shots = self._shots()
         with ThreadPoolExecutor(1, "decode") as thread:
             try:
@@ -76,10 +76,10 @@ class Footage:
         with closing(self._source.depth.read(self.indices)) as depths, closing(colours):
             yield from zip(depths, colours, strict=True)
 
-    def _shots(self) -> Generator[Shot, None, None]:
+    def _shots(self) -> Generator[UnposedFrame, None, None]:
         times, imu = self._source.depth.times[self.indices], self._source.imu
         ends = np.searchsorted(imu[:, 0], times + SAME_TIME).clip(1)  # the first shot tells that there is an IMU
         with closing(self._pictures()) as pictures:
             for time, start, end, pair in zip(times, [0, *ends[:-1]], ends, pictures, strict=True):
                 depth, colour = self.rig.register(*pair)
-                yield Shot(float(time), colour, depth, self.rig.camera, imu[start:end])
+                yield UnposedFrame(float(time), colour, depth, self.rig.camera, imu[start:end])

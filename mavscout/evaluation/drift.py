@@ -13,7 +13,7 @@ from scipy.sparse.linalg import spsolve
 
 from mavscout.core.arrays import grown
 from mavscout.core.config import Config
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
 from mavscout.slam.estimator import Estimate
 
@@ -63,7 +63,7 @@ class Drift:
         self._links: list[_Link] = []
         self._travelled = self._looped = self._corrected = 0.0
 
-    def track(self, shot: Shot) -> Estimate:
+    def track(self, shot: UnposedFrame) -> Estimate:
         true, now = self._truth(), len(self._true)
         self._true.append((shot.time, true))
         if now == len(self._states):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from mavscout.core.frame import Frame, Labels, Shot
+from mavscout.core.frame import Frame, Labels, UnposedFrame
 from mavscout.core.pose import Pose, Track
 from mavscout.mapping.mapper import Mapper
 from mavscout.slam.estimator import PoseEstimator, Tracking
@@ -23,7 +23,7 @@ class Localiser:
         """The frames in the open submap, and their path (m)."""
         mapper.on_embedding = estimator.recognise
 
-    def integrate(self, shot: Shot, labels: Labels | None = None) -> Frame:
+    def integrate(self, shot: UnposedFrame, labels: Labels | None = None) -> Frame:
         """Returns the shot at its estimated pose, which has been mapped if it was tracked."""
         pose, tracking, T_new_old = self._estimator.track(shot)
         if T_new_old is not None:

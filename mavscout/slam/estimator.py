@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
 
 Tracking = Literal["tracked", "coasting", "lost"]
@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
 
 
 class PoseEstimator(Protocol):
-    def track(self, shot: Shot) -> Estimate:
+    def track(self, shot: UnposedFrame) -> Estimate:
         """Shots come in time order."""
 
     def recognise(self, time: float, embedding: np.ndarray) -> None:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mavscout.core.camera import Camera
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.kernel import inline, kernel
 
 _MOST_TEXTURE_PIXELS, _MOST_DEPTH_PIXELS, _LEAST_PIXELS = 130_000, 33_000, 1000
@@ -36,7 +36,7 @@ class Pyramid(NamedTuple):
     """RGB, of the finest texture's size."""
 
     @staticmethod
-    def of(shot: Shot) -> "Pyramid":
+    def of(shot: UnposedFrame) -> "Pyramid":
         with np.errstate(divide="ignore"):
             depth = Image(1 / np.ascontiguousarray(shot.depth, np.float32), shot.camera)
         while depth.pixels.size > _MOST_DEPTH_PIXELS:

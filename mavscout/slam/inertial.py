@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mavscout.core.errors import InputError
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.slam.config import InertialConfig
 from mavscout.slam.factors import CONVEX, B, Edge, State, V, X, graph_of, gtsam, inertial_factor, priors
@@ -24,7 +24,7 @@ def faulty_imu(sign: str) -> InputError:
     return InputError(f"{sign}; check the IMU's units, axes and clock, or add --set slam.imu.enabled=false")
 
 
-def measured_up(shot: Shot) -> np.ndarray:
+def measured_up(shot: UnposedFrame) -> np.ndarray:
     """In the camera's frame, if the rig is not accelerating much."""
     force = shot.imu[np.isfinite(shot.imu).all(1)][-40:, 4:].mean(0) @ T_BODY_CAMERA.rotation
     if not GRAVITY / 3 < (size := np.linalg.norm(force)) < 3 * GRAVITY:
@@ -56,7 +56,7 @@ class Window:
     def T_keyframe_frame(self) -> Pose:
         return self._keyframe_state.pose.inverse() @ self.state.pose
 
-    def predict(self, shot: Shot) -> None:
+    def predict(self, shot: UnposedFrame) -> None:
         """Advance to the shot by its samples alone. `correct` must follow."""
         self._since_frame = self._preintegration()
         for span, rate, force in self._steps(shot):
@@ -93,7 +93,7 @@ class Window:
         estimate = self._smoother.calculateEstimate()
         self.state, self._keyframe_state = State.read(estimate, self._key), State.read(estimate, self._keyframe)
 
-    def _steps(self, shot: Shot) -> list[tuple[float, np.ndarray, np.ndarray]]:
+    def _steps(self, shot: UnposedFrame) -> list[tuple[float, np.ndarray, np.ndarray]]:
         """Each sample with the time that leads up to it, in the camera's frame. Gaps get a sample of rest."""
         rows = shot.imu[np.isfinite(shot.imu).all(1)]
         rest = np.r_[np.zeros(3), GRAVITY * self.state.pose.rotation[2]] + np.roll(self.state.biases, 3)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose
 from mavscout.slam.alignment import ENOUGH, Alignment, align
 from mavscout.slam.features import Features, match
@@ -36,7 +36,7 @@ _BY_SKETCH, _BY_EMBEDDING, _WHEN_LOST = 1, 3, 5
 class View:
     """A shot's images, and what is worked out from them when it is first needed."""
 
-    def __init__(self, shot: Shot) -> None:
+    def __init__(self, shot: UnposedFrame) -> None:
         self.time, self.pyramid = shot.time, Pyramid.of(shot)
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose
 from mavscout.slam.alignment import ENOUGH, Alignment, align
 from mavscout.slam.config import InertialConfig
@@ -39,7 +39,7 @@ class Step(NamedTuple):
 
 
 class Odometry(Protocol):
-    def follow(self, shot: Shot, view: View, keyframe: Keyframe) -> Step: ...
+    def follow(self, shot: UnposedFrame, view: View, keyframe: Keyframe) -> Step: ...
 
     def make_keyframe(self, pose: Pose) -> tuple[State, Any]:
         """Of the latest frame, which has this pose. Returns its state, and the IMU's preintegration up to it."""
@@ -52,7 +52,7 @@ class InertialOdometry:
         self._window, self._agreed, self._latest = Window(config, time, start), time, time
         self._borne_out = deque([False], _JUDGED)
 
-    def follow(self, shot: Shot, view: View, keyframe: Keyframe) -> Step:
+    def follow(self, shot: UnposedFrame, view: View, keyframe: Keyframe) -> Step:
         self._latest, before = shot.time, self._window.T_keyframe_frame
         self._window.predict(shot)
         alignment = align(keyframe.points, view.pyramid, self._window.T_keyframe_frame, coarsest=2)
@@ -83,7 +83,7 @@ class VisualOdometry:
         self._time, self._pose, self._twist = time, Pose(), np.zeros(6)
         self._latest = time
 
-    def follow(self, shot: Shot, view: View, keyframe: Keyframe) -> Step:
+    def follow(self, shot: UnposedFrame, view: View, keyframe: Keyframe) -> Step:
         span, self._latest, fits = shot.time - self._time, shot.time, []
         for guess in self._guesses(span, view, keyframe):
             alignment = align(keyframe.points, view.pyramid, guess)

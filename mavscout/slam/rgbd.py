@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
 from mavscout.slam.config import SlamConfig
 from mavscout.slam.estimator import Estimate
@@ -50,7 +50,7 @@ class Slam:
         self._discord = 0.0
         """The most that a loop has revealed since the last correction, in units of `correction`."""
 
-    def track(self, shot: Shot) -> Estimate:
+    def track(self, shot: UnposedFrame) -> Estimate:
         view = View(shot)
         if not self._atlas.keyframes:
             return self._begin(shot, view)
@@ -89,7 +89,7 @@ class Slam:
             "relocalisations": self._relocalisations,
         }
 
-    def _begin(self, shot: Shot, view: View) -> Estimate:
+    def _begin(self, shot: UnposedFrame, view: View) -> Estimate:
         keyframe = Keyframe(shot.time, view.points, view.features, 0.0)
         self._inertial = self._config.imu.enabled and bool(np.isfinite(shot.imu).all(1).any())
         if not (keyframe.is_usable or (self._inertial and self._start)):
@@ -104,7 +104,7 @@ class Slam:
         config = self._config.imu
         self._odometry: Odometry = InertialOdometry(config, time, pose) if self._inertial else VisualOdometry(time)
 
-    def _follow(self, shot: Shot, view: View) -> Pose:
+    def _follow(self, shot: UnposedFrame, view: View) -> Pose:
         """Odometry from the last keyframe, and a new one if it is time. Returns the pose from the last."""
         latest, time = self._latest, shot.time
         (anchor, T_anchor_keyframe), last = self._frames[latest.time], len(self._graph.states) - (not self._spare)

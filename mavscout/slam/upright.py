@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mavscout.core.camera import Camera
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.slam.images import Pyramid
 from mavscout.slam.points import patches_of
@@ -25,7 +25,7 @@ def upright(depth: np.ndarray, camera: Camera) -> Pose:
 
     Without a floor, a table or a ceiling in view, it is the image's own.
     """
-    normals = patches_of(Pyramid.of(Shot(0, None, depth, camera, np.zeros((0, 7)))).inverse_depth)[:, 3:6]
+    normals = patches_of(Pyramid.of(UnposedFrame(0, None, depth, camera, np.zeros((0, 7)))).inverse_depth)[:, 3:6]
     tried = normals * np.sign(normals @ _IMAGE_UP)[:, None]
     tried = tried[(tried @ _IMAGE_UP > np.cos(_MOST_PITCH)) & (np.abs(tried[:, 0]) < np.sin(_MOST_ROLL))]
     cosines = np.abs(tried @ normals.T)

@@ -54,7 +54,7 @@ def scripted(earlier=None, **config):
     mapper = Mapper(MapConfig(**config), every_frame, earlier)
     localiser = Localiser(Script(frames), mapper)
     for frame in frames:
-        localiser.integrate(frame.shot, frame.labels)
+        localiser.integrate(frame.unposed, frame.labels)
     return mapper, *localiser.finish()
 
 
@@ -107,7 +107,7 @@ def drifted(seed=0, **config):
         Drift(DriftConfig(**config), iter(truth.values()).__next__, np.random.default_rng(seed)),
         tour(SCENE, (1, 1, 1))[0],
     )
-    estimates = [drift.track(replace(shot, time=time).shot) for time in truth]
+    estimates = [drift.track(replace(shot, time=time).unposed) for time in truth]
     drift.finish()
     return drift.trajectory(), estimates, truth
 

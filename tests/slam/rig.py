@@ -3,7 +3,7 @@
 import numpy as np
 
 from mavscout.core.camera import Camera
-from mavscout.core.frame import Shot
+from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.env.sensors import DepthNoise, Imu, ImuNoise, measure_depth
 from mavscout.slam.geometry import exp, log
@@ -28,7 +28,7 @@ def view(pose, blank=False, camera=CAMERA):
 def shot(pose, time=0.0, blank=False, rng=None):
     colour, depth = view(pose, blank)
     depth = measure_depth(depth, CAMERA, DepthNoise(enabled=rng is not None), rng)
-    return Shot(time, colour, depth, CAMERA, np.zeros((0, 7)))
+    return UnposedFrame(time, colour, depth, CAMERA, np.zeros((0, 7)))
 
 
 def facing(position, yaw=0.0):
