@@ -49,7 +49,7 @@ def peer(shots, method):
 
 def rows(path):
     recording = open_sequence(path)
-    shots, truth = list(recording.footage), recording.poses
+    shots, truth = list(recording.unposed), recording.poses
     peers = {f"Open3D {open3d.__version__}, {term}": partial(peer, method=term) for term in ("Hybrid", "PointToPlane")}
     for name, estimate in ({"mavscout": ours} | peers).items():
         estimate(shots[:30])  # compile

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from video_walks import DEVELOPMENT, HELD_OUT, KITCHEN, RATE, STILL, camera_of, shoot
 
 from mavscout.core.pose import Pose
-from mavscout.datasets import open_film
+from mavscout.datasets import open_video
 from mavscout.datasets.poses import from_rows
 from mavscout.evaluation.trajectories import align_positions, pose_errors
 from mavscout.mapping.config import MapConfig
@@ -129,7 +129,7 @@ def estimated(path, config):
     elif config != MonoConfig():
         estimated(path, MonoConfig())
         return estimated(path, config)
-    for frame in open_film(path, pixels=config.pixels):
+    for frame in open_video(path, pixels=config.pixels):
         estimator.add(frame)
     np.savetxt(picked, [keyframe.time for keyframe in estimator.graph.keyframes] + estimator.times[-1:])
     estimator.finish()

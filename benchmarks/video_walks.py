@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from mavscout.core.camera import Camera
 from mavscout.core.pose import T_BODY_CAMERA, Pose
-from mavscout.datasets import SequenceConfig, open_film
+from mavscout.datasets import SequenceConfig, open_video
 from mavscout.scenarios.generator.modelling.assembly import item, moved, posed
 from mavscout.scenarios.generator.modelling.materials import printed
 from mavscout.scenarios.generator.modelling.pictures import abstract
@@ -166,7 +166,7 @@ def walk_shots(film):
 
 def kitchen_shots(film):
     """Two pace to and fro, 1 to 1.4 m before the camera."""
-    real, rng = open_film(KITCHEN, SequenceConfig(colour_only=True)), np.random.default_rng(film.seed)
+    real, rng = open_video(KITCHEN, SequenceConfig(colour_only=True)), np.random.default_rng(film.seed)
     camera, eye = Camera(640, 480, 525, 525, 320, 240), Pose(position=np.array([0, 0, 1.15])) @ T_BODY_CAMERA
     movers = [(MOVERS[film.movers](rng), far, rng.uniform(0, 7), rng.uniform(0.35, 0.6)) for far in (1.05, 1.4)]
     for still in list(real)[film.frames]:
@@ -177,7 +177,7 @@ def kitchen_shots(film):
             figures.append(figure.at(place, yaw, 0.7 * pace * still.time))
         view = Renderer(Scene("movers", tuple(figures))).render(camera, eye)
         picture = np.where(view.faces[..., None] >= 0, cv2.GaussianBlur(view.colour, (0, 0), 0.8), still.colour)
-        yield picture, view.faces >= 0, real.given([still.time])[still.time]
+        yield picture, view.faces >= 0, real.poses_at([still.time])[still.time]
 
 
 def shoot(film, path):

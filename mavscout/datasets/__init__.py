@@ -2,18 +2,18 @@
 
 from mavscout.core.frame import UnposedFrame
 from mavscout.datasets.config import SequenceConfig
-from mavscout.datasets.footage import Footage
-from mavscout.datasets.layouts import open_film, open_footage, open_sequence
+from mavscout.datasets.layouts import open_footage, open_sequence, open_video
 from mavscout.datasets.recording import Recording
+from mavscout.datasets.unposed import UnposedSequence
 from mavscout.datasets.writer import SequenceWriter
 
 __all__ = [
-    "Footage",
     "Recording",
     "SequenceConfig",
     "SequenceWriter",
     "UnposedFrame",
-    "open_film",
+    "UnposedSequence",
     "open_footage",
     "open_sequence",
+    "open_video",
 ]

@@ -15,7 +15,7 @@ from mavscout.datasets.images import decode_colour
 from mavscout.datasets.imu import at_camera
 from mavscout.datasets.poses import interpolated, is_unit, rigid
 from mavscout.datasets.source import Calibration, Lens, Source
-from mavscout.datasets.stereo import Eye, depth_stream, rectified
+from mavscout.datasets.stereo import CameraStream, depth_stream, rectified
 from mavscout.datasets.text import read_table, reading
 from mavscout.datasets.tum import listed
 
@@ -47,7 +47,7 @@ def matches(path: Path) -> bool:
 
 def read(folder: Path, config: SequenceConfig) -> Source:
     root = _root(folder)
-    (left, T_body_left), (right, T_body_right) = _eye(root / "cam0"), _eye(root / "cam1")
+    (left, T_body_left), (right, T_body_right) = _camera(root / "cam0"), _camera(root / "cam1")
     T_right_left = T_body_right.inverse() @ T_body_left
     if not -T_right_left.position[0] > np.abs(T_right_left.position[1:]).max():
         raise InputError(f"{root}: the calibration does not put cam1 to the right of cam0")
@@ -68,10 +68,12 @@ def _root(path: Path) -> Path:
     return path / "mav0" if (path / "mav0").is_dir() else path
 
 
-def _eye(folder: Path) -> tuple[Eye, Pose]:
+def _camera(folder: Path) -> tuple[CameraStream, Pose]:
     camera, T_body_camera = _calibration(folder, _Camera)
     images = listed(folder / "data.csv", decode_colour, "data", "nanoseconds")
-    return Eye(images, Lens(*camera.intrinsics, camera.resolution, camera.distortion_coefficients)), T_body_camera
+    return CameraStream(
+        images, Lens(*camera.intrinsics, camera.resolution, camera.distortion_coefficients)
+    ), T_body_camera
 
 
 def _calibration(folder: Path, model: type[Sensor]) -> tuple[Sensor, Pose]:

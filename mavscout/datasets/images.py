@@ -19,7 +19,7 @@ FRAME_RATE = 30.0
 """Of the layouts that number their frames and store no times (Hz)."""
 
 
-class Picture(NamedTuple):
+class Image(NamedTuple):
     pixels: np.ndarray
     """(height, width, 3) uint8 RGB, or (height, width) depth in the recording's own units."""
     name: str
@@ -35,7 +35,7 @@ class Stream(NamedTuple):
 
     times: np.ndarray
     """In any order (s)."""
-    read: Callable[[Iterable[int]], Generator[Picture, None, None]]
+    read: Callable[[Iterable[int]], Generator[Image, None, None]]
     """The images at these indices into `times`."""
 
 
@@ -73,11 +73,11 @@ def _decode(data: bytes, name: str, flags: int) -> np.ndarray:
 def file_stream(times: Iterable[float], paths: Iterable[Path], decode: Decoder) -> Stream:
     files = list(paths)
 
-    def read(indices: Iterable[int]) -> Generator[Picture, None, None]:
+    def read(indices: Iterable[int]) -> Generator[Image, None, None]:
         for path in (files[index] for index in indices):
             with reading(path):
                 data = path.read_bytes()
-            yield Picture(decode(data, str(path)), str(path))
+            yield Image(decode(data, str(path)), str(path))
 
     return Stream(np.fromiter(times, float), read)
 

@@ -23,7 +23,7 @@ from mavscout.datasets.images import (
 )
 from mavscout.datasets.poses import per_frame, read_pose_lines
 from mavscout.datasets.source import Calibration, Lens, Source
-from mavscout.datasets.stereo import Eye, depth_stream
+from mavscout.datasets.stereo import CameraStream, depth_stream
 from mavscout.datasets.text import read_lines, read_table
 
 
@@ -55,7 +55,7 @@ def read(folder: Path, config: SequenceConfig) -> Source:
     colour = stream(f"image_{number}", COLOUR_SUFFIX, decode_colour)
     if is_stereo and len((right := stream(f"image_{number + 1}", COLOUR_SUFFIX, decode_colour)).times):
         baseline = (_camera(folder / "calib.txt", number + 1)[1].position - T_grey_camera.position)[0]
-        depth = depth_stream(Eye(colour, lens), right, baseline, folder)
+        depth = depth_stream(CameraStream(colour, lens), right, baseline, folder)
         return Source(folder, depth, colour, Calibration(lens, 1.0, far=20.0), poses, up="-y")
     depth = stream(config.depth_folder, r"\.(?:png|tiff?|npy)", _decode_depth)
     if not len(depth.times):

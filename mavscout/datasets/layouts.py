@@ -6,13 +6,13 @@ from typing import Protocol
 from mavscout.core.errors import InputError
 from mavscout.datasets import bags, euroc, kitti, replica, scannet, seven_scenes, tum
 from mavscout.datasets.config import SequenceConfig
-from mavscout.datasets.film import Film, folder_images, is_video
-from mavscout.datasets.footage import Footage
 from mavscout.datasets.images import decode_colour
+from mavscout.datasets.monocular import VideoSource, folder_images, is_video
 from mavscout.datasets.recording import Recording
 from mavscout.datasets.source import Source
 from mavscout.datasets.text import reading
-from mavscout.datasets.video import Video
+from mavscout.datasets.unposed import UnposedSequence
+from mavscout.datasets.video import VideoFile
 
 
 class Layout(Protocol):
@@ -42,31 +42,31 @@ def open_sequence(path: Path | str, config: SequenceConfig | None = None, posed:
         return Recording(LAYOUTS[layout].read(path, config), config, layout, posed)
 
 
-def open_footage(path: Path | str, config: SequenceConfig | None = None) -> Footage:
+def open_footage(path: Path | str, config: SequenceConfig | None = None) -> UnposedSequence:
     """A recording's images, whether or not it has poses."""
     path, config = Path(path), config or SequenceConfig()
     with reading(path):
-        return Footage(LAYOUTS[_detect(path)].read(path, config), config)
+        return UnposedSequence(LAYOUTS[_detect(path)].read(path, config), config)
 
 
-def open_film(path: Path | str, config: SequenceConfig | None = None, pixels: int = 640 * 480) -> Film:
+def open_video(path: Path | str, config: SequenceConfig | None = None, pixels: int = 640 * 480) -> VideoSource:
     """The colour images of a video, a folder or a recording, shrunk to about so many pixels."""
     path, config = Path(path), config or SequenceConfig()
     with reading(path):
         if is_video(path):
-            return Film(path, "video", Video(path), config, pixels)
+            return VideoSource(path, "video", VideoFile(path), config, pixels)
         if not _layout_of(path) and len((files := folder_images(path)).times):
-            return Film(path, "images", files, config, pixels)
+            return VideoSource(path, "images", files, config, pixels)
         layout = _detect(path)
         if layout == "TUM RGB-D" and not (path / tum.DEPTH_LIST).exists():
-            return Film(path, layout, tum.listed(path / tum.COLOUR_LIST, decode_colour), config, pixels)
+            return VideoSource(path, layout, tum.listed(path / tum.COLOUR_LIST, decode_colour), config, pixels)
         if layout == "7-Scenes" and not any(path.glob("*.depth.png")):
-            return Film(path, layout, folder_images(path), config, pixels)
+            return VideoSource(path, layout, folder_images(path), config, pixels)
         source = LAYOUTS[layout].read(path, config)
         if not len(source.colour.times):
             raise InputError(f"{path} has no colour images")
-        images = source.colour if config.colour_only else Footage(source, config)
-        return Film(path, layout, images, config, pixels, source.poses)
+        images = source.colour if config.colour_only else UnposedSequence(source, config)
+        return VideoSource(path, layout, images, config, pixels, source.poses)
 
 
 def _detect(path: Path) -> str:

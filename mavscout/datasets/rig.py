@@ -10,7 +10,7 @@ from mavscout.core.errors import InputError
 from mavscout.core.kernel import kernel
 from mavscout.core.pose import Pose
 from mavscout.datasets.config import DEPTH_SCALE_OPTION, INTRINSICS_OPTION, Intrinsics, SequenceConfig, setting
-from mavscout.datasets.images import Picture
+from mavscout.datasets.images import Image
 from mavscout.datasets.source import Calibration, Lens, Source
 
 Lookup = tuple[np.ndarray, np.ndarray]
@@ -24,7 +24,7 @@ class Rig:
     """Where the two cameras are apart, depth is moved into the colour camera. Otherwise colour is resampled into the
     depth camera, which needs no depth and loses none."""
 
-    def __init__(self, source: Source, config: SequenceConfig, depth: Picture, colour: Picture | None) -> None:
+    def __init__(self, source: Source, config: SequenceConfig, depth: Image, colour: Image | None) -> None:
         stated = source.calibration
         depth_lens, self._scale = _essentials(source, config, depth)
         self._no_depth, self._first = stated.no_depth, (depth, colour)
@@ -43,10 +43,10 @@ class Rig:
                 self.camera.check(colour.name, f"give {setting('colour_intrinsics')}, in pixels")
             self._colour_lookup = _lookup(lens, colour.size, self.camera)
 
-    def register(self, depth: Picture, colour: Picture | None) -> tuple[np.ndarray, np.ndarray | None]:
-        for picture, first in zip((depth, colour), self._first, strict=True):
-            if picture and first and picture.size != first.size:
-                raise InputError(f"{picture.name} is {_text(picture.size)}, but {first.name} is {_text(first.size)}")
+    def register(self, depth: Image, colour: Image | None) -> tuple[np.ndarray, np.ndarray | None]:
+        for image, first in zip((depth, colour), self._first, strict=True):
+            if image and first and image.size != first.size:
+                raise InputError(f"{image.name} is {_text(image.size)}, but {first.name} is {_text(first.size)}")
         metres = depth.pixels.astype(np.float32) / np.float32(self._scale)
         metres[(depth.pixels <= 0) | (depth.pixels == self._no_depth)] = np.nan
         metres = _resample(metres, self._depth_lookup, cv2.INTER_NEAREST, np.nan)
@@ -80,7 +80,7 @@ def _splat(points: np.ndarray, lens: np.ndarray, half_width: float, half_height:
                         depth[row, column] = z
 
 
-def _essentials(source: Source, config: SequenceConfig, depth: Picture) -> tuple[Lens, float]:
+def _essentials(source: Source, config: SequenceConfig, depth: Image) -> tuple[Lens, float]:
     lens = _lens(config.intrinsics, source.calibration.depth_lens, depth, INTRINSICS_OPTION)
     scale = config.depth_scale or source.calibration.depth_scale
     if lens is None or scale is None:
@@ -90,9 +90,7 @@ def _essentials(source: Source, config: SequenceConfig, depth: Picture) -> tuple
     return lens, scale
 
 
-def _colour_lens(
-    stated: Calibration, config: SequenceConfig, depth_lens: Lens, depth: Picture, colour: Picture
-) -> Lens:
+def _colour_lens(stated: Calibration, config: SequenceConfig, depth_lens: Lens, depth: Image, colour: Image) -> Lens:
     option = setting("colour_intrinsics")
     lens = _lens(config.colour_intrinsics, stated.colour_lens, colour, option)
     if lens is None and (colour.size != depth.size or stated.T_depth_colour is not None):
@@ -101,15 +99,15 @@ def _colour_lens(
     return lens or depth_lens
 
 
-def _lens(given: Intrinsics | None, stated: Lens | None, picture: Picture, option: str) -> Lens | None:
+def _lens(given: Intrinsics | None, stated: Lens | None, image: Image, option: str) -> Lens | None:
     """The lens that the user gives, or else the one that the recording states, if it fits the image."""
     lens = Lens(*given) if given else stated
     if lens is None:
         return None
-    found = f"{picture.name} is {_text(picture.size)}"
-    if lens.size and lens.size != picture.size:
+    found = f"{image.name} is {_text(image.size)}"
+    if lens.size and lens.size != image.size:
         raise InputError(f"{found}, but its stated intrinsics are for {_text(lens.size)}; give {option}")
-    off_centre = np.abs(np.divide((lens.cx, lens.cy), picture.size) - 0.5).max()
+    off_centre = np.abs(np.divide((lens.cx, lens.cy), image.size) - 0.5).max()
     if off_centre > (0.5 if given or lens.size else _OFF_CENTRE):
         raise InputError(f"{found}, which does not fit a principal point at {lens.cx:g}, {lens.cy:g}; give {option}")
     return lens

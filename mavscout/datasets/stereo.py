@@ -9,7 +9,7 @@ import numpy as np
 
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
-from mavscout.datasets.images import Picture, Stream
+from mavscout.datasets.images import Image, Stream
 from mavscout.datasets.source import Lens
 
 _DISPARITIES, _BLOCK = 128, 5
@@ -20,37 +20,37 @@ _LEAST_TEXTURE = 1.0
 """The mean change of grey from pixel to pixel, below which the matcher only guesses."""
 
 
-class Eye(NamedTuple):
+class CameraStream(NamedTuple):
     images: Stream
     lens: Lens
 
 
-def rectified(left: Eye, right: Eye, T_right_left: Pose) -> tuple[Eye, Eye, Pose]:
+def rectified(left: CameraStream, right: CameraStream, T_right_left: Pose) -> tuple[CameraStream, CameraStream, Pose]:
     """Both as pinhole cameras whose rows line up, and the new left camera's pose in the old one."""
     assert left.lens.size is not None
-    old = [part for eye in (left, right) for part in (eye.lens.matrix, np.array(eye.lens.distortion))]
+    old = [part for camera in (left, right) for part in (camera.lens.matrix, np.array(camera.lens.distortion))]
     *turns, first, second = cv2.stereoRectify(
         old[0], old[1], old[2], old[3], left.lens.size, T_right_left.rotation, T_right_left.position[:, None], alpha=0
     )[:4]
     lens = Lens.from_matrix(first, "the rectified pair")
 
-    def straightened(eye: Eye, turn: np.ndarray, projection: np.ndarray) -> Eye:
+    def straightened(camera: CameraStream, turn: np.ndarray, projection: np.ndarray) -> CameraStream:
         lookup = cv2.initUndistortRectifyMap(
-            eye.lens.matrix, np.array(eye.lens.distortion), turn, projection, left.lens.size or (), cv2.CV_32FC1
+            camera.lens.matrix, np.array(camera.lens.distortion), turn, projection, left.lens.size or (), cv2.CV_32FC1
         )
 
-        def read(indices: Iterable[int]) -> Generator[Picture, None, None]:
-            for picture in eye.images.read(indices):
-                if picture.size != eye.lens.size:
-                    raise InputError(f"{picture.name} is {picture.size}, but its calibration is for {eye.lens.size}")
-                yield picture._replace(pixels=cv2.remap(picture.pixels, *lookup, cv2.INTER_LINEAR))
+        def read(indices: Iterable[int]) -> Generator[Image, None, None]:
+            for image in camera.images.read(indices):
+                if image.size != camera.lens.size:
+                    raise InputError(f"{image.name} is {image.size}, but its calibration is for {camera.lens.size}")
+                yield image._replace(pixels=cv2.remap(image.pixels, *lookup, cv2.INTER_LINEAR))
 
-        return Eye(Stream(eye.images.times, read), lens)
+        return CameraStream(Stream(camera.images.times, read), lens)
 
     return straightened(left, turns[0], first), straightened(right, turns[1], second), Pose(turns[0].T)
 
 
-def depth_stream(left: Eye, right: Stream, baseline: float, where: object) -> Stream:
+def depth_stream(left: CameraStream, right: Stream, baseline: float, where: object) -> Stream:
     """In metres, at each time that both cameras of a rectified pair have."""
     times, on_left, on_right = np.intersect1d(left.images.times, right.times, return_indices=True)
     if not len(times):
@@ -58,7 +58,7 @@ def depth_stream(left: Eye, right: Stream, baseline: float, where: object) -> St
     if not baseline > 0:
         raise InputError(f"{where}: the calibration does not put the right camera to the right of the left one")
 
-    def read(indices: Iterable[int]) -> Generator[Picture, None, None]:
+    def read(indices: Iterable[int]) -> Generator[Image, None, None]:
         rows = list(indices)
         with closing(left.images.read(on_left[rows])) as lefts, closing(right.read(on_right[rows])) as rights:
             for one, other in zip(lefts, rights, strict=True):

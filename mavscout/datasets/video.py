@@ -21,7 +21,7 @@ Decode = Callable[[Size], np.ndarray]
 """To RGB of a given width and height. Converting a large frame is dear, so those that are passed over are not."""
 
 
-class Video:
+class VideoFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._open() as container:
@@ -77,7 +77,7 @@ class Video:
 
 
 def _duration(container: Any, stream: Any) -> float:
-    """Of the pictures (s), or 0 if it is not stated. The container's own also counts sound that runs on."""
+    """Of the images (s), or 0 if it is not stated. The container's own also counts sound that runs on."""
     if stream.duration:
         return float(stream.duration * stream.time_base)
     return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0.0

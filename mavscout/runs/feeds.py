@@ -44,7 +44,7 @@ class _Recorded:
         self.far = recording.camera.far
 
     def __len__(self) -> int:
-        return len(self._recording.footage)
+        return len(self._recording.unposed)
 
 
 class GivenPoses(_Recorded):
@@ -71,7 +71,7 @@ class SlamPoses(_Recorded):
 
     def into(self, mapper: Mapper) -> Iterator[object]:
         self._localiser = Localiser(self._estimator, mapper)
-        return map(self._localiser.integrate, self._recording.footage)
+        return map(self._localiser.integrate, self._recording.unposed)
 
     def finish(self) -> Tracks:
         (estimate, summary), given, why = self._localiser.finish(), self._recording.poses, self._recording.no_poses

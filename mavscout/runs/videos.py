@@ -11,9 +11,9 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Track
-from mavscout.datasets import SequenceConfig, open_film
+from mavscout.datasets import SequenceConfig, open_video
 from mavscout.datasets.config import INTRINSICS_OPTION, setting
-from mavscout.datasets.film import resized
+from mavscout.datasets.monocular import resized
 from mavscout.evaluation.trajectories import pose_errors
 from mavscout.mapping.mapper import Mapper
 from mavscout.perception.config import PerceptionConfig
@@ -55,7 +55,7 @@ class MonoPoses:
 
     def __init__(self, path: Path, sequence: SequenceConfig, config: MonoConfig, perception: PerceptionConfig) -> None:
         self._perception = perception
-        self._path, self._config, self._film = path, config, (film := open_film(path, sequence, config.pixels))
+        self._path, self._config, self._film = path, config, (film := open_video(path, sequence, config.pixels))
         self.name, self.layout, self.skipped = film.name, film.layout, film.skipped
         self.far = sequence.far or (film.camera or Camera).far
         self._count = len(film)
@@ -101,7 +101,7 @@ class MonoPoses:
                 self._mapper.integrate(frame_of(keyframe, camera, world, mask := moving(keyframe, camera, config)))
                 left_out += float(mask.mean()) / len(keyframes)
         estimate = {time: world.move(pose) for time, pose in estimator.trajectory().items()}
-        given = self._film.given(estimator.times)
+        given = self._film.poses_at(estimator.times)
         summary = self._summary(estimate, share, left_out)
         return Tracks(given, estimate, summary | pose_errors(estimate, given, "similarity"))
 

@@ -9,7 +9,7 @@ import pytest
 
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
-from mavscout.datasets import Footage, SequenceConfig, bags, open_footage, open_sequence
+from mavscout.datasets import SequenceConfig, UnposedSequence, bags, open_footage, open_sequence
 
 
 def disagreement(first, second):
@@ -20,12 +20,12 @@ def disagreement(first, second):
     return np.nanmedian(np.abs(second.depth[rows, columns] - z))
 
 
-def edge_contrast(shot):
+def edge_contrast(frame):
     """The colour image's gradient along the steps in depth, as a multiple of its mean."""
-    depth = np.nan_to_num(shot.depth, nan=0, posinf=0)
+    depth = np.nan_to_num(frame.depth, nan=0, posinf=0)
     least, most = cv2.erode(depth, np.ones((3, 3))), cv2.dilate(depth, np.ones((3, 3)))
     gradient = np.linalg.norm(
-        np.gradient(cv2.GaussianBlur(np.float32(shot.colour), (0, 0), 2), axis=(0, 1)), axis=(0, 3)
+        np.gradient(cv2.GaussianBlur(np.float32(frame.colour), (0, 0), 2), axis=(0, 1)), axis=(0, 3)
     )
     return gradient[(least > 0) & (most > 1.04 * least)].mean() / gradient.mean()
 
@@ -42,10 +42,10 @@ def test_frames_agree_where_they_overlap(data, name, count, fx):
 
 def test_seven_scenes_colour_fits_depth_better_than_as_stored(data):
     def contrast(lens):
-        footage = open_footage(
+        unposed = open_footage(
             data / "sequences" / "7scenes_kitchen", SequenceConfig(stride=30, colour_intrinsics=lens)
         )
-        return np.mean([edge_contrast(shot) for shot in footage])
+        return np.mean([edge_contrast(frame) for frame in unposed])
 
     assert contrast(None) > 1.1 * contrast((585, 585, 320, 240))
 
@@ -55,12 +55,14 @@ def test_a_realsense_bag_is_registered_though_it_has_no_poses(data):
     path, config = data / "sequences" / "realsense_unaligned.bag", SequenceConfig(max_offset=0.11)
     with pytest.raises(InputError, match="has no poses"):
         open_sequence(path)
-    (shot,) = footage = open_footage(path, config)
-    assert footage.skipped == {"no colour near in time": 1}
-    assert shot.camera.fx == pytest.approx(613.2, abs=0.1)
-    assert np.isfinite(shot.depth).mean() > 0.95
-    assert np.nanmedian(shot.depth) == pytest.approx(1.5, abs=0.1)
+    (frame,) = unposed = open_footage(path, config)
+    assert unposed.skipped == {"no colour near in time": 1}
+    assert frame.camera.fx == pytest.approx(613.2, abs=0.1)
+    assert np.isfinite(frame.depth).mean() > 0.95
+    assert np.nanmedian(frame.depth) == pytest.approx(1.5, abs=0.1)
     source = bags.read(path, config)
     for wrong in (Pose(), source.calibration.T_depth_colour.inverse()):
-        (other,) = Footage(replace(source, calibration=replace(source.calibration, T_depth_colour=wrong)), config)
-        assert edge_contrast(shot) > 1.1 * edge_contrast(other)
+        (other,) = UnposedSequence(
+            replace(source, calibration=replace(source.calibration, T_depth_colour=wrong)), config
+        )
+        assert edge_contrast(frame) > 1.1 * edge_contrast(other)

@@ -89,7 +89,7 @@ def test_images_can_be_read_without_poses(tmp_path, times):
     (tmp_path / "groundtruth.txt").unlink()
     with pytest.raises(InputError, match=r"has no poses: groundtruth\.txt is missing"):
         opened(tmp_path)
-    assert [shot.time for shot in open_footage(tmp_path, SequenceConfig(**GIVEN))] == pytest.approx(times, abs=1e-6)
+    assert [frame.time for frame in open_footage(tmp_path, SequenceConfig(**GIVEN))] == pytest.approx(times, abs=1e-6)
 
 
 @pytest.mark.parametrize(("setting", "cause"), [("max_offset", r"0\.010 s apart"), ("max_gap", "4 with no pose")])

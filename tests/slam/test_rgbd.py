@@ -164,7 +164,7 @@ def test_the_graph_closes_a_true_loop_and_leaves_false_ones_out():
 @pytest.mark.parametrize("name", ["rgbd_dataset_freiburg1_rpy", "7scenes_kitchen"])
 def test_real_recordings(data, name):
     recording = open_sequence(data / "sequences" / name)
-    track, tracking, _ = followed(recording.footage)
+    track, tracking, _ = followed(recording.unposed)
     errors = pose_errors(track, recording.poses)
     assert set(tracking) == {"tracked"}
     assert errors["ate"] < 0.04

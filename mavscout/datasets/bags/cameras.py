@@ -11,7 +11,7 @@ from mavscout.core.errors import InputError
 from mavscout.datasets.bags import codecs
 from mavscout.datasets.bags.bag import Bag, frame_name, stamp
 from mavscout.datasets.config import SequenceConfig, setting
-from mavscout.datasets.images import Picture, Stream
+from mavscout.datasets.images import Image, Stream
 from mavscout.datasets.source import Lens
 
 _OPENCV_MODELS = ("plumb_bob", "rational_polynomial", "Brown Conrady")
@@ -24,7 +24,7 @@ class ImageTopic(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """`depth`, `colour`, `grey` or `other`. Infrared is 16-bit too, and pictures of depth are in colour."""
+        """`depth`, `colour`, `grey` or `other`. Infrared is 16-bit too, and images of depth are in colour."""
         says_depth = "depth" in self.name.lower()
         if self.encoding in ("16UC1", "32FC1"):
             return "other" if re.search(r"/(ir|infra\w*|confidence\w*)/", self.name.lower() + "/") else "depth"
@@ -64,11 +64,11 @@ def image_stream(bag: Bag, topic: str, decode: Callable[[Any, str], np.ndarray])
     if len(times) > 1 and not np.ptp(times):
         raise InputError(f"{bag.path}: the images of {topic} all have the same time in their headers, {times[0]:g} s")
 
-    def read(indices: Iterable[int]) -> Generator[Picture, None, None]:
+    def read(indices: Iterable[int]) -> Generator[Image, None, None]:
         with Bag(bag.path) as own, closing(own.pick(topic, indices)) as messages:
             for message in messages:
                 name = f"{bag.path}, {topic} at {stamp(message):.3f} s"
-                yield Picture(decode(message, name), name)
+                yield Image(decode(message, name), name)
 
     return Stream(times, read)
 

@@ -10,7 +10,7 @@ import numpy as np
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose, Track
-from mavscout.datasets.film import Still
+from mavscout.datasets.monocular import VideoFrame
 from mavscout.slam.geometry import exp, log
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.embeddings import Compressor
@@ -68,7 +68,7 @@ class MonoEstimator:
         self._spans: deque[_Span] = deque()
         self._hung: list[_Hung] = []
 
-    def add(self, still: Still) -> None:
+    def add(self, still: VideoFrame) -> None:
         grey, self._last = cv2.cvtColor(still.colour, cv2.COLOR_RGB2GRAY), still
         self.times.append(still.time)
         if not self._spans:
@@ -119,7 +119,7 @@ class MonoEstimator:
                 track[time] = first @ exp(share * log(first.inverse() @ last))
         return dict(sorted(track.items()))
 
-    def _add_keyframe(self, still: Still, T_start_camera: Pose) -> None:
+    def _add_keyframe(self, still: VideoFrame, T_start_camera: Pose) -> None:
         keyframes, (depth_model, embedder, _, movers) = self.graph.keyframes, self._networks
         if len(keyframes) == MAX_KEYFRAMES:
             hint = f"--set sequence.end={still.time - self.times[0]:.0f} maps the part before"

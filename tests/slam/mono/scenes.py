@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from mavscout.core.camera import Camera
 from mavscout.core.pose import T_BODY_CAMERA, Pose
-from mavscout.datasets.film import Still
+from mavscout.datasets.monocular import VideoFrame
 from mavscout.scenarios.generator.modelling.shapes import box
 from mavscout.scenarios.people import Figure
 from mavscout.scenarios.render import Renderer
@@ -61,7 +61,7 @@ class Studio:
             moving = view.faces >= len(room(seed).mesh.faces)
             self._thumbnails.append(view.colour[4::8, 4::8].astype(float))
             self._truths.append((view.depth, pose.apply(CAMERA.rays * view.depth[..., None]) + 9 * seed, moving))
-            stills.append(Still(time, view.colour))
+            stills.append(VideoFrame(time, view.colour))
         return stills
 
     def networks(self, movers=False):

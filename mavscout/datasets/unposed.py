@@ -9,13 +9,13 @@ import numpy as np
 from mavscout.core.errors import InputError
 from mavscout.core.frame import UnposedFrame
 from mavscout.datasets.config import SequenceConfig, setting
-from mavscout.datasets.images import Picture
+from mavscout.datasets.images import Image
 from mavscout.datasets.poses import SAME_TIME, nearest
 from mavscout.datasets.rig import Rig
 from mavscout.datasets.source import Source
 
 
-class Footage:
+class UnposedSequence:
     """Each depth image with the colour image nearest in time. Iterating decodes them, one ahead of the caller."""
 
     def __init__(self, source: Source, config: SequenceConfig, posed: np.ndarray | None = None) -> None:
@@ -33,24 +33,24 @@ class Footage:
             hint = f"poses must span the images' times, and {setting('max_gap')} allows gaps of {config.max_gap:g} s"
             self._keep(posed[self.indices], "no pose", hint)
         self.indices = self.indices[:: config.stride]
-        with closing(self._pictures()) as pictures:
-            self.rig = Rig(source, config, *next(pictures))
+        with closing(self._images()) as images:
+            self.rig = Rig(source, config, *next(images))
 
     def __len__(self) -> int:
         return len(self.indices)
 
     def __iter__(self) -> Iterator[UnposedFrame]:
-        shots = self._shots()
+        frames = self._frames()
         with ThreadPoolExecutor(1, "decode") as thread:
             try:
-                ahead = thread.submit(next, shots, None)
-                while (shot := ahead.result()) is not None:
-                    ahead = thread.submit(next, shots, None)
-                    yield shot
+                ahead = thread.submit(next, frames, None)
+                while (frame := ahead.result()) is not None:
+                    ahead = thread.submit(next, frames, None)
+                    yield frame
             finally:
                 # In that thread, since SQLite lets no other close a ROS 2 bag. None can be used during shutdown.
                 with suppress(RuntimeError):
-                    thread.submit(shots.close)
+                    thread.submit(frames.close)
 
     def _pair(self, colour_times: np.ndarray, max_offset: float) -> None:
         stamps, first = np.unique(colour_times, return_index=True)
@@ -70,16 +70,16 @@ class Footage:
         if count:
             self.skipped[reason] = count
 
-    def _pictures(self) -> Generator[tuple[Picture, Picture | None], None, None]:
+    def _images(self) -> Generator[tuple[Image, Image | None], None, None]:
         colour = self._source.colour
         colours = colour.read(self._partners[self.indices]) if len(colour.times) else (None for _ in self.indices)
         with closing(self._source.depth.read(self.indices)) as depths, closing(colours):
             yield from zip(depths, colours, strict=True)
 
-    def _shots(self) -> Generator[UnposedFrame, None, None]:
+    def _frames(self) -> Generator[UnposedFrame, None, None]:
         times, imu = self._source.depth.times[self.indices], self._source.imu
-        ends = np.searchsorted(imu[:, 0], times + SAME_TIME).clip(1)  # the first shot tells that there is an IMU
-        with closing(self._pictures()) as pictures:
-            for time, start, end, pair in zip(times, [0, *ends[:-1]], ends, pictures, strict=True):
+        ends = np.searchsorted(imu[:, 0], times + SAME_TIME).clip(1)  # the first frame tells that there is an IMU
+        with closing(self._images()) as images:
+            for time, start, end, pair in zip(times, [0, *ends[:-1]], ends, images, strict=True):
                 depth, colour = self.rig.register(*pair)
                 yield UnposedFrame(float(time), colour, depth, self.rig.camera, imu[start:end])
