@@ -131,7 +131,7 @@ def test_a_folder_as_a_desktop_leaves_it(tmp_path):
     (folder / "é.HEIC").touch()
     assert [frame.colour.mean() for frame in open_video(folder)] == pytest.approx([0, 50, 100, 150], abs=2)
     (folder / "é (4).HEIC").touch()
-    with pytest.raises(InputError, match=r"é \(4\) is a HEIC picture"):
+    with pytest.raises(InputError, match=r"é \(4\) is a HEIC image"):
         open_video(folder)
 
 
