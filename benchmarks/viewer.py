@@ -23,11 +23,11 @@ from mavscout import runs
 from mavscout.config import RunConfig
 from mavscout.core.settings import gather
 from mavscout.viewer.live import Live
-from mavscout.viewer.pace import Pace
-from mavscout.viewer.page import Page
-from mavscout.viewer.replay import replay
-from mavscout.viewer.result import Result
-from mavscout.viewer.server import Server
+from mavscout.viewer.replay.player import replay
+from mavscout.viewer.replay.saved_run import SavedRun
+from mavscout.viewer.web.pacing import Playback
+from mavscout.viewer.web.page import Page
+from mavscout.viewer.web.server import Server
 from tests.viewer.tabs import bare_tab, browser_tab, field, wait_until
 
 DRAWN = "async () => { for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame); }"
@@ -39,7 +39,7 @@ def flight(config, tab, typed, out):
     with ExitStack() as stack:
         watch = None
         if tab:
-            page = Page(stack.enter_context(closing(Server(port=0))), "benchmark", Pace())
+            page = Page(stack.enter_context(closing(Server(port=0))), "benchmark", Playback())
             if tab == "Chromium":
                 stack.enter_context(browser_tab(1440, 900)).goto(page.server.url)
             else:
@@ -55,7 +55,7 @@ def flight(config, tab, typed, out):
             inside.append(perf_counter() - began)
 
         runs.run(config, out or stack.enter_context(TemporaryDirectory()), force=True, watch=timed)
-        sent = page.stage.bytes_sent if tab else 0
+        sent = page.viewport.bytes_sent if tab else 0
     wall, cpu = np.subtract(marks[-1], marks[0])
     return wall, cpu, sum(inside[1:]) / wall, sent / 1e6, max(inside[1:])
 
@@ -79,15 +79,15 @@ def page_speed(options):
     """From each act until Chromium has drawn its outcome."""
     stop, rows = Event(), []
     with closing(Server(port=0)) as server, ThreadPoolExecutor(1) as thread, browser_tab(1440, 900) as tab:
-        page = Page(server, options.folder.name, Pace())
-        thread.submit(replay, page, Result(options.folder), stop.is_set)
+        page = Page(server, options.folder.name, Playback())
+        thread.submit(replay, page, SavedRun(options.folder), stop.is_set)
 
         def spent():
             browser = np.zeros(2)
             for child in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
                     browser[int("--type=gpu-process" in " ".join(child.cmdline()))] += sum(child.cpu_times()[:2])
-            return np.array([perf_counter(), process_time(), *browser, page.stage.bytes_sent / 1e6])
+            return np.array([perf_counter(), process_time(), *browser, page.viewport.bytes_sent / 1e6])
 
         def timed(name, act, shown):
             before = spent()

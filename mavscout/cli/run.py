@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from mavscout.cli.audience import Audience, Host, Port
 from mavscout.cli.options import ConfigFile, Force, Out, Scale, Settings, Target, Up, print_findings, print_table
+from mavscout.cli.viewers import Host, Port, Viewers
 
 if TYPE_CHECKING:
     from mavscout.episode import Episode
@@ -53,7 +53,7 @@ def run(
     """Fly one episode, score it, and write its folder."""
     from mavscout.cli.progress import deferred_interrupt, progress
 
-    with Audience(view, speed, paused, host, port) as audience:
+    with Viewers(view, speed, paused, host, port) as viewers:
         with deferred_interrupt() as interrupt:
             from mavscout import runs
             from mavscout.config import RunConfig
@@ -67,7 +67,7 @@ def run(
                 if value or value == "":
                     assign(data, f"mission.{key}", value)
             parsed = RunConfig.parse(data)
-            with audience.attending(parsed, video, force, interrupt) as watchers, progress() as show:
+            with viewers.watchers(parsed, video, force, interrupt) as watchers, progress() as show:
 
                 def watch(episode: "Episode") -> None:
                     share, found = episode.recorder.progress
@@ -79,7 +79,7 @@ def run(
         _summarise(result)
         print(f"Report: {folder / 'report.html'}")
         if result["status"] != "interrupted":
-            audience.linger(folder)
+            viewers.show_result(folder)
     if result["status"] == "interrupted":
         raise Exit(130)
 

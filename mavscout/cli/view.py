@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from mavscout.cli.audience import Host, Port, open_page
 from mavscout.cli.options import ConfigFile, Settings
+from mavscout.cli.viewers import Host, Port, open_page
 
 
 def view(
@@ -20,10 +20,10 @@ def view(
 ) -> None:
     """Look at a result in the browser, ask it, and play it again."""
     from mavscout.core.settings import gather
-    from mavscout.viewer.replay import replay
-    from mavscout.viewer.result import Result
+    from mavscout.viewer.replay.player import replay
+    from mavscout.viewer.replay.saved_run import SavedRun
 
-    result = Result(folder, gather(config, settings or [], {}))
+    result = SavedRun(folder, gather(config, settings or [], {}))
     with suppress(KeyboardInterrupt), open_page(folder.resolve().name, host, port) as page:
         print("Press Ctrl-C to stop.", file=sys.stderr)
         replay(page, result, stop=lambda: False)

@@ -15,12 +15,12 @@ from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_li
 from mavscout.episode import Episode
 from mavscout.mapping.finding import Finding
 from mavscout.report.page import finding_picture
-from mavscout.viewer import marks
-from mavscout.viewer.cutaway import WHOLE, band_around
-from mavscout.viewer.moment import Moment, Witness
-from mavscout.viewer.painter import Painter
-from mavscout.viewer.reel import Reel
-from mavscout.viewer.tiles import Style, Tiles
+from mavscout.viewer import overlays
+from mavscout.viewer.snapshot import EpisodeObserver, Snapshot
+from mavscout.viewer.surface.cutaway import WHOLE, band_around
+from mavscout.viewer.surface.tiles import TiledMesh, TileStyle
+from mavscout.viewer.video.renderer import TileRenderer
+from mavscout.viewer.video.writer import VideoWriter
 
 _EVERY = 0.4
 """Simulated seconds between pictures."""
@@ -34,9 +34,9 @@ class Film:
     """To be given to `run` as its `watch`, inside a `with` block whose end writes the file."""
 
     def __init__(self, path: Path | str, force: bool = False) -> None:
-        self._reel, self._witness, self._tiles = Reel(Path(path), force), Witness(), Tiles()
+        self._writer, self._observer, self._tiles = VideoWriter(Path(path), force), EpisodeObserver(), TiledMesh()
         self._band, self._due = WHOLE, 0.0
-        self._painter: Painter | None = None
+        self._renderer: TileRenderer | None = None
         self._episode: Episode | None = None
 
     def __enter__(self) -> Self:
@@ -45,56 +45,59 @@ class Film:
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         try:
             if error is None and self._episode is not None:
-                self._reel.finish(self._picture(self._witness.moment(self._episode), is_last=True))
+                self._writer.finish(self._picture(self._observer.snapshot(self._episode), is_last=True))
         finally:
-            self._reel.discard()
+            self._writer.discard()
 
     def __call__(self, episode: Episode) -> None:
         self._episode = episode
-        self._witness.note(episode)
+        self._observer.record(episode)
         if episode.frame.time >= self._due - 1e-6:
-            self._reel.add(self._picture(self._witness.moment(episode)))
-            self._due += _EVERY * self._reel.stride
+            self._writer.add(self._picture(self._observer.snapshot(episode)))
+            self._due += _EVERY * self._writer.stride
 
-    def _picture(self, moment: Moment, is_last: bool = False) -> np.ndarray:
-        findings = [finding for query in moment.queries for finding in moment.findings.get(query, [])]
+    def _picture(self, snapshot: Snapshot, is_last: bool = False) -> np.ndarray:
+        findings = [finding for query in snapshot.queries for finding in snapshot.findings.get(query, [])]
         canvas = Image.new("RGB", (_WIDTH, _HEIGHT), BACKGROUND)
-        canvas.paste(self._map(moment, findings, is_last), (_MARGIN, _HEADING))
+        canvas.paste(self._map(snapshot, findings, is_last), (_MARGIN, _HEADING))
         pen = ImageDraw.Draw(canvas)
-        for row, (caption, picture) in enumerate(moment.pictures().items()):
+        for row, (caption, picture) in enumerate(snapshot.pictures().items()):
             corner = _WIDTH - _SIDE, row * _HEIGHT // 3
             canvas.paste(ImageOps.pad(Image.fromarray(picture), (_SIDE, _HEIGHT // 3), color=BACKGROUND), corner)
             _tag(pen, (corner[0] + 10, corner[1] + 10), caption.lower(), BACKGROUND)
         for index, finding in enumerate(findings[:_MOST_THUMBNAILS]):
             corner = 20, _HEADING + index * (_THUMBNAIL[1] + 10)
-            canvas.paste(ImageOps.fit(Image.fromarray(finding_picture(moment.map, finding)), _THUMBNAIL), corner)
+            canvas.paste(ImageOps.fit(Image.fromarray(finding_picture(snapshot.map, finding)), _THUMBNAIL), corner)
             _tag(pen, (corner[0] + 5, corner[1] + 5), str(index + 1), FOUND)
-        asked = ", ".join(f"\u201c{query}\u201d" for query in moment.queries)
+        asked = ", ".join(f"\u201c{query}\u201d" for query in snapshot.queries)
         heading = shorten(f"Searching for {asked}", 36, placeholder="\u2026") if asked else "Exploring"
         pen.text((20, 46), heading, _WHITE, _font(28), anchor="ls")
-        progress = f"{moment.time:.0f} s     {moment.curve[-1, 1]:.0%} mapped"
+        progress = f"{snapshot.time:.0f} s     {snapshot.curve[-1, 1]:.0%} mapped"
         pen.text((_WIDTH - _SIDE - 20, 46), progress, _GREY, _font(24), anchor="rs")
         return np.asarray(canvas)
 
-    def _map(self, moment: Moment, findings: list[Finding], is_last: bool) -> Image.Image:
-        self._tiles.follow(moment.map)
-        band, self._band = self._band, band_around(self._tiles.storeys, moment.path[-1, 2], self._band)
-        if self._painter is None or band != self._band:
-            self._painter = Painter(_CAMERA, framing(_CAMERA, self._band.within(moment.bounds)))
+    def _map(self, snapshot: Snapshot, findings: list[Finding], is_last: bool) -> Image.Image:
+        self._tiles.follow(snapshot.map)
+        band, self._band = self._band, band_around(self._tiles.storeys, snapshot.path[-1, 2], self._band)
+        if self._renderer is None or band != self._band:
+            self._renderer = TileRenderer(_CAMERA, framing(_CAMERA, self._band.within(snapshot.bounds)))
             self._tiles.forget_shown()
-        band, eye = self._band, self._painter.T_world_camera
-        picture = self._painter.picture(self._tiles.changes(Style(band)))
+        band, eye = self._band, self._renderer.T_world_camera
+        picture = self._renderer.picture(self._tiles.changes(TileStyle(band)))
         shown = {number: found for number, found in enumerate(findings, 1) if band.holds(found.position[None])[0]}
-        lines = [(marks.path(moment.path, band), PATH, 2), *((marks.outline(f.box), FOUND, 2) for f in shown.values())]
-        soon, later = marks.plan(None if is_last else moment.intent, band)
+        lines = [
+            (overlays.path(snapshot.path, band), PATH, 2),
+            *((overlays.outline(f.box), FOUND, 2) for f in shown.values()),
+        ]
+        soon, later = overlays.plan(None if is_last else snapshot.intent, band)
         lines += [(later, PLAN, 1), (soon, PLAN, 3)]
-        lines.append((moment.T_world_camera.apply(frustum(moment.frame.camera, 0.6)), DRONE, 1))
-        lines.append((moment.T_world_camera.apply(quadrotor()), DRONE, 2))
+        lines.append((snapshot.T_world_camera.apply(frustum(snapshot.frame.camera, 0.6)), DRONE, 1))
+        lines.append((snapshot.T_world_camera.apply(quadrotor()), DRONE, 2))
         for pairs, colour, width in lines:
             draw_lines(picture, _CAMERA, eye, pairs, colour, width)
         pen = ImageDraw.Draw(image := Image.fromarray(picture))
         for number, finding in shown.items():
-            u, v = _CAMERA.project(eye.inverse().apply(marks.outline(finding.box).reshape(-1, 3))).min(0)
+            u, v = _CAMERA.project(eye.inverse().apply(overlays.outline(finding.box).reshape(-1, 3))).min(0)
             _tag(pen, (u + 4, v - 18), f"{number}  {shorten(finding.query, 24, placeholder='...')}", FOUND)
         return image
 

@@ -10,8 +10,8 @@ from viser import ClientHandle
 from mavscout.agents import ignores_query
 from mavscout.core.errors import InputError
 from mavscout.episode import Episode
-from mavscout.viewer.moment import Witness
-from mavscout.viewer.page import TICK, Page
+from mavscout.viewer.snapshot import EpisodeObserver
+from mavscout.viewer.web.page import TICK, Page
 
 
 class Live:
@@ -19,7 +19,7 @@ class Live:
 
     def __init__(self, page: Page, interrupt: Event | None = None) -> None:
         """Setting `interrupt` ends a wait."""
-        self._page, self._interrupt, self._witness = page, interrupt or Event(), Witness()
+        self._page, self._interrupt, self._observer = page, interrupt or Event(), EpisodeObserver()
         self._has_failed = False
         self._orders: SimpleQueue[tuple[ClientHandle | None, str]] = SimpleQueue()
         page.controls.redirect.on_click(lambda event: self._orders.put((event.client, page.controls.query.value)))
@@ -27,23 +27,23 @@ class Live:
     def __call__(self, episode: Episode) -> None:
         try:
             if not self._has_failed:
-                self._attend(episode)
+                self._serve(episode)
         except Exception as error:  # such as a malformed `intent`, which must not cost the flight
             self._has_failed = True
             self._page.controls.show_waiting("The view has failed; the flight goes on")
             warnings.warn(f"the view has failed, and the flight goes on without it: {error!r}", stacklevel=1)
 
-    def _attend(self, episode: Episode) -> None:
-        page, pace, go = self._page, self._page.pace, False
-        self._witness.note(episode)
+    def _serve(self, episode: Episode) -> None:
+        page, playback, go = self._page, self._page.playback, False
+        self._observer.record(episode)
         while not go:
             while not self._orders.empty():
                 self._redirect(episode, *self._orders.get())
             if page.is_abandoned:
-                pace.paused = False
-            go = pace.may_go(episode.config.robot.step_time) or self._interrupt.is_set()
-            state = "Paused" if pace.paused else "Flying"
-            page.refresh(episode.frame.time, state, lambda: self._witness.moment(episode), idle=not go)
+                playback.paused = False
+            go = playback.may_go(episode.config.robot.step_time) or self._interrupt.is_set()
+            state = "Paused" if playback.paused else "Flying"
+            page.refresh(episode.frame.time, state, lambda: self._observer.snapshot(episode), idle=not go)
             if not go:
                 sleep(TICK)
 

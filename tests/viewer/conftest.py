@@ -8,9 +8,9 @@ import pytest
 from mavscout import runs
 from mavscout.config import RunConfig
 from mavscout.viewer.live import Live
-from mavscout.viewer.pace import Pace
-from mavscout.viewer.page import Page
-from mavscout.viewer.server import Server
+from mavscout.viewer.web.pacing import Playback
+from mavscout.viewer.web.page import Page
+from mavscout.viewer.web.server import Server
 from tests.scenarios.buildings import box, shell, write
 from tests.views import SMALL
 
@@ -38,7 +38,7 @@ def server():
 
 @pytest.fixture
 def page(server):
-    return Page(server, "room", Pace(paused=True))
+    return Page(server, "room", Playback(paused=True))
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from mavscout import runs
 from mavscout.config import RunConfig
 from mavscout.core.errors import InputError
 from mavscout.core.pictures import FOUND
-from mavscout.viewer import reel
 from mavscout.viewer.film import Film
-from mavscout.viewer.reel import Reel
+from mavscout.viewer.video import writer as writing
+from mavscout.viewer.video.writer import VideoWriter
 
 
 def pictures_in(path):
@@ -33,12 +33,12 @@ def test_a_film_shows_the_map_grow_and_leaves_the_flight_as_it_was(settings, unw
 
 @pytest.mark.parametrize(("name", "count"), [("a.webm", 42), ("a.GIF", 4), ("a.webp", 4)])
 def test_each_kind_of_file_reads_back_and_a_long_animation_is_thinned(tmp_path, monkeypatch, name, count):
-    monkeypatch.setattr(reel, "_MOST_PICTURES", 6)
-    film, red = Reel(tmp_path / name), 0
+    monkeypatch.setattr(writing, "_MOST_PICTURES", 6)
+    writer, red = VideoWriter(tmp_path / name), 0
     while red < 240:
-        film.add(np.full((32, 64, 3), (red, 0, 90), np.uint8))
-        red += 20 * film.stride
-    film.finish(np.full((32, 64, 3), (255, 0, 90), np.uint8))
+        writer.add(np.full((32, 64, 3), (red, 0, 90), np.uint8))
+        red += 20 * writer.stride
+    writer.finish(np.full((32, 64, 3), (255, 0, 90), np.uint8))
     pictures = pictures_in(tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert len(pictures) == count
@@ -48,20 +48,23 @@ def test_each_kind_of_file_reads_back_and_a_long_animation_is_thinned(tmp_path, 
 def test_an_earlier_video_survives_all_but_a_finished_forced_one(tmp_path):
     (path := tmp_path / "a.mp4").write_text("mine")
     with pytest.raises(InputError, match="--force"):
-        Reel(path)
-    film = Reel(path, force=True)
-    film.add(np.zeros((32, 64, 3), np.uint8))
-    film.discard()
+        VideoWriter(path)
+    writer = VideoWriter(path, force=True)
+    writer.add(np.zeros((32, 64, 3), np.uint8))
+    writer.discard()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.gif", "a.webp"])
 def test_a_video_that_the_disk_cuts_short_replaces_nothing(tmp_path, full_disk, name):
     (path := tmp_path / name).write_text("mine")
-    film, pictures = Reel(path, force=True), np.random.default_rng(0).integers(0, 256, (8, 48, 64, 3), np.uint8)
+    writer, pictures = (
+        VideoWriter(path, force=True),
+        np.random.default_rng(0).integers(0, 256, (8, 48, 64, 3), np.uint8),
+    )
     with pytest.raises((InputError, OSError), match="not saved"), full_disk(4000):
         for picture in pictures:
-            film.add(picture)
-        film.finish(pictures[0])
-    film.discard()
+            writer.add(picture)
+        writer.finish(pictures[0])
+    writer.discard()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]

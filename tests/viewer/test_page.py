@@ -13,12 +13,12 @@ from mavscout.agents.random_walk import RandomAgent
 from mavscout.config import RunConfig
 from mavscout.core.pose import Pose
 from mavscout.core.settings import gather
-from mavscout.viewer import pace
-from mavscout.viewer import page as paging
 from mavscout.viewer.live import Live
-from mavscout.viewer.moment import Witness
-from mavscout.viewer.replay import replay
-from mavscout.viewer.result import Result
+from mavscout.viewer.replay.player import replay
+from mavscout.viewer.replay.saved_run import SavedRun
+from mavscout.viewer.snapshot import EpisodeObserver
+from mavscout.viewer.web import pacing
+from mavscout.viewer.web import page as paging
 from tests.viewer.tabs import CHROMIUM, bare_tab, browser_tab, field, wait_until
 
 HOSTILE = '<img src=x onerror="document.title=1"> {{7*7}} **\u5e8a**'
@@ -36,11 +36,11 @@ def test_an_operator_finds_a_bed_and_redirects_the_drone(page, flight, unwatched
         tab.on("pageerror", lambda error: errors.append(error))
         tab.on("request", lambda request: addresses.append(request.url))
         tab.goto(page.server.url)
-        wait_until(lambda: page.stage.bytes_sent or (flight.done() and flight.result()), 600)  # it may have to compile
+        wait_until(lambda: page.viewport.bytes_sent or (flight.done() and flight.result()), 600)  # may compile
         tab.get_by_role("button", name="Step").click()
         tab.locator(".big", has_text="0.2").wait_for()
         for _ in range(14):
-            page.pace.step()
+            page.playback.step()
         tab.locator(".big", has_text="3.0").wait_for()
 
         field(tab, "Look for").fill(HOSTILE)
@@ -55,11 +55,11 @@ def test_an_operator_finds_a_bed_and_redirects_the_drone(page, flight, unwatched
 
         tab.get_by_role("button", name="Search for this").click()
         tab.get_by_text("Redirected", exact=True).wait_for()
-        page.pace.step()
+        page.playback.step()
         tab.get_by_text(re.compile(r"Searching for\s+bed")).wait_for()
         assert len(page.controls.listed) == 1, "the finding stays, though the recorder has not asked for it yet"
         tab.get_by_role("button", name="Play").click()
-        wait_until(lambda: not page.pace.paused)
+        wait_until(lambda: not page.playback.paused)
     assert not errors
     assert [url for url in addresses if not url.startswith((page.server.url, "blob:", "data:"))] == []
 
@@ -68,13 +68,13 @@ def test_an_operator_finds_a_bed_and_redirects_the_drone(page, flight, unwatched
     assert [(change.query, round(change.time, 1)) for change in config.mission.changes] == [("bed", 3.0)]
     assert (result["status"], result["queries"]) == ("timeout", ["sofa", "bed"])
     assert trajectory(runs.run(config, tmp_path / "again").folder) == trajectory(folder) != trajectory(unwatched)
-    assert [Result(folder).moment(index).queries for index in (15, 16)] == [("sofa",), ("bed",)]
+    assert [SavedRun(folder).snapshot(index).queries for index in (15, 16)] == [("sofa",), ("bed",)]
 
 
 def test_watching_and_asking_leave_the_flight_as_it_was(page, flight, unwatched):
     with bare_tab(page.server.url):
-        wait_until(lambda: page.stage.bytes_sent or flight.done(), 600)
-        page.pace.speed, page.pace.paused = 6, False
+        wait_until(lambda: page.viewport.bytes_sent or flight.done(), 600)
+        page.playback.speed, page.playback.paused = 6, False
         for text in "bedroom", "?", "x" * 2000, "bed":
             page.controls.query.value = text
             Event().wait(0.6)
@@ -86,26 +86,26 @@ def test_watching_and_asking_leave_the_flight_as_it_was(page, flight, unwatched)
 def test_a_paused_flight_goes_on_when_its_tab_is_closed(page, flight, unwatched, monkeypatch):
     monkeypatch.setattr(paging, "_RELOAD", 0.1)
     with bare_tab(page.server.url):
-        wait_until(lambda: page.stage.bytes_sent or flight.done(), 600)
+        wait_until(lambda: page.viewport.bytes_sent or flight.done(), 600)
         assert not flight.done()
     assert trajectory(flight.result(120).folder) == trajectory(unwatched)
 
 
 def test_the_slider_goes_back_in_time(page, unwatched):
     def area():
-        return sum(len(handle.glb_data) for handle in list(page.stage.tiles.values()))
+        return sum(len(handle.glb_data) for handle in list(page.viewport.tiles.values()))
 
     stop = Event()
     with ThreadPoolExecutor(1) as thread, bare_tab(page.server.url):
         try:
-            shown = thread.submit(replay, page, Result(unwatched), stop.is_set)
+            shown = thread.submit(replay, page, SavedRun(unwatched), stop.is_set)
             wait_until(lambda: page.controls.listed or (shown.done() and shown.result()))
             whole, (sofa,) = area(), page.controls.listed
             assert (page.controls.time.value, sofa.query) == (14, "sofa")
             page.controls.time.value = 0
             wait_until(lambda: not page.controls.listed and area() < 0.5 * whole)
-            page.pace.speed, page.pace.paused = 50, False
-            wait_until(lambda: page.controls.time.value == 14 and area() == whole and page.pace.paused)
+            page.playback.speed, page.playback.paused = 50, False
+            wait_until(lambda: page.controls.time.value == 14 and area() == whole and page.playback.paused)
         finally:
             stop.set()
     shown.result()
@@ -113,8 +113,8 @@ def test_the_slider_goes_back_in_time(page, unwatched):
 
 def test_speed_pause_and_step(monkeypatch):
     now = 0.0
-    monkeypatch.setattr(pace, "monotonic", lambda: now)
-    flight, frames = pace.Pace(speed=2), 0
+    monkeypatch.setattr(pacing, "monotonic", lambda: now)
+    flight, frames = pacing.Playback(speed=2), 0
     for now in np.arange(0, 10, 0.03):  # noqa: B007
         frames += flight.may_go(0.2)
     assert frames == 99
@@ -125,18 +125,18 @@ def test_speed_pause_and_step(monkeypatch):
     assert not flight.may_go(0.2), "it does not make up for a pause"
 
 
-def test_a_chore_keeps_to_its_share_unless_the_operator_asks(monkeypatch):
+def test_a_throttled_task_keeps_to_its_share_unless_the_operator_asks(monkeypatch):
     clock = {"now": 0.0, "spent": 0.0}
-    monkeypatch.setattr(pace, "monotonic", lambda: clock["now"] + clock["spent"])
+    monkeypatch.setattr(pacing, "monotonic", lambda: clock["now"] + clock["spent"])
 
     def job():
         clock["spent"] += 0.05
 
-    chore = pace.Chore(share=0.05, pause=0.1)
+    task = pacing.ThrottledTask(share=0.05, pause=0.1)
     for clock["now"] in np.arange(0, 100, 0.01):
-        chore.offer(job, clock["now"], "", idle=False)
+        task.offer(job, clock["now"], "", idle=False)
     assert (spent := clock["spent"]) == pytest.approx(5, abs=0.1)
-    chore.offer(job, clock["now"], "bed", idle=False)
+    task.offer(job, clock["now"], "bed", idle=False)
     assert clock["spent"] == spent + 0.05
 
 
@@ -152,11 +152,11 @@ def test_a_view_that_fails_does_not_cost_the_flight(page, settings, tmp_path):
 
 
 def test_the_path_moves_with_the_map_when_poses_are_corrected(settings, tmp_path):
-    witness, episodes = Witness(), []
+    observer, episodes = EpisodeObserver(), []
     config = RunConfig.parse(settings | {"poses": "drift", "duration": 6})
-    folder, _ = runs.run(config, tmp_path, watch=lambda episode: (witness.note(episode), episodes.append(episode)))
-    path = witness.moment(episodes[-1]).path
-    np.testing.assert_allclose(path, Result(folder).moment(len(path) - 1).path, atol=0.05)
+    folder, _ = runs.run(config, tmp_path, watch=lambda episode: (observer.record(episode), episodes.append(episode)))
+    path = observer.snapshot(episodes[-1]).path
+    np.testing.assert_allclose(path, SavedRun(folder).snapshot(len(path) - 1).path, atol=0.05)
     anchors = {submap.time: submap.T_world_submap @ submap.T_submap_anchor for submap in episodes[-1].map.submaps}
     episodes[-1].map.move_anchors(lambda time: Pose(position=np.ones(3)) @ anchors[time])
-    np.testing.assert_allclose(witness.moment(episodes[-1]).path, path + 1)
+    np.testing.assert_allclose(observer.snapshot(episodes[-1]).path, path + 1)

@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from mavscout.core.errors import InputError
-from mavscout.viewer.server import Server
+from mavscout.viewer.web.server import Server
 from tests.viewer.tabs import socket_to
 
 

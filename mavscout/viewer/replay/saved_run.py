@@ -20,15 +20,15 @@ from mavscout.datasets.poses import from_rows, nearest, read_trajectory
 from mavscout.mapping.raycast import render_volume
 from mavscout.mapping.volume import SIDE
 from mavscout.runs.questions import open_map
-from mavscout.viewer.first_sight import FirstSight
-from mavscout.viewer.moment import Moment
+from mavscout.viewer.replay.first_seen import FirstSeenTimes
+from mavscout.viewer.snapshot import Snapshot
 
 _USUAL_CAMERA = Camera.from_fov(320, 240, 1.1)
 """For a recording that was mapped without keyframes, and so has not kept its own."""
 _RENDER_WIDTH = 160
 
 
-class Result:
+class SavedRun:
     def __init__(self, folder: Path, settings: Mapping[str, Any] | None = None) -> None:
         """`settings` are those that `mavscout query` takes."""
         if not folder.is_dir():
@@ -55,17 +55,17 @@ class Result:
         self._bounds = Box.around(np.vstack([surface, self._path])).grown(SIDE * volume.voxel / 2)
 
     @cached_property
-    def first_sight(self) -> FirstSight:
-        return FirstSight(self.map.volume, self._camera, self.times, self._poses)
+    def first_seen(self) -> FirstSeenTimes:
+        return FirstSeenTimes(self.map.volume, self._camera, self.times, self._poses)
 
     @property
     def mean_rotation(self) -> np.ndarray:
         """The mean of the camera's rotation matrices, which is itself none."""
         return np.mean([pose.rotation for pose in self._poses], axis=0)
 
-    def moment(self, index: int) -> Moment:
+    def snapshot(self, index: int) -> Snapshot:
         time, is_last = float(self.times[index]), index == len(self.times) - 1
-        return Moment(
+        return Snapshot(
             map=self.map,
             bounds=self._bounds,
             time=time,

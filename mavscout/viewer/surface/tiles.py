@@ -13,12 +13,12 @@ from mavscout.mapping.map import Map
 from mavscout.mapping.meshing import joined_mesh
 from mavscout.mapping.volume import SIDE, Volume
 from mavscout.report.maps import Storey, heat_colours, storeys_of
-from mavscout.viewer.coarsening import coarsen
-from mavscout.viewer.cutaway import WHOLE, Band, cut_away
+from mavscout.viewer.surface.cutaway import WHOLE, HeightBand, cut_away
+from mavscout.viewer.surface.decimation import decimate
 
 _BLOCKS = 5
 """Along a tile's side."""
-_FINE_SKINS = 9000
+_MAX_SURFACE_BLOCKS = 9000
 """A map with more blocks of surface than this, which is more than a large house has, is coarsened to about as many."""
 _HEAT_STEPS = 16
 _DIMMED = 0.58
@@ -27,34 +27,34 @@ _LIGHT = np.array([0.16, -0.06, 0.2], np.float32)
 _AMBIENT = 0.9
 _SAMPLED = 7
 """Storeys are told from one face in so many."""
-Key = tuple[int, int]
+TileKey = tuple[int, int]
 
 
-class Style(NamedTuple):
-    band: Band = WHOLE
+class TileStyle(NamedTuple):
+    band: HeightBand = WHOLE
     similarities: np.ndarray | None = None
     """For each segment id, to colour by."""
     until: float = np.inf
     """What was first seen later than this is left out."""
 
 
-class Tiles:
+class TiledMesh:
     def __init__(self, seen_at: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
         """`seen_at` tells when (n, 3) points of the surface were first seen, if that is known."""
         self.step = 1
         """The mesh has a vertex in every so many voxels."""
         self.seen_at = seen_at
         self.storeys: list[Storey] = []
-        self._tiles: dict[Key, _Tile] = {}
-        self._digests: dict[Key, int] = {}
+        self._tiles: dict[TileKey, _Tile] = {}
+        self._digests: dict[TileKey, int] = {}
         self._volume: Volume | None = None
         self._clock = 0
 
     def follow(self, map: Map) -> None:
         """Mesh what has changed since the last call. After a loop closure, the volume is new and that is all of it."""
         volume = map.volume
-        step = max(int(np.ceil(np.sqrt(volume.blocks.counts[1] / _FINE_SKINS))), 1)
-        dirty: set[Key] = set()
+        step = max(int(np.ceil(np.sqrt(volume.blocks.counts[1] / _MAX_SURFACE_BLOCKS))), 1)
+        dirty: set[TileKey] = set()
         if volume is not self._volume or step != self.step:
             self._volume, self._clock, self.step, dirty = volume, -1, step, set(self._tiles)
         changed = volume.changed_since(self._clock)
@@ -71,7 +71,7 @@ class Tiles:
         for x, y in sorted(dirty):
             mesh, keys = joined_mesh(volume, np.flatnonzero((across == x) & (along == y)))
             cells = unpack(keys) - np.array([x, y, 0]) * _BLOCKS * SIDE
-            self._tiles[x, y] = _Tile(*coarsen(mesh, cells, _BLOCKS * SIDE, step), map)
+            self._tiles[x, y] = _Tile(*decimate(mesh, cells, _BLOCKS * SIDE, step), map)
         if dirty and len(corners := np.concatenate([tile.sample for tile in self._tiles.values()])):
             self.storeys = storeys_of(Mesh(corners, np.arange(len(corners)).reshape(-1, 3)))
 
@@ -81,7 +81,7 @@ class Tiles:
         for tile in self._tiles.values():
             tile.look = None
 
-    def changes(self, style: Style) -> Iterator[tuple[Key, Mesh]]:
+    def changes(self, style: TileStyle) -> Iterator[tuple[TileKey, Mesh]]:
         """The tiles that look other than when they were last given, with light in their colours. Some may be empty."""
         levels = None if style.similarities is None else np.round(style.similarities.clip(0, 1) * _HEAT_STEPS)
         for key, tile in self._tiles.items():
@@ -91,7 +91,7 @@ class Tiles:
             seen = None if tile.times is None else tile.times <= style.until
             look = style.band, _digest(heat), _digest(seen)
             if look != tile.look:
-                tile.look, mesh = look, tile.dressed(style.band, heat, seen)
+                tile.look, mesh = look, tile.styled(style.band, heat, seen)
                 digest = _digest(mesh.vertices, mesh.faces, mesh.colours)
                 if digest != self._digests.get(key, 0):
                     self._digests[key] = digest
@@ -114,7 +114,7 @@ class _Tile:
     def ids(self) -> np.ndarray:
         return self._map.segments_at(self.mesh.vertices)
 
-    def dressed(self, band: Band, heat: np.ndarray | None, seen: np.ndarray | None) -> Mesh:
+    def styled(self, band: HeightBand, heat: np.ndarray | None, seen: np.ndarray | None) -> Mesh:
         mesh = self.mesh
         colours = np.asarray(mesh.colours)
         if heat is not None:

@@ -15,7 +15,7 @@ _CAP, _INK = 0.06, (62, 70, 88)
 """Where a wall is cut, it gets a lid of this width (m) and colour."""
 
 
-class Band(NamedTuple):
+class HeightBand(NamedTuple):
     low: float
     high: float
 
@@ -27,10 +27,10 @@ class Band(NamedTuple):
         return Box(*(np.append(corner[:2], np.clip(corner[2], *self)) for corner in box))
 
 
-WHOLE = Band(-np.inf, np.inf)
+WHOLE = HeightBand(-np.inf, np.inf)
 
 
-def cut_away(mesh: Mesh, normals: np.ndarray, band: Band) -> Mesh:
+def cut_away(mesh: Mesh, normals: np.ndarray, band: HeightBand) -> Mesh:
     """What lies in the band. A face that crosses the cut is drawn down to it, which gives walls a straight top."""
     assert mesh.colours is not None
     heights, (a, b, c) = mesh.vertices[:, 2], mesh.faces.T
@@ -50,8 +50,8 @@ def cut_away(mesh: Mesh, normals: np.ndarray, band: Band) -> Mesh:
     return Mesh(vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[faces], colours[used])
 
 
-def band_of(storey: Storey, earlier: Band = WHOLE) -> Band:
-    band = Band(float(storey.low), float(storey.floor) + CUT)
+def band_of(storey: Storey, earlier: HeightBand = WHOLE) -> HeightBand:
+    band = HeightBand(float(storey.low), float(storey.floor) + CUT)
     return earlier if np.allclose(band, earlier, rtol=0, atol=_STEADY) else band
 
 
@@ -60,7 +60,7 @@ def storey_at(storeys: list[Storey], height: float) -> int:
     return sum(height > storey.high for storey in storeys)
 
 
-def band_around(storeys: list[Storey], height: float, earlier: Band = WHOLE) -> Band:
+def band_around(storeys: list[Storey], height: float, earlier: HeightBand = WHOLE) -> HeightBand:
     """For the storey that the drone is on."""
     if not storeys:
         return WHOLE

@@ -9,7 +9,7 @@ _CATCH_UP = 0.5
 """A flight that falls behind its speed makes up for no more than this (s)."""
 
 
-class Pace:
+class Playback:
     """The page's threads set `paused` and `speed` and call `step`; the flight's thread asks `may_go`."""
 
     def __init__(self, speed: float = np.inf, paused: bool = False) -> None:
@@ -34,7 +34,7 @@ class Pace:
         return now >= due
 
 
-class Chore:
+class ThrottledTask:
     """A job that is redone when its subject has moved on, but takes no more than a share of a busy flight's time."""
 
     def __init__(self, share: float, pause: float) -> None:
@@ -43,14 +43,14 @@ class Chore:
         self._done: tuple[Hashable, Hashable] | None = None
         self._ended = self._took = 0.0
 
-    def offer(self, job: Callable[[], None], subject: Hashable, wishes: Hashable, idle: bool) -> None:
-        """A change in the operator's `wishes` is served at once. Time is free while the flight is `idle`."""
-        if self._done is not None and self._done[1] == wishes:
+    def offer(self, job: Callable[[], None], subject: Hashable, options: Hashable, idle: bool) -> None:
+        """A change in the operator's `options` is served at once. Time is free while the flight is `idle`."""
+        if self._done is not None and self._done[1] == options:
             # A first turn that had to compile its kernels must not stop the page for minutes.
             rest = self._pause if idle else np.clip(self._took / self._share, self._pause, 30 * self._pause)
             if self._done[0] == subject or monotonic() < self._ended + rest:
                 return
         started = monotonic()
         job()
-        self._done, self._ended = (subject, wishes), monotonic()
+        self._done, self._ended = (subject, options), monotonic()
         self._took = self._ended - started

@@ -21,7 +21,7 @@ _FLIGHT = 0.7
 """How long a move takes (s)."""
 
 
-class Eyes:
+class ViewportCameras:
     def __init__(self, server: ViserServer) -> None:
         self._server = server
         self._flights: dict[int, float] = {}
@@ -31,7 +31,7 @@ class Eyes:
         """Right, ahead and up."""
         server.initial_camera.fov, server.initial_camera.near = _FOV, 0.05
 
-    def adopt(self, R_world_camera: np.ndarray) -> bool:
+    def align_with_recording(self, R_world_camera: np.ndarray) -> bool:
         """Look at a recording from where it was filmed, since its surfaces have no backs. Returns whether Z is up."""
         up = -R_world_camera[:, 1] / (np.linalg.norm(R_world_camera[:, 1]) + 1e-9)
         if not (is_upright := up[2] > _UPRIGHT or not up.any()):
@@ -40,7 +40,7 @@ class Eyes:
         self._axes = self._turned_to(R_world_camera)
         return bool(is_upright)
 
-    def welcome(self, box: Callable[[], Box]) -> None:
+    def frame_new_tabs(self, box: Callable[[], Box]) -> None:
         """Show a box to the tabs that are new, and fit it again if one changes its size before it has been moved."""
         for number, tab in self._server.get_clients().items():
             size = tab.camera.image_width, tab.camera.image_height

@@ -10,7 +10,7 @@ _FLAT, _EVEN = 0.98, 9.0
 """In a plain cube, the mean normal is longer than this, and no colour channel deviates by more than that."""
 
 
-def coarsen(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> tuple[Mesh, np.ndarray]:
+def decimate(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> tuple[Mesh, np.ndarray]:
     """A mesh with a vertex for each cube of `step` cells, or fewer, and its vertices' normals.
 
     `cells` gives each vertex's, counted from the tile's corner. Cells -1 and `side` - 1 are shared with the next

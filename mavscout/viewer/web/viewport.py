@@ -11,11 +11,11 @@ from mavscout.core.mesh import Mesh
 from mavscout.core.pictures import DRONE, FOUND, PATH, PLAN, frustum, quadrotor
 from mavscout.mapping.finding import Finding
 from mavscout.scenarios.scene import GAMMA
-from mavscout.viewer import marks
-from mavscout.viewer.cutaway import Band
-from mavscout.viewer.glb import to_glb
-from mavscout.viewer.moment import Moment
-from mavscout.viewer.tiles import Key
+from mavscout.viewer import overlays
+from mavscout.viewer.snapshot import Snapshot
+from mavscout.viewer.surface.cutaway import HeightBand
+from mavscout.viewer.surface.tiles import TileKey
+from mavscout.viewer.web.glb import to_glb
 
 FRONTIER = (70, 215, 235)
 _OVERLAP = 0.15
@@ -27,12 +27,12 @@ _LABELLED = 8
 _NO_LINES = np.zeros((0, 2, 3))
 
 
-class Stage:
+class Viewport:
     def __init__(self, server: ViserServer) -> None:
         self._server, self._scene = server, (scene := server.scene)
-        self.tiles: dict[Key, SceneNodeHandle] = {}
+        self.tiles: dict[TileKey, SceneNodeHandle] = {}
         self._replaced: list[SceneNodeHandle] = []
-        self._replaced_at, self._turns = 0.0, dict[Key, int]()
+        self._replaced_at, self._turns = 0.0, dict[TileKey, int]()
         self._labels: dict[str, list] = {}
         self._drawn: dict[str, bytes] = {}
         self.bytes_sent = 0
@@ -41,7 +41,7 @@ class Stage:
         scene.configure_environment_map(None)
         self._camera = scene.add_frame("/camera", show_axes=False)
 
-    def show_tiles(self, changes: Iterable[tuple[Key, Mesh]]) -> None:
+    def show_tiles(self, changes: Iterable[tuple[TileKey, Mesh]]) -> None:
         self.tidy(at_once=True)
         for key, mesh in changes:
             if key in self.tiles:
@@ -61,20 +61,20 @@ class Stage:
                 while self._replaced:
                     self._replaced.pop().remove()
 
-    def show_flight(self, moment: Moment, band: Band, with_drone: bool) -> None:
-        pose = moment.T_world_camera
+    def show_flight(self, snapshot: Snapshot, band: HeightBand, with_drone: bool) -> None:
+        pose = snapshot.T_world_camera
         self._camera.position, self._camera.wxyz = pose.position, np.roll(pose.quaternion, 1)
-        self._lines("/camera/view", frustum(moment.frame.camera, 0.45 if with_drone else 0.15), DRONE, 1.5)
+        self._lines("/camera/view", frustum(snapshot.frame.camera, 0.45 if with_drone else 0.15), DRONE, 1.5)
         self._lines("/camera/drone", quadrotor() if with_drone else _NO_LINES, DRONE, 3)
-        self._lines("/path", marks.path(moment.path, band), PATH, 1.5)
-        self._lines("/wake", marks.path(moment.path[-_WAKE:], band), PATH, 4)
-        for name, pairs, width in zip(("/plan", "/tour"), marks.plan(moment.intent, band), (4, 1.5), strict=True):
+        self._lines("/path", overlays.path(snapshot.path, band), PATH, 1.5)
+        self._lines("/wake", overlays.path(snapshot.path[-_WAKE:], band), PATH, 4)
+        for name, pairs, width in zip(("/plan", "/tour"), overlays.plan(snapshot.intent, band), (4, 1.5), strict=True):
             self._lines(name, pairs, PLAN, width)
 
-    def show_candidates(self, intent: Intent | None, band: Band) -> None:
+    def show_candidates(self, intent: Intent | None, band: HeightBand) -> None:
         labels, lines, colours = [], _NO_LINES, _NO_LINES
         if intent is not None:
-            order, arrows, shades = marks.arrows(intent, band)
+            order, arrows, shades = overlays.arrows(intent, band)
             linear = (shades / 255) ** GAMMA  # as viser takes a colour for each end of a line to be
             lines, colours = arrows.reshape(-1, 2, 3), linear.repeat(6, axis=0).reshape(-1, 2, 3)
             labels = [(f"{intent.utilities[n]:.3g}", intent.candidates[n] + (0, 0, 0.25)) for n in order[:_LABELLED]]
@@ -87,9 +87,9 @@ class Stage:
                 "/frontiers", points, FRONTIER, point_size=0.03, point_shape="circle", precision="float32"
             )
 
-    def show_findings(self, findings: Sequence[Finding], band: Band) -> None:
+    def show_findings(self, findings: Sequence[Finding], band: HeightBand) -> None:
         shown = {n: found for n, found in enumerate(findings, 1) if band.holds(found.position[None])[0]}
-        boxes = [marks.outline(found.box) for found in shown.values()]
+        boxes = [overlays.outline(found.box) for found in shown.values()]
         self._lines("/findings", np.concatenate([_NO_LINES, *boxes]), FOUND, 3)
         tops = [(f" {n} ", np.append(found.box.centre[:2], found.box.high[2] + 0.1)) for n, found in shown.items()]
         self._label("/numbers", tops, 1.3)

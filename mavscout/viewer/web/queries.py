@@ -16,14 +16,14 @@ _REMEMBERED = 16
 """Searches, each with the crops that it has shown to the model."""
 
 
-class Questions:
+class QueryCache:
     def __init__(self, map: Map) -> None:
         self._map, self._search = map, lru_cache(_REMEMBERED)(self._open)
         self._findings = lru_cache(_REMEMBERED)(lambda text, *_: self._search(text).findings())
-        self.fault = lru_cache(_REMEMBERED)(self._fault)
+        self.error = lru_cache(_REMEMBERED)(self._error)
         """Why the map cannot be asked a text, or nothing if it can."""
 
-    def _fault(self, text: str) -> str:
+    def _error(self, text: str) -> str:
         try:
             self._search(text)
         except InputError as error:

@@ -20,7 +20,7 @@ _SLACK = 0.08
 """A point this share of its depth behind a surface, or `_CELL` voxels, is not hidden by it."""
 
 
-class FirstSight:
+class FirstSeenTimes:
     def __init__(self, volume: Volume, camera: Camera, times: np.ndarray, poses: list[Pose]) -> None:
         mesh, _ = mesh_blocks(volume, np.arange(len(volume)))
         faces = mesh.select(slice(None, None, 2))  # one of each quad's two

@@ -21,7 +21,7 @@ _HOLD = 2
 """How long the last picture stays (s)."""
 
 
-class Reel:
+class VideoWriter:
     """The file takes its name only once it is whole."""
 
     def __init__(self, path: Path, force: bool = False) -> None:

@@ -12,22 +12,22 @@ from mavscout.core.pictures import BACKGROUND
 from mavscout.core.pose import Pose
 from mavscout.scenarios.raster import rasterise
 from mavscout.scenarios.tree import Tree
-from mavscout.viewer.tiles import Key
+from mavscout.viewer.surface.tiles import TileKey
 
 _SHADE_REACH, _SHADE_DEPTH, _SHADE = 9, 0.35, 0.3
 """What lies this deep (m) behind its surroundings, this many pixels across, is darker by this share."""
 
 
-class Painter:
+class TileRenderer:
     def __init__(self, camera: Camera, T_world_camera: Pose) -> None:
         self.camera, self.T_world_camera = camera, T_world_camera
-        self._sprites: dict[Key, tuple[tuple[slice, slice], np.ndarray, np.ndarray]] = {}
+        self._sprites: dict[TileKey, tuple[tuple[slice, slice], np.ndarray, np.ndarray]] = {}
 
-    def picture(self, changes: Iterable[tuple[Key, Mesh]]) -> np.ndarray:
+    def picture(self, changes: Iterable[tuple[TileKey, Mesh]]) -> np.ndarray:
         """RGB."""
         for key, mesh in changes:
             self._sprites.pop(key, None)
-            self._paint(key, mesh)
+            self._render_tile(key, mesh)
         picture = np.full((self.camera.height, self.camera.width, 3), BACKGROUND, np.uint8)
         depth = np.full(picture.shape[:2], np.inf, np.float32)
         for window, colours, depths in self._sprites.values():
@@ -40,7 +40,7 @@ class Painter:
         light = 1 - np.float32(_SHADE) * (behind / np.float32(_SHADE_DEPTH)).clip(0, 1)
         return cv2.multiply(picture, cv2.merge([light] * 3), dtype=cv2.CV_8U)
 
-    def _paint(self, key: Key, mesh: Mesh) -> None:
+    def _render_tile(self, key: TileKey, mesh: Mesh) -> None:
         camera, pose = self.camera, self.T_world_camera
         mesh = mesh.select(np.einsum("nd,nd->n", mesh.area_vectors, pose.position - mesh.triangles[:, 0]) > 0)
         if not len(mesh.faces):

@@ -8,7 +8,7 @@ _LEAST, _THINNING = 16, 23
 """A block with fewer frontier voxels is not shown. Of the others', one in so many is."""
 
 
-class Frontiers:
+class FrontierCloud:
     def __init__(self) -> None:
         self._blocks: dict[tuple[int, ...], np.ndarray] = {}
 

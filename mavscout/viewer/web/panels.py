@@ -13,22 +13,24 @@ from mavscout.mapping.map import Map
 from mavscout.report.maps import Storey
 from mavscout.report.page import finding_picture
 from mavscout.report.templates import TEMPLATES, jpeg_address
-from mavscout.viewer.moment import Moment
-from mavscout.viewer.pace import Pace
-from mavscout.viewer.stage import FRONTIER
+from mavscout.viewer.snapshot import Snapshot
+from mavscout.viewer.web.pacing import Playback
+from mavscout.viewer.web.viewport import FRONTIER
 
-_HTML: Any = TEMPLATES.get_template("viewer/panels.html").module
+_HTML: Any = TEMPLATES.get_template("viewer/web/panels.html").module
 _SPEEDS = 0.5, 1.0, 2.0, 5.0, 10.0, np.inf
 _AUTOMATIC, _ALL = "The drone's", "All, uncut"
 MOST_CARDS = 12
 
 
-class Controls:
+class ControlPanel:
     """The right panel: how the flight goes, and what to look for."""
 
-    def __init__(self, gui: GuiApi, title: str, pace: Pace, visit: Callable[[ClientHandle, Finding], None]) -> None:
+    def __init__(
+        self, gui: GuiApi, title: str, playback: Playback, visit: Callable[[ClientHandle, Finding], None]
+    ) -> None:
         """`visit` is called when a tab clicks on a finding."""
-        self._title, self._pace, self._visit = title, pace, visit
+        self._title, self._playback, self._visit = title, playback, visit
         self.listed: Sequence[Finding] = ()
         gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, brand_color=PATH)
         gui.main_panel.dock_right()
@@ -38,9 +40,9 @@ class Controls:
         self.time = gui.add_slider("Time (s)", 0.0, 1.0, 0.1, 0.0, marks=(), visible=False)
         self._buttons = gui.add_button_group("Flight", ("Pause", "Step"))
         self._buttons.on_click(lambda event: self._press(event.target.value))
-        speeds = {_speed_name(speed): speed for speed in sorted({*_SPEEDS, pace.speed})}
-        self._speed = gui.add_dropdown("Speed", list(speeds), initial_value=_speed_name(pace.speed))
-        self._speed.on_update(lambda event: setattr(pace, "speed", speeds[event.target.value]))
+        speeds = {_speed_name(speed): speed for speed in sorted({*_SPEEDS, playback.speed})}
+        self._speed = gui.add_dropdown("Speed", list(speeds), initial_value=_speed_name(playback.speed))
+        self._speed.on_update(lambda event: setattr(playback, "speed", speeds[event.target.value]))
         gui.add_divider()
         self.query = gui.add_text("Look for", "")
         self.redirect = gui.add_button(
@@ -55,23 +57,23 @@ class Controls:
             button.on_click(partial(self._click, index))
 
     def set_speed(self, speed: float) -> None:
-        self._pace.speed = speed
+        self._playback.speed = speed
         set_value(self._speed, _speed_name(speed))
 
     def show_waiting(self, why: str) -> None:
         self._status.content = str(_HTML.status(self._title, why))
 
-    def show_status(self, state: str, moment: Moment) -> None:
-        curve = moment.curve[np.linspace(0, len(moment.curve) - 1, min(len(moment.curve), 100)).astype(int)]
+    def show_status(self, state: str, snapshot: Snapshot) -> None:
+        curve = snapshot.curve[np.linspace(0, len(snapshot.curve) - 1, min(len(snapshot.curve), 100)).astype(int)]
         points = " ".join(f"{time / max(curve[-1, 0], 1e-9):.3f},{1 - share:.3f}" for time, share in curve)
-        self._status.content = str(_HTML.status(self._title, state, moment, points))
-        self._buttons.options = ("Play" if self._pace.paused else "Pause", "Step")
+        self._status.content = str(_HTML.status(self._title, state, snapshot, points))
+        self._buttons.options = ("Play" if self._playback.paused else "Pause", "Step")
 
-    def show_answer(self, map: Map, text: str, findings: Sequence[Finding] | None, coloured: bool, fault: str) -> None:
+    def show_answer(self, map: Map, text: str, findings: Sequence[Finding] | None, coloured: bool, error: str) -> None:
         """`findings` is None while they are being worked out."""
         self.listed = listed = (findings or [])[:MOST_CARDS]
         count = None if findings is None else len(findings)
-        self._answer.content = str(_HTML.answer(text, coloured, count, len(listed), fault))
+        self._answer.content = str(_HTML.answer(text, coloured, count, len(listed), error))
         for index, (card, button) in enumerate(self._cards):
             if index < len(listed):
                 picture = jpeg_address(finding_picture(map, listed[index]))
@@ -80,16 +82,16 @@ class Controls:
 
     def _press(self, button: str) -> None:
         if button == "Step":
-            self._pace.step()
+            self._playback.step()
         else:
-            self._pace.paused = button == "Pause"
+            self._playback.paused = button == "Pause"
 
     def _click(self, index: int, event: Any) -> None:
         for finding in self.listed[index : index + 1]:  # the list may have shrunk since the tab drew it
             self._visit(event.client, finding)
 
 
-class Sights:
+class ViewPanel:
     """The left panel: what the map shows, and what the camera sees."""
 
     def __init__(self, gui: GuiApi) -> None:
@@ -104,7 +106,7 @@ class Sights:
             self.frontiers = gui.add_checkbox("Frontiers", True, hint="Where free space meets the unknown")
             self.candidates = gui.add_checkbox("Candidates", True, hint="Views that the agent weighed, by utility")
             gui.add_html(str(_HTML.legend({"path": PATH, "plan": PLAN, "frontier": FRONTIER, "finding": FOUND})))
-            self.stand_ins = gui.add_html(str(_HTML.stand_ins()), order=1e9, visible=False)
+            self.replay_note = gui.add_html(str(_HTML.replay_note()), order=1e9, visible=False)
 
     @property
     def storey(self) -> int | None:

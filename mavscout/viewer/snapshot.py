@@ -23,7 +23,7 @@ _PALETTE = np.vstack([BACKGROUND, np.random.default_rng(0).integers(30, 256, (25
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Snapshot:
     map: Map
     bounds: Box
     """All that the map may come to cover."""
@@ -61,7 +61,7 @@ class Moment:
         return {"Colour": colour, **pictures, **segments}
 
 
-class Witness:
+class EpisodeObserver:
     """Reads a running episode, and leaves no trace in it."""
 
     def __init__(self) -> None:
@@ -70,16 +70,16 @@ class Witness:
         self._asked_at: dict[str, float] = {}
         self._map: Map | None = None
 
-    def note(self, episode: Episode) -> None:
+    def record(self, episode: Episode) -> None:
         """To be called at each frame."""
         submap = next(reversed(episode.map.submaps), None)
         self._path[submap].append(_pose_of(submap).inverse().apply(episode.frame.T_world_camera.position))
         self._asked_at = dict.fromkeys(episode.mission.asked, episode.frame.time) | self._asked_at
 
-    def moment(self, episode: Episode) -> Moment:
+    def snapshot(self, episode: Episode) -> Snapshot:
         rows, findings = episode.recorder.curves, [finding for finding, _ in episode.recorder.findings]
         answered = [query for query, time in self._asked_at.items() if time <= (rows[-1]["time"] or 0)]
-        return Moment(
+        return Snapshot(
             map=self._twin_of(episode.map),
             bounds=episode.bounds,
             time=episode.frame.time,

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from mavscout.agents.agent import Intent
 from mavscout.core.mesh import Box
 from mavscout.core.pictures import line
-from mavscout.viewer.cutaway import Band
+from mavscout.viewer.surface.cutaway import HeightBand
 
 _ARROW, _SOON = 0.45, 4.0
 """m."""
@@ -16,12 +16,12 @@ _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
 
-def path(points: np.ndarray, band: Band) -> np.ndarray:
+def path(points: np.ndarray, band: HeightBand) -> np.ndarray:
     """Through (n, 3) points, where they are in the band."""
     return line(points)[band.holds(points[1:])]
 
 
-def plan(intent: Intent | None, band: Band) -> tuple[np.ndarray, np.ndarray]:
+def plan(intent: Intent | None, band: HeightBand) -> tuple[np.ndarray, np.ndarray]:
     """Its next few metres, and the rest, which may be a tour of the whole building."""
     points = np.zeros((0, 3)) if intent is None else intent.path
     soon = np.searchsorted(np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum(), _SOON) + 1
@@ -32,7 +32,7 @@ def outline(box: Box) -> np.ndarray:
     return np.where(_CORNERS, box.high, box.low)[_EDGES]
 
 
-def arrows(intent: Intent, band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def arrows(intent: Intent, band: HeightBand) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For the candidates in the band, best first: their indices, (n, 3, 2, 3) lines, and colours by utility."""
     order = np.argsort(-intent.utilities, kind="stable")
     rest, chosen = order[band.holds(intent.candidates[order]) & np.isfinite(intent.utilities[order])], list[int]()

@@ -1,4 +1,4 @@
-"""Serving the page, and those who watch `mavscout run`."""
+"""The viewers of `mavscout run` and `mavscout view`: the page in the browser, and the video."""
 
 import os
 import sys
@@ -17,13 +17,13 @@ from mavscout.core.errors import InputError
 if TYPE_CHECKING:
     from mavscout.config import RunConfig
     from mavscout.episode import Episode
-    from mavscout.viewer.page import Page
+    from mavscout.viewer.web.page import Page
 
 Host = Annotated[str | None, Option(metavar="ADDRESS", help="Where the page listens. [default: 127.0.0.1]")]
 Port = Annotated[int | None, Option(metavar="N", help="The page's port. [default: the first free one from 8080]")]
 
 
-class Audience(ExitStack):
+class Viewers(ExitStack):
     """A flight's page and its video, as far as they are asked for. The page lasts until this is closed."""
 
     def __init__(self, view: bool, speed: float | None, paused: bool, host: str | None, port: int | None) -> None:
@@ -36,7 +36,7 @@ class Audience(ExitStack):
         self._page: Page | None = None
 
     @contextmanager
-    def attending(
+    def watchers(
         self, config: "RunConfig", video: Path | None, force: bool, interrupt: Event
     ) -> Iterator[list[Callable[["Episode"], None]]]:
         """What to call at each frame. The video is written at the end of the block."""
@@ -53,16 +53,16 @@ class Audience(ExitStack):
                 watchers.append(Live(self._page, interrupt))
             yield watchers
 
-    def linger(self, folder: Path) -> None:
+    def show_result(self, folder: Path) -> None:
         """Show the flight's result for as long as a tab is open."""
         if (page := self._page) is not None and page.is_open:
-            from mavscout.viewer.replay import replay
-            from mavscout.viewer.result import Result
+            from mavscout.viewer.replay.player import replay
+            from mavscout.viewer.replay.saved_run import SavedRun
 
             sys.stdout.flush()
             with suppress(KeyboardInterrupt):
                 print("The page stays up until its last tab is closed, or until Ctrl-C.", file=sys.stderr)
-                replay(page, Result(folder), stop=lambda: page.is_abandoned)
+                replay(page, SavedRun(folder), stop=lambda: page.is_abandoned)
 
 
 @contextmanager
@@ -70,12 +70,12 @@ def open_page(
     title: str, host: str | None, port: int | None, speed: float = inf, paused: bool = False
 ) -> Iterator["Page"]:
     """Serve it and say where. From a terminal on a desktop, open it too."""
-    from mavscout.viewer.pace import Pace
-    from mavscout.viewer.page import Page
-    from mavscout.viewer.server import LOOPBACK, Server
+    from mavscout.viewer.web.pacing import Playback
+    from mavscout.viewer.web.page import Page
+    from mavscout.viewer.web.server import LOOPBACK, Server
 
     with closing(Server(LOOPBACK if host is None else host, port)) as server:
-        page = Page(server, title, Pace(speed, paused))
+        page = Page(server, title, Playback(speed, paused))
         print(f"View: {server.url}", flush=True)
         if not server.is_private:
             print(f"Warning: the page has no password, and is open to all who can reach {host}.", file=sys.stderr)

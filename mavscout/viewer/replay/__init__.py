@@ -1,0 +1,1 @@
+"""A finished run or a mapped recording, played back in the page."""

@@ -1,0 +1,1 @@
+"""What `Film` needs to make a video: a software renderer and a file writer."""

@@ -1,0 +1,1 @@
+"""The page in the browser: its server, its 3D viewport and its panels."""
