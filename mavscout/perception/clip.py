@@ -1,7 +1,9 @@
 """CLIP and SigLIP through open_clip."""
 
 import hashlib
+import importlib.util
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +25,6 @@ from mavscout.perception.encoder import Features, shares, tiling, unit
 from mavscout.perception.runtime import loading, prepare_torch
 
 _PROMPTS = ("a photo of a {}.", "{}")
-_PICTURE_PATCHES = 14, 14
 _CACHED_FROM = 16
 """Lists of at least this many texts, which are vocabularies, keep their embeddings on disk."""
 
@@ -37,18 +38,19 @@ class ClipEncoder:
         self._dtype = half if fast else torch.float32
         architecture, _, tag = (name, "", "") if ":" in name else name.rpartition("/")
         with loading(name):
-            architecture = _on_disk(architecture)
-            if (config := open_clip.get_model_config(architecture)) is None:
+            source = _on_disk(architecture)
+            if (config := open_clip.get_model_config(source)) is None:
                 raise ValueError(
                     "open_clip has no such model; write hf-hub:ORG/REPO, local-dir:FOLDER or ARCHITECTURE/TAG"
                 )
-            model = _load(architecture, tag)
-            self._tokenize = _tokenizer(architecture, config["text_cfg"])
-        self.dimensions: int = config["embed_dim"]
+            model = _load(source, tag).eval().requires_grad_(False)
+            self._tokenize = _tokenizer(architecture, source, config.get("text_cfg") or config["multimodal_cfg"])
+            self._model = model.to(self._device)
+            self._tower = dense_tower(model.visual, name, quantise=fast)
+            model.visual.to(self._dtype)  # the text tower is seldom used, so it stays as it is, and is cast as it runs
+            self._fingerprint = self._encode_text("A bed, 1").tolist()  # of the tokenizer, the layers and their weights
+        self.dimensions = len(self._fingerprint)
         self.sharpness = float(model.logit_scale.detach().exp())
-        self._model = model.eval().requires_grad_(False).to(self._device)
-        self._tower = dense_tower(model.visual, name, quantise=fast)
-        model.visual.to(self._dtype)  # the text tower is seldom used, so it stays as it is, and is cast as it runs
         self._patches = patches
         preprocess = open_clip.get_model_preprocess_cfg(model)
         self._mean, self._deviation = (255 * np.array(preprocess[key], np.float32) for key in ("mean", "std"))
@@ -59,34 +61,38 @@ class ClipEncoder:
             raise InputError("the model needs frames with colour")
         rows, columns = self._patches
         patches = (columns, rows) if frame.camera.height > frame.camera.width and rows < columns else (rows, columns)
-        return _PatchFeatures(self._tower, patches, self._tower.encode(self._image(frame.colour, patches)))
+        size = patches[0] * self._tower.patch, patches[1] * self._tower.patch
+        return _PatchFeatures(self._tower, patches, self._tower.encode(self._image(frame.colour, size)))
 
     @torch.inference_mode()
     def encode_picture(self, picture: np.ndarray) -> np.ndarray:
-        """It keeps its proportions, between grey bars."""
+        """It is shown at the size that the model was trained at, and keeps its proportions between grey bars."""
         down, across = max(picture.shape[:2]) - np.array(picture.shape[:2])
         bars = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
-        image = self._image(np.pad(picture, bars, constant_values=128), _PICTURE_PATCHES)
+        image = self._image(np.pad(picture, bars, constant_values=128), self._tower.size)
         return unit(self._tower.embed(image).float().cpu().numpy())
 
-    def _image(self, picture: np.ndarray, patches: tuple[int, int]) -> torch.Tensor:
-        size = patches[1] * self._tower.patch, patches[0] * self._tower.patch
-        interpolation = cv2.INTER_AREA if picture.shape[1] >= size[0] else cv2.INTER_CUBIC
-        image = (cv2.resize(picture, size, interpolation=interpolation) - self._mean) / self._deviation
+    def _image(self, picture: np.ndarray, size: tuple[int, int]) -> torch.Tensor:
+        """The model's input, of (height, width) pixels."""
+        height, width = size
+        interpolation = cv2.INTER_AREA if picture.shape[1] >= width else cv2.INTER_CUBIC
+        image = (cv2.resize(picture, (width, height), interpolation=interpolation) - self._mean) / self._deviation
         return torch.from_numpy(image).permute(2, 0, 1)[None].to(self._device, self._dtype)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
-        if len(texts) < _CACHED_FROM:
-            return np.array([self._encode_text(text) for text in texts])
-        # Some of each parameter stands for the weights, which may change under the same name.
-        sample = [parameter.flatten()[:4].tolist() for parameter in self._model.parameters()]
-        key = hashlib.sha256(repr((list(texts), self.name, self._device, self._dtype, sample)).encode()).hexdigest()
-        path = cached_assets_path("mavscout", "texts") / f"{key}.npy"
-        if not path.is_file():
-            embeddings = [self._encode_text(text) for text in texts]
-            with replacing(path) as file:
+        is_vocabulary = len(texts) >= _CACHED_FROM
+        if is_vocabulary:
+            with suppress(OSError, ValueError, EOFError):  # not cached yet, or damaged
+                return np.load(self._cache_file(texts))
+        embeddings = np.array([self._encode_text(text) for text in texts])
+        if is_vocabulary:
+            with suppress(OSError), replacing(self._cache_file(texts)) as file:  # a cache may be read-only, or full
                 np.save(file, embeddings)
-        return np.load(path)
+        return embeddings
+
+    def _cache_file(self, texts: Sequence[str]) -> Path:
+        key = hashlib.sha256(repr((list(texts), self.name, self._fingerprint)).encode()).hexdigest()
+        return cached_assets_path("mavscout", "texts") / f"{key}.npy"
 
     def _encode_text(self, text: str) -> np.ndarray:
         tokens = self._tokenize([prompt.format(text.replace("_", " ")) for prompt in _PROMPTS])
@@ -122,9 +128,11 @@ def _downloaded(repository: str, name: str) -> Path | None:
 
 
 def _load(architecture: str, tag: str) -> Any:
+    # A tag knows the activation that its weights were trained with. On a mismatch open_clip only warns.
+    is_quick = open_clip.get_pretrained_cfg(architecture, tag).get("quick_gelu", False)
     with _InPlace():
         # Without `require_pretrained`, open_clip answers a failed download with random weights.
-        return open_clip.create_model(architecture, tag or None, require_pretrained=True)
+        return open_clip.create_model(architecture, tag or None, force_quick_gelu=is_quick, require_pretrained=True)
 
 
 class _InPlace(TorchFunctionMode):
@@ -146,14 +154,25 @@ class _InPlace(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
-def _tokenizer(architecture: str, text: dict) -> Callable[[list[str]], torch.Tensor]:
-    """open_clip reads a hub tokenizer through `transformers`, which fails on repositories without a config.json."""
-    if not (source := text.get("hf_tokenizer_name")):
-        return open_clip.get_tokenizer(architecture)
-    own = Path(architecture.removeprefix("local-dir:"), "tokenizer.json")
-    path = own if own.is_file() else _downloaded(source, own.name) or hf_hub_download(source, own.name)
-    tokenizer, length = Tokenizer.from_file(str(path)), text["context_length"]
+def _tokenizer(architecture: str, source: str, text: dict) -> Callable[[list[str]], torch.Tensor]:
+    """open_clip's own, but for SigLIP's. `source` is where `architecture` is read from, and `text` its `text_cfg`."""
+    if not (repository := text.get("hf_tokenizer_name")):
+        return open_clip.get_tokenizer(source)
+    is_plain = text.get("tokenizer_kwargs") == {"clean": "canonicalize"} and not text.get("tokenizer_mode")
+    if is_plain and repository.startswith("timm/") and "SigLIP" in repository:
+        own = Path(source.removeprefix("local-dir:"), "tokenizer.json")
+        path = own if own.is_file() else _downloaded(repository, own.name) or hf_hub_download(repository, own.name)
+        return _siglip_tokenizer(Path(path), text["context_length"])
+    if not importlib.util.find_spec("transformers"):
+        raise ValueError("its tokenizer needs `pip install transformers`")
+    return open_clip.get_tokenizer(architecture)
+
+
+def _siglip_tokenizer(path: Path, length: int) -> Callable[[list[str]], torch.Tensor]:
+    """open_clip reads it through `transformers`, an extra, which fails on a repository without a config.json."""
+    tokenizer = Tokenizer.from_file(str(path))
+    end = tokenizer.token_to_id("</s>")  # SigLIP pads with that; SigLIP 2's file names its own padding
+    tokenizer.enable_padding(length=length, pad_id=tokenizer.padding["pad_id"] if tokenizer.padding else end)
     tokenizer.enable_truncation(length)
-    tokenizer.enable_padding(length=length, pad_id=(tokenizer.padding or {"pad_id": 1})["pad_id"])
-    clean = get_clean_fn(text.get("tokenizer_kwargs", {}).get("clean", "whitespace"))
+    clean = get_clean_fn("canonicalize")
     return lambda texts: torch.tensor([tokenizer.encode(clean(text)).ids for text in texts])

@@ -23,6 +23,8 @@ def prepare_torch() -> tuple[str, torch.dtype]:
 def loading(name: str) -> Iterator[None]:
     try:
         yield
+    except ModelError:
+        raise
     except Exception as error:  # the libraries and the hub raise many kinds
         cause = " ".join(str(error).split())[:400]
         raise ModelError(f"cannot load the model {name!r}, which is downloaded on first use: {cause}") from error

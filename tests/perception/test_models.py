@@ -1,11 +1,14 @@
 """With real weights, which are downloaded on first use."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import open_clip
 import pytest
 import torch
+from huggingface_hub import hf_hub_download
+from open_clip.tokenizer import HFTokenizer
 from safetensors.torch import save_file
 
 from mavscout.core.camera import Camera
@@ -16,8 +19,10 @@ from mavscout.perception.config import CLIP, SIGLIP, PerceptionConfig, load_enco
 from mavscout.perception.encoder import tiling
 from mavscout.perception.query import Query
 from mavscout.scenarios.load import load_scene
+from tests.perception.tiny_models import text_embedding
 from tests.views import mapped, view
 
+SIGLIP2 = "hf-hub:timm/ViT-B-16-SigLIP2"
 TINY = {
     "embed_dim": 16,
     "vision_cfg": {"image_size": 336, "layers": 2, "width": 64, "patch_size": 14},
@@ -39,7 +44,7 @@ def bedroom():
     return bed, [view(scene, eyes[n], turns[n], n, camera) for n in usable[[0, len(usable) // 2, -1]]]
 
 
-@pytest.mark.parametrize("name", [CLIP, SIGLIP])
+@pytest.mark.parametrize("name", [CLIP, SIGLIP, SIGLIP2])
 def test_embeddings_are_open_clips_own_and_regions_tell_a_bed_from_the_rest(name, bedroom):
     frame, encoder = bedroom[1][1], load_encoder(PerceptionConfig(model=name))
     model = open_clip.create_model(name).eval()
@@ -51,6 +56,18 @@ def test_embeddings_are_open_clips_own_and_regions_tell_a_bed_from_the_rest(name
     rest, bed = encoder.encode_frame(frame).pool(on_bed.astype(int)) @ encoder.encode_texts(["bed", "wall", "toilet"]).T
     assert bed.argmax() == 0
     assert bed[0] > rest[0]
+
+
+@pytest.mark.parametrize("name", [SIGLIP, SIGLIP2])
+def test_siglips_texts_are_open_clips_own_in_any_language(name):
+    pytest.importorskip("transformers", reason='open_clip\'s tokenizer needs the extra "sam"')
+    files = ["tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+    paths = [hf_hub_download(name.removeprefix("hf-hub:"), file) for file in files]
+    tokenize = HFTokenizer(str(Path(paths[0]).parent), context_length=64, clean="canonicalize")
+    texts = ["Fire extinguisher!", "红色的灭火器", "卧室里的床。", "Kühlschrank", "a very " * 50 + "long text"]
+    model = open_clip.create_model(name).eval()
+    own = [text_embedding(model, tokenize, text) for text in texts]
+    np.testing.assert_allclose(ClipEncoder(name, (15, 20), fast=False).encode_texts(texts), own, atol=1e-5)
 
 
 def test_fast_precision_keeps_each_regions_embedding(bedroom):

@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 import torch
 from timm.models.vision_transformer import Block
 
+from mavscout.perception.clip import ClipEncoder
 from mavscout.perception.quantised import QuantisedBlocks, can_quantise
+from tests.perception.tiny_models import SIGLIP, save_model
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -17,6 +20,19 @@ def test_quantised_blocks_give_what_timms_do_though_one_token_is_far_larger(seed
     assert ((ours - true).norm(dim=2) / true.norm(dim=2)).max() < 0.02
 
 
-def test_blocks_of_another_kind_are_left_alone():
+@pytest.mark.parametrize(("vnni", "fast", "products"), [(True, True, 8), (True, False, 0), (False, True, 0)])
+def test_fast_precision_multiplies_integers_on_a_cpu_with_vnni(tmp_path, monkeypatch, vnni, fast, products):
+    calls, multiply = [], torch._int_mm
+    monkeypatch.setattr("mavscout.perception.clip.prepare_torch", lambda: ("cpu", torch.float32))
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: vnni)
+    monkeypatch.setattr(torch, "_int_mm", lambda *factors: calls.append(1) or multiply(*factors))
+    encoder = ClipEncoder(save_model(tmp_path, SIGLIP), (4, 4), fast)
+    encoder.encode_picture(np.zeros((32, 32, 3), np.uint8))
+    assert len(calls) == products  # four in each of two blocks
+
+
+def test_blocks_of_another_kind_are_left_alone(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: True)
+    assert can_quantise(torch.nn.Sequential(Block(32, 2, qkv_bias=True)))
     assert not can_quantise(torch.nn.Sequential(Block(32, 2, qkv_bias=True, init_values=0.1)))
     assert not can_quantise(torch.nn.Sequential(Block(32, 2, qkv_bias=False)))
