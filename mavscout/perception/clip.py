@@ -171,8 +171,8 @@ def _tokenizer(architecture: str, source: str, text: dict) -> Callable[[list[str
 def _siglip_tokenizer(path: Path, length: int) -> Callable[[list[str]], torch.Tensor]:
     """open_clip reads it through `transformers`, an extra, which fails on a repository without a config.json."""
     tokenizer = Tokenizer.from_file(str(path))
-    end = tokenizer.token_to_id("</s>")  # SigLIP pads with that; SigLIP 2's file names its own padding
-    tokenizer.enable_padding(length=length, pad_id=tokenizer.padding["pad_id"] if tokenizer.padding else end)
+    is_gemmas = tokenizer.token_to_id("<eos>") is not None  # SigLIP 2 has Gemma's vocabulary, and SigLIP has T5's
+    tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id("<pad>" if is_gemmas else "</s>"))
     tokenizer.enable_truncation(length)
     clean = get_clean_fn("canonicalize")
     return lambda texts: torch.tensor([tokenizer.encode(clean(text)).ids for text in texts])
