@@ -36,6 +36,6 @@ class SlamConfig(Config):
     imu: InertialConfig = InertialConfig()
 
     def open(self, start: Pose | None = None) -> PoseEstimator:
-        from mavscout.slam.rgbd import Slam  # gtsam is an extra
+        from mavscout.slam.rgbd.estimator import Slam  # gtsam is an extra
 
         return Slam(self, start)

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 from mavscout.core.camera import Camera
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
-from mavscout.slam.images import Pyramid
-from mavscout.slam.points import patches_of
+from mavscout.slam.pyramid import Pyramid
+from mavscout.slam.rgbd.points import patches_of
 
 _IMAGE_UP = np.array([0, -1.0, 0])
 _MOST_PITCH, _MOST_ROLL, _ALONG = 1.1, 0.5, 0.12

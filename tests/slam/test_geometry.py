@@ -4,7 +4,7 @@ from scipy.linalg import expm
 
 from mavscout.core.camera import Camera
 from mavscout.slam.geometry import Similarity, adjoint, back_project, exp, fit, log, skew
-from mavscout.slam.places import Places
+from mavscout.slam.place_recognition import Places
 
 
 @pytest.mark.parametrize("size", [1e-9, 1e-5, 1e-3, 0.8])

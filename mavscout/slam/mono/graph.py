@@ -15,7 +15,7 @@ from mavscout.slam.mono.patches import misfit
 from mavscout.slam.mono.rigidity import MEMORY, expected_of
 from mavscout.slam.mono.stability import kernel_of, rate, reweigh
 from mavscout.slam.mono.stopwatch import Stopwatch
-from mavscout.slam.places import Places
+from mavscout.slam.place_recognition import Places
 
 _FOLLOWED, _NEAR, _AFTER_BREAK, _LOOP = (3.0, 0.01), (3.0, 0.04), (SURE, 0.05), (SURE, 0.12)
 """The least support and share of a link: to the keyframe that the camera was followed from, to those before that, to

@@ -8,12 +8,12 @@ from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
 from mavscout.slam.config import SlamConfig
 from mavscout.slam.estimator import Estimate
-from mavscout.slam.factors import Edge, State
-from mavscout.slam.graph import Graph
-from mavscout.slam.images import Pyramid
-from mavscout.slam.inertial import faulty_imu, measured_up
-from mavscout.slam.loops import Atlas, Keyframe, Match, View
-from mavscout.slam.odometry import InertialOdometry, Odometry, VisualOdometry
+from mavscout.slam.pyramid import Pyramid
+from mavscout.slam.rgbd.factors import Edge, State
+from mavscout.slam.rgbd.graph import Graph
+from mavscout.slam.rgbd.inertial import faulty_imu, measured_up
+from mavscout.slam.rgbd.loops import Atlas, Keyframe, Match, View
+from mavscout.slam.rgbd.odometry import InertialOdometry, Odometry, VisualOdometry
 from mavscout.slam.upright import levelled, upright
 
 _LONGEST_UNSURE, _UNSURE = 1.0, 0.02

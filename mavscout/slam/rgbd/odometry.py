@@ -8,13 +8,13 @@ import numpy as np
 
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose
-from mavscout.slam.alignment import ENOUGH, Alignment, align
 from mavscout.slam.config import InertialConfig
-from mavscout.slam.factors import Edge, State
-from mavscout.slam.features import match
 from mavscout.slam.geometry import exp, log
-from mavscout.slam.inertial import Window, faulty_imu
-from mavscout.slam.loops import Keyframe, View
+from mavscout.slam.rgbd.alignment import ENOUGH, Alignment, align
+from mavscout.slam.rgbd.factors import Edge, State
+from mavscout.slam.rgbd.features import match
+from mavscout.slam.rgbd.inertial import Window, faulty_imu
+from mavscout.slam.rgbd.loops import Keyframe, View
 
 _MOST_CONFLICT = 0.5
 """People and doors move."""

@@ -48,7 +48,7 @@ def test_keyframes_stop_growing_in_a_known_place_and_go_on_in_a_new_one(inertial
         """It looks to and fro for 12 s, and then turns away."""
         return facing((0.1 * np.sin(time), 0, 0), 0.45 * np.sin(2 * time) + 0.2 * max(time - 12, 0) ** 2)
 
-    monkeypatch.setattr("mavscout.slam.loops._CROWD", 3)
+    monkeypatch.setattr("mavscout.slam.rgbd.loops._CROWD", 3)
     (shots, truth), slam, counts = record(path, 15, inertial=inertial), SlamConfig().open(), []
     for shot in shots:
         assert slam.track(shot).tracking == "tracked"
@@ -130,7 +130,7 @@ def test_a_camera_that_is_carried_off_is_lost_until_it_sees_a_known_place():
 
 
 def test_a_late_embedding_closes_a_loop_that_nothing_else_finds(monkeypatch):
-    monkeypatch.setattr("mavscout.slam.loops.Atlas.revisited", lambda *_: [])
+    monkeypatch.setattr("mavscout.slam.rgbd.loops.Atlas.revisited", lambda *_: [])
     (shots, truth), loops = round_trip(), []
     for told in (False, True):
         slam = SlamConfig().open()
@@ -143,8 +143,8 @@ def test_a_late_embedding_closes_a_loop_that_nothing_else_finds(monkeypatch):
 
 
 def test_the_graph_closes_a_true_loop_and_leaves_false_ones_out():
-    from mavscout.slam.factors import Edge, State
-    from mavscout.slam.graph import Graph
+    from mavscout.slam.rgbd.factors import Edge, State
+    from mavscout.slam.rgbd.graph import Graph
 
     truth = [circling(9 * step / 60) for step in range(120)]
     bias, covariance = exp(np.array([0, 0.003, 0, 0.004, 0, 0])), np.eye(6) * 0.004**2
@@ -173,7 +173,7 @@ def test_real_recordings(data, name):
 
 def test_without_gtsam_the_error_gives_the_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "gtsam", None)
-    for name in ("rgbd", "factors"):
-        monkeypatch.delitem(sys.modules, f"mavscout.slam.{name}", raising=False)
+    for name in ("estimator", "factors"):
+        monkeypatch.delitem(sys.modules, f"mavscout.slam.rgbd.{name}", raising=False)
     with pytest.raises(InputError, match=r'pip install "\.\[slam\]"'):
         SlamConfig().open()

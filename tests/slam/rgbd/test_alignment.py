@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from mavscout.core.pose import Pose
-from mavscout.slam.alignment import align
-from mavscout.slam.features import Features, match
 from mavscout.slam.geometry import exp, log, skew
-from mavscout.slam.images import Pyramid
-from mavscout.slam.points import Points
-from mavscout.slam.residuals import RESIDUAL, surface_rows, texture_rows
+from mavscout.slam.pyramid import Pyramid
+from mavscout.slam.rgbd.alignment import align
+from mavscout.slam.rgbd.features import Features, match
+from mavscout.slam.rgbd.points import Points
+from mavscout.slam.rgbd.residuals import RESIDUAL, surface_rows, texture_rows
 from mavscout.slam.upright import upright
 from tests.slam.rig import CAMERA, facing, shot, view
 

@@ -9,7 +9,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.pose import Pose
 from mavscout.perception.encoder import unit
 from mavscout.slam.geometry import back_project, resect
-from mavscout.slam.images import Pyramid
+from mavscout.slam.pyramid import Pyramid
 
 _COUNT, _CONTRAST, _PATCH = 400, 8, 19
 _RATIO = 0.85

@@ -7,8 +7,8 @@ variance of a's direction, all in units of the residual's noise. A twist in the 
 import numpy as np
 
 from mavscout.core.kernel import inline, kernel
-from mavscout.slam.images import inverse_depth_at
-from mavscout.slam.points import BORDER
+from mavscout.slam.pyramid import inverse_depth_at
+from mavscout.slam.rgbd.points import BORDER
 
 RESIDUAL = 6
 """The column."""

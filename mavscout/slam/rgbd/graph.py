@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mavscout.core.pose import Pose
-from mavscout.slam.factors import CONVEX, Edge, State, graph_of, gtsam, inertial_factor, motion_priors, priors
-from mavscout.slam.loops import RECENT
+from mavscout.slam.rgbd.factors import CONVEX, Edge, State, graph_of, gtsam, inertial_factor, motion_priors, priors
+from mavscout.slam.rgbd.loops import RECENT
 
 _FALSE = np.repeat([0.06, 0.08], 3)
 """An edge that the others keep farther than this from what it measured is false (rad, m)."""

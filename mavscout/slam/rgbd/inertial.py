@@ -8,7 +8,7 @@ from mavscout.core.errors import InputError
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.slam.config import InertialConfig
-from mavscout.slam.factors import CONVEX, B, Edge, State, V, X, graph_of, gtsam, inertial_factor, priors
+from mavscout.slam.rgbd.factors import CONVEX, B, Edge, State, V, X, graph_of, gtsam, inertial_factor, priors
 
 GRAVITY = 9.81
 _GAP = 0.05

@@ -7,9 +7,9 @@ from scipy.linalg.lapack import dsygv
 
 from mavscout.core.pose import Pose
 from mavscout.slam.geometry import exp, skew
-from mavscout.slam.images import Pyramid
-from mavscout.slam.points import Points
-from mavscout.slam.residuals import RESIDUAL, surface_rows, texture_rows, weighted
+from mavscout.slam.pyramid import Pyramid
+from mavscout.slam.rgbd.points import Points
+from mavscout.slam.rgbd.residuals import RESIDUAL, surface_rows, texture_rows, weighted
 
 ENOUGH = 50
 """Patches, or points of texture, for a view to count."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.kernel import kernel
-from mavscout.slam.images import Image, Pyramid, inverse_depth_at
+from mavscout.slam.pyramid import Image, Pyramid, inverse_depth_at
 
 _PATCHES, _MARKS = 2000, 3000
 """The most in an image."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
-from mavscout.slam.alignment import Alignment
 from mavscout.slam.geometry import log
+from mavscout.slam.rgbd.alignment import Alignment
 
 try:
     import gtsam as gtsam

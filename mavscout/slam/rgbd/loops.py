@@ -9,11 +9,11 @@ import numpy as np
 
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose
-from mavscout.slam.alignment import ENOUGH, Alignment, align
-from mavscout.slam.features import Features, match
-from mavscout.slam.images import Pyramid
-from mavscout.slam.places import Places
-from mavscout.slam.points import Points
+from mavscout.slam.place_recognition import Places
+from mavscout.slam.pyramid import Pyramid
+from mavscout.slam.rgbd.alignment import ENOUGH, Alignment, align
+from mavscout.slam.rgbd.features import Features, match
+from mavscout.slam.rgbd.points import Points
 
 Match = tuple[int, Alignment]
 """An earlier keyframe's number, and the alignment to it."""
