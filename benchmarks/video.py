@@ -30,7 +30,7 @@ from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.estimator import MonoEstimator
 from mavscout.slam.mono.flow import DisFlow
 from mavscout.slam.mono.networks import Networks, load_networks
-from mavscout.slam.mono.surfaces import frame_of, moving, to_world
+from mavscout.slam.mono.surfaces import dynamic_mask, frame_of, to_world
 
 FOLDER = Path(sys.argv[2])
 REAL = {KITCHEN: 525.0, DATA / "sequences" / "rgbd_dataset_freiburg1_rpy": 517.3}
@@ -125,7 +125,7 @@ def estimated(path, config):
     estimator, picked = MonoEstimator(config, networks(config)), path.with_suffix(".keyframes.txt")
     if picked.exists():
         times = set(np.loadtxt(picked))
-        estimator._is_due = lambda span: span.frames[-1][0] in times
+        estimator._is_keyframe_due = lambda interval: interval.frames[-1].time in times
     elif config != MonoConfig():
         estimated(path, MonoConfig())
         return estimated(path, config)
@@ -182,7 +182,7 @@ def haunting(graph, masks, config):
     clean, alone = meshed(frames(lambda k: true(k, 2))).vertices, frames(lambda k: ~true(k, 0))
     points = np.vstack([f.T_world_camera.apply((camera.rays * f.depth[..., None])[::4, ::4]) for f in alone])
     movers = KDTree(points[np.isfinite(points).all(2)])
-    for left_out in (lambda k: moving(k, camera, config), lambda k: np.zeros(k.grey.shape, bool)):
+    for left_out in (lambda k: dynamic_mask(k, camera, config), lambda k: np.zeros(k.grey.shape, bool)):
         mesh = meshed(frames(left_out))
         ghostly = KDTree(clean).query(centres := mesh.triangles.mean(1))[0] > 0.15
         ghostly[ghostly] = movers.query(centres[ghostly])[0] < 0.1

@@ -20,9 +20,9 @@ from mavscout.perception.config import PerceptionConfig
 from mavscout.runs.feeds import Tracks
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.estimator import MonoEstimator
-from mavscout.slam.mono.links import SURE
+from mavscout.slam.mono.links import RELIABLE_SUPPORT
 from mavscout.slam.mono.networks import load_networks
-from mavscout.slam.mono.surfaces import frame_of, moving, to_world, triangulated_share
+from mavscout.slam.mono.surfaces import dynamic_mask, frame_of, to_world, triangulated_share
 
 _LEAST_TRIANGULATED, _MOST_LEFT_OUT = 0.1, 0.8
 _LEAST_TURN = 0.1
@@ -92,13 +92,15 @@ class MonoPoses:
         with estimator.watch("mapping"):
             if (share := triangulated_share(keyframes, camera)) < _LEAST_TRIANGULATED:
                 for keyframe in keyframes:  # what the flow said of depth is not to be believed
-                    keyframe.bends[:], keyframe.triangulated[:] = 0, 0
+                    keyframe.spline[:], keyframe.depth_information[:] = 0, 0
             world = to_world(keyframes, camera, config)
             if min(np.nanquantile(np.fmin(k.depth, 1e3), 0.05) for k in keyframes) * world.scale > self.far:
                 raise InputError(f"{self._path} shows nothing within {self.far:g} m; raise {setting('far')}")
             left_out = 0.0
             for keyframe in keyframes:
-                self._mapper.integrate(frame_of(keyframe, camera, world, mask := moving(keyframe, camera, config)))
+                self._mapper.integrate(
+                    frame_of(keyframe, camera, world, mask := dynamic_mask(keyframe, camera, config))
+                )
                 left_out += float(mask.mean()) / len(keyframes)
         estimate = {time: world.move(pose) for time, pose in estimator.trajectory().items()}
         given = self._film.poses_at(estimator.times)
@@ -109,12 +111,12 @@ class MonoPoses:
         times, graph = self.estimator.times, self.estimator.graph
         lens = resized(graph.camera, self._film.size)
         turn = max(each.T_world_camera.separation(graph.keyframes[0].T_world_camera)[1] for each in graph.keyframes)
-        is_fixed = graph.focal_spread < _VAGUE_FOCAL and turn > _LEAST_TURN
+        is_fixed = graph.focal_sigma < _VAGUE_FOCAL and turn > _LEAST_TURN
         lens_source = "given" if self._film.camera else "estimated" if is_fixed else "assumed"
         depth_source = "sensor" if self._film.has_depth else "network" if share < _LEAST_TRIANGULATED else "parallax"
         runs = [list(run) for tracked, run in groupby(times, estimate.__contains__) if not tracked]
-        weak = [keyframe.time for keyframe in graph.keyframes if keyframe.support < SURE]
-        remarks = [_LENS[lens_source].format(lens.fx), _DEPTH[depth_source], *[_PARTED] * graph.parted]
+        weak = [keyframe.time for keyframe in graph.keyframes if keyframe.support < RELIABLE_SUPPORT]
+        remarks = [_LENS[lens_source].format(lens.fx), _DEPTH[depth_source], *[_PARTED] * graph.was_split]
         if left_out > _MOST_LEFT_OUT:
             remarks.append(_DRAGGED.format(left_out))
         if weak:

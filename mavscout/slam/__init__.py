@@ -1,1 +1,1 @@
-"""Poses from images, depth and IMU."""
+"""Pose estimation: from colour, depth and an IMU in `rgbd`, and from a plain video in `mono`."""

@@ -1,29 +1,11 @@
-"""The parameters of RGB-D-inertial SLAM."""
+"""The parameters of `--poses slam`."""
 
 from pydantic import Field
 
 from mavscout.core.config import Config
 from mavscout.core.pose import Pose
 from mavscout.slam.estimator import PoseEstimator
-
-
-class InertialConfig(Config):
-    """What the estimator believes of an IMU. It allows for more than a data sheet does: vibration, timing, mounting."""
-
-    enabled: bool = True
-    """Whether to use the IMU, if there is one."""
-    gyro_noise: float = Field(4e-4, ge=1e-6, le=1)
-    """rad/s/sqrt(Hz)."""
-    gyro_walk: float = Field(4e-5, ge=1e-8, le=1)
-    """Of its bias (rad/s^2/sqrt(Hz))."""
-    accelerometer_noise: float = Field(0.01, ge=1e-5, le=10)
-    """m/s^2/sqrt(Hz)."""
-    accelerometer_walk: float = Field(3e-3, ge=1e-7, le=10)
-    """Of its bias (m/s^3/sqrt(Hz))."""
-    coast: float = Field(3.0, ge=0, le=60)
-    """How long the IMU alone is trusted (s). After that the camera is lost, and a flight ends."""
-    window: int = Field(6, ge=2, le=200)
-    """How many frames the sliding window holds."""
+from mavscout.slam.rgbd.config import InertialConfig
 
 
 class SlamConfig(Config):
@@ -36,6 +18,9 @@ class SlamConfig(Config):
     imu: InertialConfig = InertialConfig()
 
     def open(self, start: Pose | None = None) -> PoseEstimator:
-        from mavscout.slam.rgbd.estimator import Slam  # gtsam is an extra
+        """A new estimator. `start` is the first frame's `T_world_camera`; by default it is upright at the origin."""
+        from mavscout.slam.rgbd.estimator import RgbdSlam  # gtsam is an extra
 
-        return Slam(self, start)
+        return RgbdSlam(
+            start, min_overlap=self.overlap, close_loops=self.loops, min_correction=self.correction, imu=self.imu
+        )

@@ -8,25 +8,29 @@ from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
 
 Tracking = Literal["tracked", "coasting", "lost"]
-"""A coasting pose is the IMU's alone: good enough to fly by, and not to map by. A lost one is good for neither."""
+"""A coasting pose is dead reckoning by the IMU: good enough to fly by, but not to map by. A lost one is neither."""
 
 
 class Estimate(NamedTuple):
+    """One frame's estimated pose."""
+
     T_world_camera: Pose
     tracking: Tracking = "tracked"
     T_new_old: Pose | None = None
-    """If earlier poses have just been corrected: how that moved this one."""
+    """If a loop closure has just corrected the trajectory: the correction of this pose, in the world frame."""
 
 
 class PoseEstimator(Protocol):
-    def track(self, shot: UnposedFrame) -> Estimate:
-        """Shots come in time order."""
+    """An online estimator of the camera's pose, which may correct its earlier poses."""
+
+    def track(self, frame: UnposedFrame) -> Estimate:
+        """Estimate the next frame's pose. Frames come in time order."""
 
     def recognise(self, time: float, embedding: np.ndarray) -> None:
-        """Take the model's embedding of an earlier, tracked shot."""
+        """Take the (d,) image embedding of an earlier, tracked frame, for place recognition."""
 
     def trajectory(self) -> Track:
-        """Every tracked shot's pose, as of the last correction."""
+        """Every tracked frame's pose, as of the last correction."""
 
     def finish(self) -> dict[str, int]:
         """Make the last correction. Returns counts for the result, such as `loops`."""

@@ -11,7 +11,7 @@ from mavscout.core.pose import Pose
 
 
 class Similarity(NamedTuple):
-    """Scales about the origin, and then moves rigidly."""
+    """A transform in Sim(3): it scales about the origin, and then moves rigidly."""
 
     pose: Pose
     scale: float = 1.0
@@ -34,8 +34,8 @@ def exp(twist: np.ndarray) -> Pose:
 
 
 def log(pose: Pose) -> np.ndarray:
-    turn = Rotation.from_matrix(pose.rotation).as_rotvec()
-    return np.concatenate([turn, np.linalg.solve(_left_jacobian(turn), pose.position)])
+    rotation_vector = Rotation.from_matrix(pose.rotation).as_rotvec()
+    return np.concatenate([rotation_vector, np.linalg.solve(_left_jacobian(rotation_vector), pose.position)])
 
 
 def adjoint(pose: Pose) -> np.ndarray:
@@ -52,17 +52,19 @@ def back_project(camera: Camera, pixels: np.ndarray, depths: np.ndarray) -> np.n
     return np.column_stack([rays * depths[:, None], depths])
 
 
-def resect(camera: Camera, points: np.ndarray, pixels: np.ndarray, tolerance: float, least: float) -> Pose | None:
-    """The pose of a camera that sees (n, 3) points at these pixels, if at `least` so many agree within `tolerance`."""
-    if len(points) < least:
+def solve_pnp(
+    camera: Camera, points: np.ndarray, pixels: np.ndarray, max_error: float, min_inliers: float
+) -> Pose | None:
+    """The pose of a camera that sees (n, 3) points at (n, 2) pixels, by RANSAC. `max_error` is in pixels."""
+    if len(points) < min_inliers:
         return None
-    lens = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    found, turn, shift, inliers = cv2.solvePnPRansac(
-        points, pixels, lens, np.zeros(4), iterationsCount=200, reprojectionError=tolerance, flags=cv2.SOLVEPNP_AP3P
+    K = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    found, rotation, translation, inliers = cv2.solvePnPRansac(
+        points, pixels, K, np.zeros(4), iterationsCount=200, reprojectionError=max_error, flags=cv2.SOLVEPNP_AP3P
     )
-    if not (found and len(inliers) >= least and np.isfinite([turn, shift]).all()):
+    if not (found and len(inliers) >= min_inliers and np.isfinite([rotation, translation]).all()):
         return None
-    return Pose(cv2.Rodrigues(turn)[0], shift[:, 0]).inverse()
+    return Pose(cv2.Rodrigues(rotation)[0], translation[:, 0]).inverse()
 
 
 def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
@@ -75,14 +77,16 @@ def nearest_rotation(matrix: np.ndarray) -> np.ndarray:
 def fit(source: np.ndarray, target: np.ndarray, scaled: bool = False) -> Similarity:
     """What takes (n, 3) `source` nearest to `target`, by least squares (Umeyama). It is rigid unless `scaled`."""
     from_centre, to_centre = source.mean(0), target.mean(0)
-    covariance, spread = (target - to_centre).T @ (source - from_centre), np.sum((source - from_centre) ** 2)
+    covariance = (target - to_centre).T @ (source - from_centre)
+    spread = np.sum((source - from_centre) ** 2)
     rotation = nearest_rotation(covariance)
     scale = float(np.sum(rotation * covariance) / spread) if scaled and spread > 0 else 1.0
     return Similarity(Pose(rotation, to_centre - scale * rotation @ from_centre), scale)
 
 
-def _left_jacobian(turn: np.ndarray) -> np.ndarray:
-    angle, cross = float(np.sqrt(turn @ turn)), skew(turn)
+def _left_jacobian(rotation_vector: np.ndarray) -> np.ndarray:
+    angle = float(np.sqrt(rotation_vector @ rotation_vector))
+    cross = skew(rotation_vector)
     if angle < 1e-4:
         return np.eye(3) + cross / 2 + cross @ cross / 6
     return np.eye(3) + (1 - np.cos(angle)) / angle**2 * cross + (angle - np.sin(angle)) / angle**3 * cross @ cross

@@ -1,38 +1,51 @@
-"""Place recognition: which earlier keyframes look like this one. Its answers are guesses, for geometry to verify."""
+"""Place recognition by global descriptors. Its answers are candidates, for geometry to verify."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from mavscout.core.arrays import grown
 
 
-class Places:
-    """Embeddings of whole frames, compared by their cosine about the mean of all.
+class PlaceCandidate(NamedTuple):
+    keyframe: int
+    similarity: float
+    """From -1 to 1."""
 
-    Views of one building have much in common, and without the mean their cosines crowd together near 1.
+
+class PlaceIndex:
+    """One (d,) descriptor for each keyframe, searched by cosine similarity after the mean of all is subtracted.
+
+    Views of one building have much in common, so their uncentred cosines crowd together near 1.
     """
 
     def __init__(self) -> None:
         self._keyframes: list[int] = []
-        self._embeddings = np.zeros((0, 0), np.float32)
-        self._sum, self._squares = np.zeros(1), list[float]()
+        self._descriptors = np.zeros((0, 0), np.float32)
+        self._sum = np.zeros(1)
+        self._squared_norms: list[float] = []
 
-    def add(self, keyframe: int, embedding: np.ndarray) -> None:
+    def add(self, keyframe: int, descriptor: np.ndarray) -> None:
         count = len(self._keyframes)
-        if count == len(self._embeddings):
-            self._embeddings = grown(self._embeddings.reshape(count, len(embedding)), 2 * count + 16)
-        self._embeddings[count] = embedding
-        self._sum = self._sum + embedding
-        self._squares.append(float(self._embeddings[count] @ self._embeddings[count]))
+        if count == len(self._descriptors):
+            self._descriptors = grown(self._descriptors.reshape(count, len(descriptor)), 2 * count + 16)
+        self._descriptors[count] = descriptor
+        self._sum = self._sum + descriptor
+        self._squared_norms.append(float(self._descriptors[count] @ self._descriptors[count]))
         self._keyframes.append(keyframe)
 
-    def alike(self, embedding: np.ndarray, before: float = np.inf) -> list[tuple[int, float]]:
-        """The keyframes numbered less than `before`, each with its similarity from -1 to 1, the most alike first."""
+    def search(self, descriptor: np.ndarray, before: float = np.inf) -> list[PlaceCandidate]:
+        """All keyframes numbered less than `before`, the most similar first."""
         if not self._keyframes:
             return []
-        known = self._embeddings[: len(self._keyframes)]
-        mean = (self._sum / (len(known) + 1)).astype(np.float32)  # short, so that a lone place does not vanish in it
-        asked = (embedding - mean).astype(np.float32)
-        squares = np.array(self._squares) - 2 * (known @ mean) + mean @ mean  # with no centred copy of them all
-        cosines = (known @ asked - mean @ asked) / (np.sqrt(np.maximum(squares, 0) * (asked @ asked)) + 1e-12)
+        known = self._descriptors[: len(self._keyframes)]
+        # Dividing by n + 1 shrinks the mean, so that a single descriptor is not centred to zero.
+        mean = (self._sum / (len(known) + 1)).astype(np.float32)
+        query = (descriptor - mean).astype(np.float32)
+        # |known - mean|^2, expanded to avoid a centred copy of all descriptors.
+        squares = np.array(self._squared_norms) - 2 * (known @ mean) + mean @ mean
+        cosines = (known @ query - mean @ query) / (np.sqrt(np.maximum(squares, 0) * (query @ query)) + 1e-12)
         ranked = np.argsort(-cosines, kind="stable")
-        return [(self._keyframes[row], float(cosines[row])) for row in ranked if self._keyframes[row] < before]
+        return [
+            PlaceCandidate(self._keyframes[row], float(cosines[row])) for row in ranked if self._keyframes[row] < before
+        ]

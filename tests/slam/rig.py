@@ -25,7 +25,7 @@ def view(pose, blank=False, camera=CAMERA):
     return sum(parts).round().astype(np.uint8), depth
 
 
-def shot(pose, time=0.0, blank=False, rng=None):
+def capture(pose, time=0.0, blank=False, rng=None):
     colour, depth = view(pose, blank)
     depth = measure_depth(depth, CAMERA, DepthNoise(enabled=rng is not None), rng)
     return UnposedFrame(time, colour, depth, CAMERA, np.zeros((0, 7)))
@@ -55,10 +55,10 @@ def imu_rows(path, times, step=1e-3):
 
 
 def record(path, duration, blank=False, inertial=False):
-    """Noisy shots at 5 Hz, and the true track."""
+    """Noisy frames at 5 Hz, and the true track."""
     rng, truth = np.random.default_rng(1), {step / 5: path(step / 5) for step in range(round(duration * 5))}
-    imu, shots = Imu(ImuNoise(), rng), [shot(pose, time, blank, rng) for time, pose in truth.items()]
-    for index, taken in enumerate(shots if inertial else ()):
+    imu, frames = Imu(ImuNoise(), rng), [capture(pose, time, blank, rng) for time, pose in truth.items()]
+    for index, taken in enumerate(frames if inertial else ()):
         times = taken.time - np.arange(40)[::-1] / 200
-        shots[index] = taken._replace(imu=np.column_stack([times, imu.measure(imu_rows(path, times), 0.2)]))
-    return shots, truth
+        frames[index] = taken._replace(imu=np.column_stack([times, imu.measure(imu_rows(path, times), 0.2)]))
+    return frames, truth

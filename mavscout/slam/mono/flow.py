@@ -5,18 +5,20 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from mavscout.slam.mono.patches import CELL, Matches, misfit, refine, smoothed
+from mavscout.slam.mono.patches import CELL, Matches, lucas_kanade, mahalanobis, smoothed
 
-_ROUND_TRIP = 6.0
+_FORWARD_BACKWARD = 6.0
 """A match keeps half its weight if the flow back misses its pixel by this many of the match's standard deviations."""
 
-_COARSE = 3
-"""A common shift is sought in steps of this many pixels, up to an eighth of the image."""
-_FOLLOWS = 0.72
-"""A correlation. Frames in a row nearly always pass 0.85, and unrelated ones nearly never 0.7."""
+_SHIFT_STEP = 3
+"""`common_shift` searches in steps of this many pixels, up to an eighth of the image."""
+_MIN_CORRELATION = 0.72
+"""Consecutive frames nearly always pass 0.85, and unrelated ones nearly never 0.7."""
 
 
 class Flow(Protocol):
+    """A method of dense optical flow."""
+
     def flow(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """(height, width, 2) float32: how far each pixel moves from one grey image to another."""
 
@@ -38,59 +40,63 @@ def warped(image: np.ndarray, flow: np.ndarray, border: int = cv2.BORDER_REPLICA
     return cv2.remap(image, flow, None, method, borderMode=border)  # type: ignore[call-overload]
 
 
-def explains(flow: np.ndarray, source: np.ndarray, target: np.ndarray) -> bool:
+def is_continuous(flow: np.ndarray, source: np.ndarray, target: np.ndarray) -> bool:
     """Whether following the flow makes the two images alike in their detail. It does not across a cut."""
     details = []
     for image in (source, warped(target, flow)):
         small = cv2.resize(image, (96, 72), interpolation=cv2.INTER_AREA)[6:-6, 8:-8].astype(float)
         details.append((small - cv2.blur(small, (9, 9))).ravel())
-    return bool(details[0] @ details[1] > _FOLLOWS * np.linalg.norm(details[0]) * np.linalg.norm(details[1]))
+    return bool(details[0] @ details[1] > _MIN_CORRELATION * np.linalg.norm(details[0]) * np.linalg.norm(details[1]))
 
 
 def common_shift(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The one shift across and down that best fits the weighted parts of two images (pixels)."""
     details = []
     for image in (source, target):
-        small = cv2.resize(image, None, fx=1 / _COARSE, fy=1 / _COARSE, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(image, None, fx=1 / _SHIFT_STEP, fy=1 / _SHIFT_STEP, interpolation=cv2.INTER_AREA)
         details.append(np.tanh((small - cv2.blur(small, (5, 5))) / 4))
-    reach, template = (
-        max(details[0].shape) // 8,
-        details[0] * cv2.resize(weights.astype(np.float32), details[0].shape[::-1]),
-    )
+    reach = max(details[0].shape) // 8
+    template = details[0] * cv2.resize(weights.astype(np.float32), details[0].shape[::-1])
     scores = cv2.matchTemplate(np.pad(details[1], reach), template, cv2.TM_CCORR)
-    return _COARSE * (np.array(cv2.minMaxLoc(scores)[3], float) - reach)
+    return _SHIFT_STEP * (np.array(cv2.minMaxLoc(scores)[3], float) - reach)
 
 
-def read(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+def interpolate(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """An image's values at (n, 2) columns and rows. Past its edge, and at NaN, they are those of the edge."""
     places = cv2.patchNaNs(pixels[None, :, :2].astype(np.float32))
     return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]  # type: ignore
 
 
-def enlarged(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def upsample_cells(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """From a value for each cell to one for each pixel."""
     image = cv2.resize(cells.astype(np.float32), None, fx=CELL, fy=CELL)
     return cv2.copyMakeBorder(image, 0, shape[0] - len(image), 0, shape[1] - image.shape[1], cv2.BORDER_REPLICATE)
 
 
-def match(
-    method: Flow, images: list[np.ndarray], pixels: list[np.ndarray], priors: list[np.ndarray], trusts: list[np.ndarray]
+def match_both_ways(
+    method: Flow, images: list[np.ndarray], pixels: list[np.ndarray], priors: list[np.ndarray], masks: list[np.ndarray]
 ) -> tuple[Matches, Matches]:
-    """Both ways between two grey images, given each one's pixels, and for its cells a prior flow and trust."""
-    masks = [enlarged(trusts[i].reshape(priors[i].shape[:2]), images[i].shape) for i in (0, 1)]
+    """The matches of each of two grey images' (n, 2) pixels in the other.
 
-    def flow(i: int) -> np.ndarray:
-        """The other image is warped by the prior, and the rest is sought. What is hidden keeps to the prior."""
-        prior = enlarged(priors[i], images[i].shape)
-        shown = masks[i] * warped(masks[1 - i], prior, cv2.BORDER_CONSTANT)
+    Each image has a (rows, columns, 2) prior flow, and an (n,) mask from 0 to 1 of the cells that are to be matched.
+    """
+    dense_masks = [upsample_cells(masks[i].reshape(priors[i].shape[:2]), images[i].shape) for i in (0, 1)]
+
+    def flow_from(i: int) -> np.ndarray:
+        """Warp the other image by the prior, and find the flow that remains. Masked pixels keep the prior."""
+        prior = upsample_cells(priors[i], images[i].shape)
+        shown = dense_masks[i] * warped(dense_masks[1 - i], prior, cv2.BORDER_CONSTANT)
         rest = method.flow(images[i], cv2.blendLinear(warped(images[1 - i], prior), images[i], shown, 1 - shown))
         return rest + warped(prior, rest)
 
-    def one_way(i: int) -> Matches:
-        matches = refine(smooth[i], smooth[1 - i], pixels[i], pixels[i] + read(flows[i], pixels[i]), priors[i])
-        missed = np.nan_to_num(misfit(matches, pixels[i] - read(flows[1 - i], matches)))
-        matches[:, 2:] *= (trusts[i] * read(masks[1 - i], matches) / (1 + (missed / _ROUND_TRIP) ** 4))[:, None]
+    def matches_from(i: int) -> Matches:
+        starts = pixels[i] + interpolate(flows[i], pixels[i])
+        matches = lucas_kanade(smooth[i], smooth[1 - i], pixels[i], starts, priors[i])
+        round_trip = np.nan_to_num(mahalanobis(matches, pixels[i] - interpolate(flows[1 - i], matches)))
+        unmasked = masks[i] * interpolate(dense_masks[1 - i], matches)
+        matches[:, 2:] *= (unmasked / (1 + (round_trip / _FORWARD_BACKWARD) ** 4))[:, None]
         return matches
 
-    flows, smooth = (flow(0), flow(1)), [smoothed(image) for image in images]
-    return one_way(0), one_way(1)
+    flows = flow_from(0), flow_from(1)
+    smooth = [smoothed(image) for image in images]
+    return matches_from(0), matches_from(1)

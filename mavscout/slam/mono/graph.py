@@ -1,141 +1,185 @@
-"""The keyframes and their edges, kept adjusted: the latest with each new one, and all of them now and then."""
+"""The frame graph: keyframes and their flow edges, with local and global bundle adjustment, and loop closure."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mavscout.core.camera import Camera
+from mavscout.core.pose import Pose
 from mavscout.perception.encoder import unit
-from mavscout.slam.mono.adjustment import adjust
+from mavscout.slam.mono.adjustment import bundle_adjust
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.flow import Flow
-from mavscout.slam.mono.keyframe import Keyframe
-from mavscout.slam.mono.links import SURE, Link, join, measure, overlap, recognise
-from mavscout.slam.mono.patches import misfit
-from mavscout.slam.mono.rigidity import MEMORY, expected_of
-from mavscout.slam.mono.stability import kernel_of, rate, reweigh
+from mavscout.slam.mono.keyframe import MonoKeyframe
+from mavscout.slam.mono.links import (
+    RELIABLE_SUPPORT,
+    Link,
+    Support,
+    add_edges,
+    measure_link,
+    overlap,
+    pose_from_embeddings,
+)
+from mavscout.slam.mono.patches import mahalanobis
+from mavscout.slam.mono.rigidity import RIGIDITY_WINDOW, rigidity_prior
+from mavscout.slam.mono.stability import reweight_edges, robust_kernel, update_stability
 from mavscout.slam.mono.stopwatch import Stopwatch
-from mavscout.slam.place_recognition import Places
+from mavscout.slam.place_recognition import PlaceIndex
 
-_FOLLOWED, _NEAR, _AFTER_BREAK, _LOOP = (3.0, 0.01), (3.0, 0.04), (SURE, 0.05), (SURE, 0.12)
-"""The least support and share of a link: to the keyframe that the camera was followed from, to those before that, to
-the one before a break, and to one that only looks alike."""
-_OVERLAP = 0.3
-_ALIKE = 0.5
-"""The least similarity of two keyframes' mean embeddings at which a link is tried."""
+# The least support for a link to each kind of earlier keyframe.
+_TRACKED = Support(3.0, 0.01)  # the one that the camera was tracked from
+_NEIGHBOUR = Support(3.0, 0.04)  # those just before that
+_AFTER_LOSS = Support(RELIABLE_SUPPORT, 0.05)  # the last one before tracking was lost
+_LOOP = Support(RELIABLE_SUPPORT, 0.12)  # one that only looks similar
+
+_MIN_OVERLAP = 0.3
+_MIN_LOOP_SIMILARITY = 0.5
+"""Of two keyframes' mean embeddings."""
+_LARGE_DRIFT = 10
+"""The median error of a loop's matches (standard deviations) above which all keyframes are adjusted at once."""
 _GROWTH = 1.4
-"""All keyframes and the lens are adjusted whenever their number has grown by this factor."""
+"""All keyframes and the intrinsics are adjusted whenever their number has grown by this factor."""
 
 
-class Graph:
-    def __init__(self, camera: Camera, known: bool, flow: Flow, config: MonoConfig, watch: Stopwatch) -> None:
-        """Unless the camera is `known`, it is a guess to start from."""
-        self.camera, self._guess = camera, None if known else camera
-        self.focal_spread = 0.0
-        """The standard deviation of the focal length, as a share."""
-        self.keyframes: list[Keyframe] = []
-        self.loops, self.parted = 0, False
-        self._flow, self._config, self._watch = flow, config, watch
-        self._places, self._settled = Places(), 0
+class FrameGraph:
+    """Keyframes in time order, kept adjusted: the latest with each new one, and all of them now and then."""
 
-    def add(self, new: Keyframe, embedding: np.ndarray, followed: bool) -> None:
-        """It comes with its tracked pose. Unless it was `followed` or can be linked, it starts a new piece."""
-        config, earlier = self._config, self.keyframes[::-1]
+    def __init__(self, camera: Camera, calibrated: bool, flow: Flow, config: MonoConfig, watch: Stopwatch) -> None:
+        """Unless it is `calibrated`, `camera` is only the initial value and the prior of the intrinsics."""
+        self.camera = camera
+        self.focal_sigma = 0.0
+        """The relative standard deviation of the focal length."""
+        self.keyframes: list[MonoKeyframe] = []
+        self.loops = 0
+        self.was_split = False
+        """Whether `keep_largest_component` dropped any keyframes."""
+        self._camera_prior = None if calibrated else camera
+        self._flow = flow
+        self._config = config
+        self._watch = watch
+        self._places = PlaceIndex()
+        self._adjusted_count = 0
+        """How many keyframes there were at the last global adjustment."""
+
+    def add(self, new: MonoKeyframe, embedding: np.ndarray, tracked: bool) -> None:
+        """It starts a new component, unless it was `tracked` from the last keyframe or can be linked to that."""
+        window = self._config.window
+        earlier = self.keyframes[::-1]
         self.keyframes.append(new)
-        new.piece = new.number
-        self._expect(new, earlier[:MEMORY])
-        if earlier and self._follow(earlier[0], new, followed):
-            self._refine([new], rounds=1)
-            with self._watch("flow"):
-                for old in earlier[1 : config.neighbours]:
-                    if old.piece == new.piece and overlap(old, new, self.camera) > _OVERLAP:
-                        link = measure(old, new, new.T_world_camera, self.camera, self._flow, config)
-                        if _reaches(link, _NEAR):
-                            join(old, new, link, config)
-            if len(self.keyframes) >= max(_GROWTH * self._settled, 3):
-                self.settle(rounds=2 if len(self.keyframes) < 2 * config.window else 1)
+        new.component = new.number
+        self._set_rigidity_prior(new, earlier[:RIGIDITY_WINDOW])
+        if earlier and self._link_to_previous(earlier[0], new, tracked):
+            self._adjust([new], rounds=1)
+            self._link_to_neighbours(earlier[1 : self._config.neighbours], new)
+            if len(self.keyframes) >= max(_GROWTH * self._adjusted_count, 3):
+                self.adjust_globally(rounds=2 if len(self.keyframes) < 2 * window else 1)
             else:
-                self._refine(self.keyframes[-config.window :], rounds=1)
-        self._close_loop(new, unit(embedding))
+                self._adjust(self.keyframes[-window:], rounds=1)
+        loop = self._detect_loop(new, unit(embedding))
+        if loop is not None:
+            old, link = loop
+            self._close_loop(old, new, link)
 
-    def settle(self, rounds: int) -> None:
-        self._settled = len(self.keyframes)
-        self._refine(self.keyframes, rounds, lens=True)
+    def adjust_globally(self, rounds: int) -> None:
+        self._adjusted_count = len(self.keyframes)
+        self._adjust(self.keyframes, rounds, self._camera_prior)
 
-    def keep_largest_piece(self) -> None:
-        largest = np.bincount([keyframe.piece for keyframe in self.keyframes]).argmax()
-        self.parted = any(keyframe.piece != largest for keyframe in self.keyframes)
-        self.keyframes = [keyframe for keyframe in self.keyframes if keyframe.piece == largest]
+    def keep_largest_component(self) -> None:
+        largest = np.bincount([keyframe.component for keyframe in self.keyframes]).argmax()
+        self.was_split = any(keyframe.component != largest for keyframe in self.keyframes)
+        self.keyframes = [keyframe for keyframe in self.keyframes if keyframe.component == largest]
 
-    def look_back(self) -> None:
-        """Judge each keyframe by those after it too: what stood still in it may have moved off since."""
+    def update_rigidity_priors(self) -> None:
+        """From the keyframes after each one too: what stood still in it may have moved off since."""
         for index, keyframe in enumerate(self.keyframes):
-            around = self.keyframes[max(index - MEMORY, 0) : index + MEMORY + 1]
-            self._expect(keyframe, [other for other in around if other is not keyframe])
+            around = self.keyframes[max(index - RIGIDITY_WINDOW, 0) : index + RIGIDITY_WINDOW + 1]
+            self._set_rigidity_prior(keyframe, [other for other in around if other is not keyframe])
 
-    def _expect(self, keyframe: Keyframe, others: Sequence[Keyframe]) -> None:
+    def _set_rigidity_prior(self, keyframe: MonoKeyframe, others: Sequence[MonoKeyframe]) -> None:
         with self._watch("stability"):
-            keyframe.expected = expected_of(keyframe, others)
-            rate(keyframe, self._config)
+            keyframe.rigidity_prior = rigidity_prior(keyframe, others)
+            update_stability(keyframe, self._config)
 
-    def _follow(self, old: Keyframe, new: Keyframe, followed: bool) -> bool:
+    def _measure(self, old: MonoKeyframe, new: MonoKeyframe, guess: Pose) -> Link:
+        return measure_link(old, new, guess, self.camera, self._flow, self._config)
+
+    def _link_to_previous(self, old: MonoKeyframe, new: MonoKeyframe, tracked: bool) -> bool:
+        """Returns whether the new keyframe has joined the old one's component."""
         with self._watch("flow"):
-            link = measure(old, new, new.T_world_camera, self.camera, self._flow, self._config)
-            if not _reaches(link, _LOOP) and (pose := recognise(old, new, self.camera)):
-                other = measure(old, new, pose, self.camera, self._flow, self._config)
-                link = max(link, other, key=lambda link: link.support)
-        linked = _reaches(link, _FOLLOWED if followed else _AFTER_BREAK)
-        if not (linked or followed):
+            link = self._measure(old, new, new.T_world_camera)
+            if not link.support.reaches(_LOOP) and (guess := pose_from_embeddings(old, new, self.camera)):
+                link = max(link, self._measure(old, new, guess), key=lambda link: link.support.total)
+        is_linked = link.support.reaches(_TRACKED if tracked else _AFTER_LOSS)
+        if not (is_linked or tracked):
             return False
-        new.piece, new.before, new.support, step = old.piece, old, link.support, None
-        if linked:
+        new.component = old.component
+        new.previous = old
+        new.support = link.support.total
+        offset_difference = None
+        if is_linked:
             new.T_world_camera = link.T_world_camera
-            join(old, new, link, self._config)
-            reweigh([old], self.camera, self._config)
-            step = old.edges[new].step
-        new.turn = old.T_world_camera.rotation.T @ new.T_world_camera.rotation
-        if not new.measured:
-            new.offset = old.offset + (step or 0.0)
-            new.nearness = new.prior + new.offset
+            add_edges(old, new, link, self._config)
+            reweight_edges([old], self.camera, self._config)
+            offset_difference = old.edges[new].offset_difference
+        new.tracked_rotation = old.T_world_camera.rotation.T @ new.T_world_camera.rotation
+        if not new.has_sensor_depth:
+            new.depth_offset = old.depth_offset + (offset_difference or 0.0)
+            new.log_inv_depth = new.depth_prior + new.depth_offset
         return True
 
-    def _close_loop(self, new: Keyframe, embedding: np.ndarray) -> None:
-        """Link it to the old keyframe that looks most like it, if flow bears that out."""
-        alike = [(self.keyframes[number], likeness) for number, likeness in self._places.alike(embedding)]
-        self._places.add(new.number, embedding)
-        recent = new.number - self._config.window - self._config.neighbours
-        olds = [old for old, likeness in alike if likeness > _ALIKE and (old.number < recent or old.piece != new.piece)]
+    def _link_to_neighbours(self, neighbours: list[MonoKeyframe], new: MonoKeyframe) -> None:
         with self._watch("flow"):
-            if not olds or not (pose := recognise(old := olds[0], new, self.camera)):
-                return
-            link = measure(old, new, pose, self.camera, self._flow, self._config)
-            if _reaches(link, _NEAR):
-                link = measure(old, new, link.T_world_camera, self.camera, self._flow, self._config)
-        if not _reaches(link, _LOOP):
-            return
+            for old in neighbours:
+                if old.component == new.component and overlap(old, new, self.camera) > _MIN_OVERLAP:
+                    link = self._measure(old, new, new.T_world_camera)
+                    if link.support.reaches(_NEIGHBOUR):
+                        add_edges(old, new, link, self._config)
+
+    def _detect_loop(self, new: MonoKeyframe, embedding: np.ndarray) -> tuple[MonoKeyframe, Link] | None:
+        """The most similar keyframe that is old or in another component, if flow confirms it."""
+        candidates = self._places.search(embedding)
+        self._places.add(new.number, embedding)
+        first_recent = new.number - self._config.window - self._config.neighbours
+        similar = (self.keyframes[number] for number, similarity in candidates if similarity > _MIN_LOOP_SIMILARITY)
+        old = next((each for each in similar if each.number < first_recent or each.component != new.component), None)
+        with self._watch("flow"):
+            if old is None:
+                return None
+            guess = pose_from_embeddings(old, new, self.camera)
+            if guess is None:
+                return None
+            link = self._measure(old, new, guess)
+            if link.support.reaches(_NEIGHBOUR):
+                link = self._measure(old, new, link.T_world_camera)
+        return (old, link) if link.support.reaches(_LOOP) else None
+
+    def _close_loop(self, old: MonoKeyframe, new: MonoKeyframe, link: Link) -> None:
         self.loops += 1
-        T_old_new, piece, joins = link.T_world_camera @ new.T_world_camera.inverse(), new.piece, old.piece != new.piece
-        for keyframe in [keyframe for keyframe in self.keyframes if joins and keyframe.piece == piece]:
-            keyframe.piece, keyframe.T_world_camera = old.piece, T_old_new @ keyframe.T_world_camera
-        join(old, new, link, self._config)
-        if joins or np.nanmedian(misfit(link.forth, old.seen_from(new.T_world_camera, self.camera))) > 10:
-            # The kernel would take the drift for an outlier, so the new edges first pull by least squares.
+        merges = old.component != new.component
+        if merges:
+            T_old_new = link.T_world_camera @ new.T_world_camera.inverse()  # between the two components' worlds
+            for keyframe in [keyframe for keyframe in self.keyframes if keyframe.component == new.component]:
+                keyframe.component = old.component
+                keyframe.T_world_camera = T_old_new @ keyframe.T_world_camera
+        add_edges(old, new, link, self._config)
+        errors = mahalanobis(link.forward, old.project_into(new.T_world_camera, self.camera))
+        if merges or np.nanmedian(errors) > _LARGE_DRIFT:
+            # A robust kernel would take the drift for outliers, so the new edges first pull by least squares.
             old.edges[new].terms.alphas[:] = new.edges[old].terms.alphas[:] = 2
             with self._watch("adjustment"):
                 for _ in range(2):
-                    adjust(self.keyframes, self.camera, None, kernel_of(self._config))
-            self.settle(rounds=1)
+                    bundle_adjust(self.keyframes, self.camera, None, robust_kernel(self._config))
+            self.adjust_globally(rounds=1)
 
-    def _refine(self, free: Sequence[Keyframe], rounds: int, lens: bool = False) -> None:
+    def _adjust(self, free: Sequence[MonoKeyframe], rounds: int, camera_prior: Camera | None = None) -> None:
+        """Each round is two Gauss-Newton steps, and then new stabilities."""
         for _ in range(rounds):
             with self._watch("adjustment"):
                 for _ in range(2):
-                    guess = self._guess if lens else None
-                    self.camera, spread = adjust(free, self.camera, guess, kernel_of(self._config))
-            self.focal_spread = spread if guess else self.focal_spread
+                    self.camera, focal_sigma = bundle_adjust(
+                        free, self.camera, camera_prior, robust_kernel(self._config)
+                    )
+            if camera_prior is not None:
+                self.focal_sigma = focal_sigma
             with self._watch("stability"):
-                reweigh(free, self.camera, self._config)
-
-
-def _reaches(link: Link, least: tuple[float, float]) -> bool:
-    return link.support >= least[0] and link.share >= least[1]
+                reweight_edges(free, self.camera, self._config)

@@ -26,6 +26,8 @@ class MoverModel(Protocol):
 
 
 class Networks(NamedTuple):
+    """The models that `MonoEstimator` runs. Each may be replaced by anything with the same method."""
+
     depth: DepthModel | None
     """None if depth is measured."""
     embedder: Embedder

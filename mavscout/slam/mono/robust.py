@@ -7,7 +7,9 @@ import numpy as np
 from mavscout.core.kernel import inline
 
 
-class Kernel(NamedTuple):
+class RobustKernel(NamedTuple):
+    """Barron's general robust loss. Its shape `alpha` is given with each residual."""
+
     scale: float
     """Residuals within this many standard deviations count almost in full."""
     huber: bool = False
@@ -15,8 +17,8 @@ class Kernel(NamedTuple):
 
 
 @inline
-def weight(squared: float, alpha: float, kernel: Kernel) -> float:
-    """A residual's weight in reweighted least squares: the kernel's slope over the residual.
+def robust_weight(squared: float, alpha: float, kernel: RobustKernel) -> float:
+    """The weight of a residual r in reweighted least squares, rho'(r) / r, given r squared.
 
     Barron's family is least squares at alpha = 2, smooth L1 at 1, Cauchy at 0 and Geman-McClure at -2.
     """

@@ -7,6 +7,8 @@ from time import process_time
 
 
 class Stopwatch:
+    """Sums the time spent inside `with watch("stage"):` blocks."""
+
     def __init__(self) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
         """Of CPU time, by stage."""

@@ -11,107 +11,115 @@ from mavscout.core.pose import Pose
 from mavscout.perception.encoder import unit
 from mavscout.slam.geometry import Similarity, back_project
 from mavscout.slam.mono.config import MonoConfig
-from mavscout.slam.mono.flow import enlarged
-from mavscout.slam.mono.keyframe import Keyframe, closeness, in_view
-from mavscout.slam.mono.patches import certainty
-from mavscout.slam.mono.projection import land
-from mavscout.slam.upright import levelled, upright
+from mavscout.slam.mono.flow import upsample_cells
+from mavscout.slam.mono.keyframe import MonoKeyframe, gaussian_affinity
+from mavscout.slam.mono.patches import confidence
+from mavscout.slam.mono.projection import in_view, reproject
+from mavscout.slam.upright import pose_from_surfaces, pose_from_up
 
-TRIANGULATED = 0.05
-"""Flow has measured a pixel's depth if it fixes it to within this share."""
-_DIRECTION = np.radians(0.25)
+_TRIANGULATED = 0.05
+"""A pixel is triangulated if flow fixes its depth to within this share."""
+_RAY_ERROR = np.radians(0.25)
 """A lens that is off by 1%, in its focal length or by distortion, misplaces a ray 25 degrees from its axis by this."""
-_LENS_POWER = 0.8
-"""ZoeDepth's answer goes with the focal length to the minus this: it notices a little of a wider lens."""
-_REACH = np.array([34, 34, 0.21])
-"""Of a measured pixel's correction: across and down (pixels), and in nearness."""
-_STEEP = 0.08
-"""A network blurs a step in depth into a slope. Pixels whose neighbours' nearness differs by this hang in the air."""
-_THROUGH = 0.2
-"""Another keyframe sees through a place if its own surface there is this much less near."""
-_SUSPECT = 0.62
-"""What looks like things that are less rigid than this is a mover at rest."""
-_AGREE = 0.15
+_FOCAL_EXPONENT = 0.8
+"""ZoeDepth's depth goes with the focal length to the minus this. It would be 1 if it were blind to the lens."""
+_SPREAD = np.array([34, 34, 0.21])
+"""How far a triangulated pixel's correction spreads: across and down (pixels), and in log inverse depth."""
+_FLYING_PIXELS = 0.08
+"""A network blurs a step in depth into a slope. Pixels whose neighbours differ by this in log depth are dropped."""
+_SEEN_THROUGH = 0.2
+"""Another keyframe sees through a point if its own surface there has this much less log inverse depth."""
+_MIN_RIGIDITY_PRIOR = 0.62
+"""A pixel with less is taken for a mover at rest."""
+_UP_TOLERANCE = 0.15
 """Keyframes agree on the way up within this angle (rad)."""
 
 
-def to_world(keyframes: Sequence[Keyframe], camera: Camera, config: MonoConfig) -> Similarity:
-    """To metres, with Z up, and the first camera at the origin facing along x."""
-    first, scale = keyframes[0], 1.0
-    if config.depth_focal and not first.measured:
-        scale = (camera.fx / max(camera.width, camera.height) / config.depth_focal) ** _LENS_POWER
-    views = keyframes[:: len(keyframes) // 50 + 1]
-    ups = np.array([k.T_world_camera.rotation @ upright(dense_depth(k), camera).rotation[2] for k in views])
-    agreeing = ups @ ups.T > np.cos(_AGREE)
+def to_world(keyframes: Sequence[MonoKeyframe], camera: Camera, config: MonoConfig) -> Similarity:
+    """From the estimator's frame to one in metres, with Z up, and the first camera at the origin facing along x."""
+    first = keyframes[0]
+    scale = 1.0
+    if config.depth_focal and not first.has_sensor_depth:
+        scale = (camera.fx / max(camera.width, camera.height) / config.depth_focal) ** _FOCAL_EXPONENT
+    ups = np.array([_up(keyframe, camera) for keyframe in keyframes[:: len(keyframes) // 50 + 1]])
+    agreeing = ups @ ups.T > np.cos(_UP_TOLERANCE)
     up = ups[agreeing[agreeing.sum(1).argmax()]].sum(0)
     start = Pose(first.T_world_camera.rotation, scale * first.T_world_camera.position)
-    return Similarity(levelled(up @ start.rotation) @ start.inverse(), scale)
+    return Similarity(pose_from_up(up @ start.rotation) @ start.inverse(), scale)
 
 
-def dense_depth(keyframe: Keyframe) -> np.ndarray:
-    """The network's depth, as the adjustment has scaled and bent it, and then drawn to the pixels that flow measured.
+def dense_depth(keyframe: MonoKeyframe) -> np.ndarray:
+    """(height, width): the network's depth with its offset and spline, and then drawn to the triangulated pixels.
 
     Each cell follows those that are close to it in the image and in depth. A sensor's depth is left as it is.
     """
-    if keyframe.measured:
+    if keyframe.has_sensor_depth:
         return keyframe.depth.copy()
-    fitted = keyframe.fitted()
-    used = (keyframe.triangulated > TRIANGULATED**-2) & (keyframe.stability > 0.5)
-    cells = np.column_stack([keyframe.centres, keyframe.surface().ravel()]) / _REACH
-    weights = closeness(cells, np.column_stack([keyframe.pixels, fitted])[used] / _REACH)
-    rest = weights @ np.clip(keyframe.nearness - fitted, -0.3, 0.3)[used] / (weights.sum(1) + 1)
-    return keyframe.depth * np.exp(
-        -enlarged(keyframe.correction() + rest.reshape(keyframe.cells), keyframe.depth.shape)
-    )
+    prior = keyframe.corrected_prior()
+    used = (keyframe.depth_information > _TRIANGULATED**-2) & (keyframe.stability > 0.5)
+    cells = np.column_stack([keyframe.centres, keyframe.cell_log_inv_depth().ravel()]) / _SPREAD
+    weights = gaussian_affinity(cells, np.column_stack([keyframe.pixels, prior])[used] / _SPREAD)
+    residuals = weights @ np.clip(keyframe.log_inv_depth - prior, -0.3, 0.3)[used] / (weights.sum(1) + 1)
+    correction = keyframe.cell_correction() + residuals.reshape(keyframe.grid_shape)
+    return keyframe.depth * np.exp(-upsample_cells(correction, keyframe.depth.shape))
 
 
-def frame_of(keyframe: Keyframe, camera: Camera, world: Similarity, left_out: np.ndarray) -> Frame:
-    """Without the pixels of an image-sized mask."""
+def frame_of(keyframe: MonoKeyframe, camera: Camera, world: Similarity, left_out: np.ndarray) -> Frame:
+    """The keyframe as the mapper takes it. `left_out` is a (height, width) mask of the pixels that get no depth."""
     depth = dense_depth(keyframe) * np.float32(world.scale)
-    if not keyframe.measured:
-        left_out = left_out | (cv2.morphologyEx(np.log(depth), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _STEEP)
+    if not keyframe.has_sensor_depth:
+        steps = cv2.morphologyEx(np.log(depth), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        left_out = left_out | (steps > _FLYING_PIXELS)
     depth[depth > camera.far] = np.inf
     depth[left_out] = np.nan
     return Frame(keyframe.time, keyframe.colour, depth, camera, world.move(keyframe.T_world_camera))
 
 
-def moving(keyframe: Keyframe, camera: Camera, config: MonoConfig) -> np.ndarray:
-    """The mask of the pixels that stay out of the map, with a margin."""
-    unstable = (keyframe.stability < config.least_stability) | _is_passing(keyframe, camera)
-    unstable |= (keyframe.expected < _SUSPECT) & config.rigidity
-    cells = cv2.dilate(_denoised(unstable.reshape(keyframe.cells)), np.ones((3, 3)))
-    return enlarged(cells, keyframe.depth.shape) > 0.4
+def dynamic_mask(keyframe: MonoKeyframe, camera: Camera, config: MonoConfig) -> np.ndarray:
+    """(height, width): the pixels that may show something that moves, with a margin."""
+    unstable = (keyframe.stability < config.least_stability) | _is_seen_through(keyframe, camera)
+    if config.rigidity:
+        unstable |= keyframe.rigidity_prior < _MIN_RIGIDITY_PRIOR
+    cells = cv2.medianBlur(unstable.reshape(keyframe.grid_shape).astype(np.uint8), 3)
+    return upsample_cells(cv2.dilate(cells, np.ones((3, 3))), keyframe.depth.shape) > 0.4
 
 
-def _denoised(mask: np.ndarray) -> np.ndarray:
-    return cv2.medianBlur(mask.astype(np.uint8), 3)
-
-
-def _is_passing(keyframe: Keyframe, camera: Camera) -> np.ndarray:
-    """The cells whose place is seen to be empty by half the linked keyframes that have it in view."""
-    nearness, through, seen = keyframe.surface().ravel().astype(float), 0, 0
-    for other in keyframe.edges:
-        landings = land(keyframe.centres, nearness, camera, other.T_world_camera.inverse() @ keyframe.T_world_camera)
-        gaps = landings[:, 2] - other.at(cv2.dilate(other.surface(), np.ones((3, 3))), landings)
-        through += in_view(landings, camera) & (gaps > _THROUGH)
-        seen += in_view(landings, camera) & (gaps > -_THROUGH)
-    return 2 * through >= np.maximum(seen, 1)
-
-
-def triangulated_share(keyframes: Sequence[Keyframe], camera: Camera) -> float:
+def triangulated_share(keyframes: Sequence[MonoKeyframe], camera: Camera) -> float:
     """Of the pixels with texture, the share whose depth parallax has measured.
 
-    An error of direction that all matches share does not average away, so the rays must also part by enough.
+    An error of the lens is common to all matches and does not average away, so the parallax must also exceed that.
     """
-    measured = total = 0.0
+    triangulated = total = 0.0
     for keyframe in keyframes:
-        points = back_project(camera, keyframe.pixels, np.exp(-keyframe.fitted()))
-        cosines = np.ones(len(points))
+        points = back_project(camera, keyframe.pixels, np.exp(-keyframe.corrected_prior()))
+        cosines = np.ones(len(points))  # of each pixel's widest parallax
         for other, edge in keyframe.edges.items():
-            place = (keyframe.T_world_camera.inverse() @ other.T_world_camera).position
-            cosine = (unit(points) * unit(points - place)).sum(1)
-            cosines = np.minimum(cosines, np.where(certainty(edge.terms.flow) > 0, cosine, 1))
-        is_measured = (keyframe.triangulated > TRIANGULATED**-2) & (cosines < np.cos(_DIRECTION / TRIANGULATED))
+            baseline = (keyframe.T_world_camera.inverse() @ other.T_world_camera).position
+            cosine = (unit(points) * unit(points - baseline)).sum(1)
+            cosines = np.minimum(cosines, np.where(confidence(edge.terms.flow) > 0, cosine, 1))
+        is_precise = keyframe.depth_information > _TRIANGULATED**-2
+        has_parallax = cosines < np.cos(_RAY_ERROR / _TRIANGULATED)
         texture = keyframe.texture * keyframe.weights
-        measured, total = measured + texture @ is_measured, total + texture.sum()
-    return float(measured / (total + 1e-9))
+        triangulated += texture @ (is_precise & has_parallax)
+        total += texture.sum()
+    return float(triangulated / (total + 1e-9))
+
+
+def _up(keyframe: MonoKeyframe, camera: Camera) -> np.ndarray:
+    """(3,): by its own surfaces, in the estimator's frame."""
+    return keyframe.T_world_camera.rotation @ pose_from_surfaces(dense_depth(keyframe), camera).rotation[2]
+
+
+def _is_seen_through(keyframe: MonoKeyframe, camera: Camera) -> np.ndarray:
+    """(n,): the cells that lie in free space by at least half of the linked keyframes that can see there."""
+    log_inv_depth = keyframe.cell_log_inv_depth().ravel().astype(float)
+    through = seen = 0
+    for other in keyframe.edges:
+        T_other_keyframe = other.T_world_camera.inverse() @ keyframe.T_world_camera
+        projections = reproject(keyframe.centres, log_inv_depth, camera, T_other_keyframe)
+        foreground = cv2.dilate(other.cell_log_inv_depth(), np.ones((3, 3)))
+        gaps = projections[:, 2] - other.interpolate_cells(foreground, projections)
+        inside = in_view(projections, camera)
+        through += inside & (gaps > _SEEN_THROUGH)
+        seen += inside & (gaps > -_SEEN_THROUGH)
+    return 2 * through >= np.maximum(seen, 1)

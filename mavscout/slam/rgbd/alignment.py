@@ -1,4 +1,4 @@
-"""Dense alignment of a frame to a keyframe, by geometry and texture together, from coarse to fine."""
+"""Dense alignment of a frame to a keyframe, by geometric and photometric residuals together, from coarse to fine."""
 
 from typing import NamedTuple
 
@@ -8,91 +8,121 @@ from scipy.linalg.lapack import dsygv
 from mavscout.core.pose import Pose
 from mavscout.slam.geometry import exp, skew
 from mavscout.slam.pyramid import Pyramid
-from mavscout.slam.rgbd.points import Points
-from mavscout.slam.rgbd.residuals import RESIDUAL, surface_rows, texture_rows, weighted
+from mavscout.slam.rgbd.points import KeyframePoints
+from mavscout.slam.rgbd.residuals import (
+    FRAME_DEPTH,
+    FRAME_TEXTURE,
+    KEYFRAME_DEPTH,
+    KEYFRAME_TEXTURE,
+    PLANE_DISTANCE,
+    RESIDUAL,
+    geometric_rows,
+    photometric_rows,
+    tukey_weighted,
+)
 
-ENOUGH = 50
-"""Patches, or points of texture, for a view to count."""
-_ITERATIONS = 4, 5, 8, 12
-"""The most at each level, from the finest."""
+MIN_POINTS = 50
+"""Fewer surfels, or points of texture, than this are not used."""
+_MAX_ITERATIONS = 4, 5, 8, 12
+"""At each level, from the finest."""
 _SLACKS = 3e-4, 2e-3, 6e-3, 2e-2
-"""Surfaces may at first lie this far apart, as a share of their depth, or a small one would pass for an outlier."""
-_SETTLED = 0.05
+"""Noise added at each level, as a share of depth, so that a small surface is not an outlier before it is aligned."""
+_CONVERGED = 0.05
 """A step that moves the image by less ends a level (pixels)."""
-_WIDTH, _MOST_SCALE = 5.0, 4.0
-"""Of the robust kernel, in standard deviations; and how many times the expected noise the residuals may show."""
+_TUKEY_WIDTH = 5.0
+"""Standard deviations."""
+_MAX_SCALE = 4.0
+"""The residuals' estimated scale is at most this many times the expected noise."""
 _NOISE_MARGIN = 2.5
+"""A direction is unobserved unless it has this many times the information that noise alone would give it."""
 _IDENTITY = np.eye(6)
 _DAMPING = _IDENTITY / 0.05**2
-_AGREES = 0.015
-"""A surface agrees within this distance (m), and as much again for each metre of depth."""
-_FIRM = 1e4
-"""Information (1/m^2)."""
+_INLIER_DISTANCE = 0.015
+"""From the frame's surface (m), and as much again for each metre of depth."""
+_MIN_INFORMATION = 1e4
+"""In every direction of a well-constrained alignment (1/m^2)."""
 
 
 class Alignment(NamedTuple):
+    """A frame's pose from a keyframe, and the evidence for it."""
+
     T_keyframe_frame: Pose
     information: np.ndarray
-    """(6, 6), of a twist in the frame, if each point's error were its own. It is 0 in a direction that is free."""
-    agreeing: int
-    """How many patches lie on the frame's surfaces."""
-    conflicting: int
-    """How many the frame sees through. Those behind its surfaces say nothing either way."""
+    """(6, 6), of a twist in the frame, if the points' errors were independent. It is 0 in an unobserved direction."""
+    inliers: int
+    """How many surfels lie on the frame's surfaces."""
+    conflicts: int
+    """How many the frame sees through. Occluded ones are neither."""
     overlap: float
-    """The agreeing patches' share of the view, in whichever of the two they cover less."""
-    likeness: float
-    """The correlation of the textures; 1 if they share too little to tell."""
+    """The inliers' share of the image, in whichever of the two they cover less."""
+    correlation: float
+    """Of the two textures, from -1 to 1. It is 1 if they share too little to tell."""
 
-    def holds(self, conflict: float, likeness: float = -1.0) -> bool:
-        """Whether it rests on enough patches, with fewer conflicting ones for each and more likeness than this."""
-        return self.agreeing >= ENOUGH and self.conflicting < conflict * self.agreeing and self.likeness > likeness
+    def passes(self, max_conflict: float, min_correlation: float = -1.0) -> bool:
+        """Whether it has enough inliers, fewer than `max_conflict` conflicts for each, and this much correlation."""
+        return (
+            self.inliers >= MIN_POINTS
+            and self.conflicts < max_conflict * self.inliers
+            and self.correlation > min_correlation
+        )
 
     @property
-    def is_clear(self) -> bool:
-        return self.holds(conflict=0.05, likeness=0.7)
+    def is_good(self) -> bool:
+        return self.passes(max_conflict=0.05, min_correlation=0.7)
 
     @property
-    def is_firm(self) -> bool:
-        """Clear, and free in no direction: one blank wall fits another."""
-        return self.is_clear and bool(np.linalg.eigvalsh(self.information)[0] > _FIRM)
+    def is_well_constrained(self) -> bool:
+        """Good, and observed in all six directions. A blank wall is not: it fits any other."""
+        return self.is_good and bool(np.linalg.eigvalsh(self.information)[0] > _MIN_INFORMATION)
 
 
-def align(points: Points, pyramid: Pyramid, T_keyframe_frame: Pose, coarsest: int = 3) -> Alignment:
-    """Gauss-Newton from a guess, which stands in any direction that the images say nothing about."""
-    pose, (depth, _), lens = T_keyframe_frame.inverse(), pyramid.inverse_depth, pyramid.inverse_depth.lens
-    likeness = 1.0
+def align(points: KeyframePoints, pyramid: Pyramid, T_keyframe_frame: Pose, coarsest: int = 3) -> Alignment:
+    """Gauss-Newton from an initial pose, which is kept in any direction that the images do not observe."""
+    T_frame_keyframe = T_keyframe_frame.inverse()
+    inverse_depth = pyramid.inverse_depth.pixels
+    depth_lens = pyramid.inverse_depth.lens
+    correlation = 1.0
     for level in range(min(coarsest, len(pyramid.textures) - 1), -1, -1):
-        patches, texture = np.ascontiguousarray(points.patches[:: level + 1]), pyramid.textures[level]
-        for _ in range(_ITERATIONS[level]):
-            matrix = pose.matrix
-            surfaces = surface_rows(patches, matrix, depth, lens, _SLACKS[level])
-            textures = texture_rows(points.marks[level], matrix, texture.pixels, texture.lens, depth, lens)
-            system = _equations(surfaces) + _equations(textures)
+        surfels = np.ascontiguousarray(points.surfels[:: level + 1])
+        texture = pyramid.textures[level]
+        for _ in range(_MAX_ITERATIONS[level]):
+            T = T_frame_keyframe.matrix
+            geometric = geometric_rows(surfels, T, inverse_depth, depth_lens, _SLACKS[level])
+            photometric = photometric_rows(
+                points.texture_points[level], T, texture.pixels, texture.lens, inverse_depth, depth_lens
+            )
+            system = _normal_equations(geometric) + _normal_equations(photometric)
             step = -np.linalg.solve(system[:, :6] + _DAMPING, system[:, 6])
-            pose = exp(step) @ pose
-            if np.sqrt(step @ step) * texture.camera.fx < _SETTLED:
+            T_frame_keyframe = exp(step) @ T_frame_keyframe
+            if np.sqrt(step @ step) * texture.camera.fx < _CONVERGED:
                 break
         if level == 1:
-            likeness = _correlation(textures[:, -2], textures[:, -1])
-    distances, depths, depths_before = surfaces[:, -3:].T
-    errors = distances / (_AGREES * (1 + depths))
-    agrees, areas = np.abs(errors) < 1, np.minimum(depths_before / depths, 1) ** 2
-    overlap = float(areas[agrees].sum() / max(len(points.patches), 1))
-    return Alignment(pose.inverse(), system[:, :6], int(agrees.sum()), int((errors >= 1).sum()), overlap, likeness)
+            correlation = _correlation(photometric[:, FRAME_TEXTURE], photometric[:, KEYFRAME_TEXTURE])
+
+    errors = geometric[:, PLANE_DISTANCE] / (_INLIER_DISTANCE * (1 + geometric[:, FRAME_DEPTH]))
+    is_inlier = np.abs(errors) < 1
+    areas = np.minimum(geometric[:, KEYFRAME_DEPTH] / geometric[:, FRAME_DEPTH], 1) ** 2
+    return Alignment(
+        T_keyframe_frame=T_frame_keyframe.inverse(),
+        information=system[:, :6],
+        inliers=int(is_inlier.sum()),
+        conflicts=int((errors >= 1).sum()),
+        overlap=float(areas[is_inlier].sum() / max(len(points.surfels), 1)),
+        correlation=correlation,
+    )
 
 
-def _equations(rows: np.ndarray) -> np.ndarray:
-    """(6, 7): the normal equations of one term, less what only its noise says.
+def _normal_equations(rows: np.ndarray) -> np.ndarray:
+    """(6, 7): the Hessian of one kind of residual beside its gradient, without the information that is only noise.
 
-    Noisy normals on a blank wall seem to hold the camera against sliding along it, and firmly enough to overrule an
-    IMU. So each direction keeps only the information that it has beyond what the noise would give it.
+    Noisy normals on a blank wall seem to constrain sliding along it, and strongly enough to overrule an IMU. So each
+    generalised eigenvector of (Hessian, the Hessian that noise would give) keeps only its information beyond the noise.
     """
-    if len(rows) < ENOUGH:
+    if len(rows) < MIN_POINTS:
         return np.zeros((6, 7))
-    sizes = np.abs(rows[:: len(rows) // 300 + 1, RESIDUAL])
-    middle = np.count_nonzero(sizes < _WIDTH * _MOST_SCALE) // 2  # most points may be hidden: leave those out
-    terms, noises = weighted(rows, min(max(1.48 * np.partition(sizes, middle)[middle], 1.0), _MOST_SCALE), _WIDTH)
-    system, moments = (terms.T @ terms)[:6], noises.T @ noises
+    terms, noises = tukey_weighted(rows, _robust_scale(rows), _TUKEY_WIDTH)
+    system = (terms.T @ terms)[:6]
+    moments = noises.T @ noises
     noise = _IDENTITY * moments[3, 3]
     noise[:3, :3] = _IDENTITY[:3, :3] * moments[:3, :3].trace() - moments[:3, :3]
     noise[:3, 3:] = skew(moments[3, :3])
@@ -102,5 +132,12 @@ def _equations(rows: np.ndarray) -> np.ndarray:
     return np.zeros((6, 7)) if failed else noise @ (directions * kept) @ directions.T @ system
 
 
+def _robust_scale(rows: np.ndarray) -> float:
+    """From the median absolute residual of a sample. Gross outliers are left out, since most points may be occluded."""
+    sizes = np.abs(rows[:: len(rows) // 300 + 1, RESIDUAL])
+    middle = np.count_nonzero(sizes < _TUKEY_WIDTH * _MAX_SCALE) // 2
+    return min(max(1.48 * np.partition(sizes, middle)[middle], 1.0), _MAX_SCALE)
+
+
 def _correlation(one: np.ndarray, other: np.ndarray) -> float:
-    return float(one @ other / np.sqrt((one @ one) * (other @ other) + 1e-9)) if len(one) >= ENOUGH else 1.0
+    return float(one @ other / np.sqrt((one @ one) * (other @ other) + 1e-9)) if len(one) >= MIN_POINTS else 1.0

@@ -1,4 +1,4 @@
-"""RGB-D-inertial SLAM: each frame is aligned to a keyframe, and the keyframes are tied into a graph."""
+"""RGB-D-inertial SLAM: each frame is aligned to a keyframe, and the keyframes form a pose graph."""
 
 from typing import NamedTuple
 
@@ -6,80 +6,102 @@ import numpy as np
 
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
-from mavscout.slam.config import SlamConfig
 from mavscout.slam.estimator import Estimate
 from mavscout.slam.pyramid import Pyramid
-from mavscout.slam.rgbd.factors import Edge, State
-from mavscout.slam.rgbd.graph import Graph
+from mavscout.slam.rgbd.config import InertialConfig
+from mavscout.slam.rgbd.factors import CameraState, PoseEdge
+from mavscout.slam.rgbd.graph import PoseGraph
 from mavscout.slam.rgbd.inertial import faulty_imu, measured_up
-from mavscout.slam.rgbd.loops import Atlas, Keyframe, Match, View
+from mavscout.slam.rgbd.keyframe import PreprocessedFrame, RgbdKeyframe
+from mavscout.slam.rgbd.loops import KeyframeDatabase, KeyframeMatch
 from mavscout.slam.rgbd.odometry import InertialOdometry, Odometry, VisualOdometry
-from mavscout.slam.upright import levelled, upright
+from mavscout.slam.upright import pose_from_surfaces, pose_from_up
 
-_LONGEST_UNSURE, _UNSURE = 1.0, 0.02
-"""Frames that the images leave this unsure (m) get a keyframe this often (s), so that hindsight can place them."""
-_PATIENCE = 30
-"""A correction is dear, and dearer as the map grows, so a small one waits for this many keyframes and more."""
-_LEVER = 2.0
-"""An error of angle counts as the distance by which it moves what is this far away (m)."""
-_BLIND_TRAVEL = 1.0
-"""The drift of the IMU alone is that of travelling this far, times the square of the seconds (m)."""
-_AGREED = np.repeat([0.02, 0.04], 3)
-"""A view adds nothing to a keyframe that shows the same only if it reveals less drift than this (rad, m)."""
+_UNCERTAIN_SIGMA = 0.02
+"""An alignment with a larger standard deviation is uncertain (m)."""
+_UNCERTAIN_INTERVAL = 1.0
+"""With an IMU, uncertain frames get a keyframe this often (s), so that the graph can correct them later."""
+_CORRECTION_INTERVAL = 30
+"""A correction rebuilds the map, so the smallest one waits for this many keyframes, and for more in a large map."""
+_LEVER_ARM = 2.0
+"""An error of angle counts as the distance by which it moves a point this far away (m)."""
+_COASTING_DRIFT = 1.0
+"""Dead reckoning for t seconds drifts as much as travelling t^2 times this (m)."""
+_REDUNDANCY_TOLERANCE = np.repeat([0.02, 0.04], 3)
+"""A keyframe that reveals more drift than this is not redundant (rad, m)."""
 
 
-class _Spare(NamedTuple):
-    """A keyframe of a well-known place. It is tracked against, and kept only if the next one shows something new."""
+class _RelativePose(NamedTuple):
+    """A frame's pose from its reference keyframe, which it follows when the graph is optimised."""
 
-    keyframe: Keyframe
+    keyframe: int
+    T_keyframe_frame: Pose
+
+
+class _RedundantKeyframe(NamedTuple):
+    """One of a well-mapped place. It is tracked against, and enters the graph only if the next one is not redundant."""
+
+    keyframe: RgbdKeyframe
     pyramid: Pyramid
-    state: State
-    match: Match
+    state: CameraState
+    match: KeyframeMatch
 
 
-class Slam:
-    def __init__(self, config: SlamConfig, start: Pose | None = None) -> None:
-        """`start` is the first camera pose, which defines the world. By default that is upright at the origin."""
-        self._config, self._start = config, start
-        self._atlas = Atlas()
-        self._spare: _Spare | None = None
-        self._frames: dict[float, tuple[int, Pose]] = {}
-        """Each tracked frame's keyframe, and its pose from there."""
-        self._optimised = self._relocalisations = 0
+class RgbdSlam:
+    """A `PoseEstimator` for colour, depth and optionally an IMU. `SlamConfig` describes its parameters."""
+
+    def __init__(
+        self, start: Pose | None, *, min_overlap: float, close_loops: bool, min_correction: float, imu: InertialConfig
+    ) -> None:
+        self._start = start
+        self._min_overlap = min_overlap
+        self._closes_loops = close_loops
+        self._min_correction = min_correction
+        self._imu = imu
+        self._database = KeyframeDatabase()
+        self._redundant: _RedundantKeyframe | None = None
+        self._tracked: dict[float, _RelativePose] = {}
+        """By the frames' times."""
         self._is_lost = False
-        self._discord = 0.0
-        """The most that a loop has revealed since the last correction, in units of `correction`."""
+        self._relocalisations = 0
+        self._optimised_count = 0
+        """How many keyframes there were at the last optimisation."""
+        self._loop_residual = 0.0
+        """The largest since then, in units of `min_correction`."""
 
-    def track(self, shot: UnposedFrame) -> Estimate:
-        view = View(shot)
-        if not self._atlas.keyframes:
-            return self._begin(shot, view)
-        guess = self._pose_at(self._latest.time)
-        if not (self._inertial and self._is_lost):  # by then the IMU has drifted too far to be of help
-            guess = guess @ self._follow(shot, view)
-        coasts = self._inertial and not self._is_lost and self._blind(shot.time) <= self._config.imu.coast
-        if shot.time not in self._frames and not coasts:
-            self._relocalise(view)
-        self._is_lost = shot.time not in self._frames and not coasts
-        if shot.time not in self._frames:
-            return Estimate(guess, "coasting" if coasts else "lost")
-        pose, count = self._pose_at(shot.time), len(self._graph.states)
-        if self._discord < 1 or self._discord * (count - self._optimised) < _PATIENCE + count / 20:
-            return Estimate(pose)
-        if not self._optimise(self._config.correction):
-            return Estimate(pose)
-        return Estimate(corrected := self._pose_at(shot.time), T_new_old=corrected @ pose.inverse())
+    def track(self, frame: UnposedFrame) -> Estimate:
+        images = PreprocessedFrame(frame)
+        if not self._database.keyframes:
+            return self._initialise(frame, images)
+
+        predicted = self._pose_at(self._reference.time)
+        if not (self._inertial and self._is_lost):  # once lost, the IMU has drifted too far to help
+            predicted = predicted @ self._track_odometry(frame, images)
+
+        can_coast = self._inertial and not self._is_lost and self._untracked_for(frame.time) <= self._imu.coast
+        if frame.time not in self._tracked and not can_coast:
+            self._relocalise(images)
+        is_tracked = frame.time in self._tracked
+        self._is_lost = not is_tracked and not can_coast
+        if not is_tracked:
+            return Estimate(predicted, "coasting" if can_coast else "lost")
+
+        pose = self._pose_at(frame.time)
+        if self._should_optimise() and self._optimise(self._min_correction):
+            corrected = self._pose_at(frame.time)
+            return Estimate(corrected, T_new_old=corrected @ pose.inverse())
+        return Estimate(pose)
 
     def recognise(self, time: float, embedding: np.ndarray) -> None:
-        if self._config.loops and time in self._frames:
-            number = self._frames[time][0]
-            self._close_loops(number, self._atlas.recognise(number, embedding, self._graph.poses))
+        if self._closes_loops and time in self._tracked:
+            number = self._tracked[time].keyframe
+            self._add_loops(number, self._database.detect_loops_by_embedding(number, embedding, self._graph.poses))
 
     def trajectory(self) -> Track:
-        return {time: self._pose_at(time) for time in self._frames}
+        return {time: self._pose_at(time) for time in self._tracked}
 
     def finish(self) -> dict[str, int]:
-        if not self._atlas.keyframes:
+        if not self._database.keyframes:
             return {}
         self._optimise(0)
         return {
@@ -89,100 +111,140 @@ class Slam:
             "relocalisations": self._relocalisations,
         }
 
-    def _begin(self, shot: UnposedFrame, view: View) -> Estimate:
-        keyframe = Keyframe(shot.time, view.points, view.features, 0.0)
-        self._inertial = self._config.imu.enabled and bool(np.isfinite(shot.imu).all(1).any())
+    @property
+    def _reference(self) -> RgbdKeyframe:
+        """The keyframe that odometry tracks against."""
+        return self._redundant.keyframe if self._redundant else self._database.keyframes[-1]
+
+    def _initialise(self, frame: UnposedFrame, images: PreprocessedFrame) -> Estimate:
+        keyframe = RgbdKeyframe(frame.time, images.points, images.features, travelled=0.0)
+        self._inertial = self._imu.enabled and bool(np.isfinite(frame.imu).all(1).any())
         if not (keyframe.is_usable or (self._inertial and self._start)):
             return Estimate(self._start or Pose(), "lost")
-        pose = self._start or (levelled(measured_up(shot)) if self._inertial else upright(shot.depth, shot.camera))
-        self._graph = Graph(State(pose), self._inertial)
-        self._start_odometry(shot.time, pose)
-        self._add(keyframe, view.pyramid, parent=0)
+        if self._start is not None:
+            pose = self._start
+        elif self._inertial:
+            pose = pose_from_up(measured_up(frame))
+        else:
+            pose = pose_from_surfaces(frame.depth, frame.camera)
+        self._graph = PoseGraph(CameraState(pose), self._inertial)
+        self._start_odometry(frame.time, pose)
+        self._register(keyframe, images.pyramid, parent=0)
         return Estimate(pose)
 
     def _start_odometry(self, time: float, pose: Pose) -> None:
-        config = self._config.imu
-        self._odometry: Odometry = InertialOdometry(config, time, pose) if self._inertial else VisualOdometry(time)
+        self._odometry: Odometry = InertialOdometry(self._imu, time, pose) if self._inertial else VisualOdometry(time)
 
-    def _follow(self, shot: UnposedFrame, view: View) -> Pose:
-        """Odometry from the last keyframe, and a new one if it is time. Returns the pose from the last."""
-        latest, time = self._latest, shot.time
-        (anchor, T_anchor_keyframe), last = self._frames[latest.time], len(self._graph.states) - (not self._spare)
-        T_keyframe_frame, alignment, trusted = self._odometry.follow(shot, view, latest)
-        edges = [Edge.of(last, last + 1, alignment, self._inertial)] if alignment else []
+    def _track_odometry(self, frame: UnposedFrame, images: PreprocessedFrame) -> Pose:
+        """Returns the frame's pose from the reference keyframe. The frame becomes a keyframe if one is due."""
+        reference = self._reference
+        anchor, T_anchor_reference = self._tracked[reference.time]
+        # A redundant keyframe has no node yet. It gets the next one if a keyframe follows it into the graph.
+        node = len(self._graph.states) if self._redundant else len(self._graph.states) - 1
+        T_reference_frame, alignment, trusted = self._odometry.track(frame, images, reference)
+        edges = []
         if alignment:
-            self._frames[time] = anchor, T_anchor_keyframe @ T_keyframe_frame
-            is_due = self._inertial and time - latest.time >= _LONGEST_UNSURE
-            if alignment.overlap >= self._config.overlap and not (is_due and edges[0].covariance.trace() > _UNSURE**2):
-                return T_keyframe_frame
-        if trusted and (keyframe := self._keyframe(view, T_keyframe_frame)).is_usable:
-            state, preintegration = self._odometry.make_keyframe(self._pose_at(latest.time) @ T_keyframe_frame)
-            if not self._set_aside(keyframe, view.pyramid, state):
-                if spare := self._spare:
-                    self._attach(*spare._replace(state=spare.state._replace(pose=self._pose_at(latest.time))))
-                self._graph.extend(state, preintegration, edges)
-                self._add(keyframe, view.pyramid, last)
-        return T_keyframe_frame
+            edge = PoseEdge.of(node, node + 1, alignment, self._inertial)
+            edges.append(edge)
+            self._tracked[frame.time] = _RelativePose(anchor, T_anchor_reference @ T_reference_frame)
+            is_overdue = self._inertial and frame.time - reference.time >= _UNCERTAIN_INTERVAL
+            is_uncertain = edge.covariance.trace() > _UNCERTAIN_SIGMA**2
+            if alignment.overlap >= self._min_overlap and not (is_overdue and is_uncertain):
+                return T_reference_frame
+        if trusted:
+            self._insert_keyframe(images, T_reference_frame, node, edges)
+        return T_reference_frame
 
-    @property
-    def _latest(self) -> Keyframe:
-        return self._spare.keyframe if self._spare else self._atlas.keyframes[-1]
+    def _insert_keyframe(
+        self, images: PreprocessedFrame, T_reference_frame: Pose, parent: int, edges: list[PoseEdge]
+    ) -> None:
+        keyframe = self._make_keyframe(images, T_reference_frame)
+        if not keyframe.is_usable:
+            return
+        T_world_reference = self._pose_at(self._reference.time)
+        state, preintegration = self._odometry.make_keyframe(T_world_reference @ T_reference_frame)
 
-    def _set_aside(self, keyframe: Keyframe, pyramid: Pyramid, state: State) -> bool:
-        """Whether it has become the spare one. So the keyframes grow with the place and not with the time."""
-        if not (self._config.loops and (match := self._atlas.duplicate(pyramid, state.pose, self._graph.poses))):
-            return False
-        if Edge.of(0, 1, match[1], self._inertial).discord([self._graph.states[match[0]], state], _AGREED) > 1:
-            return False
-        self._spare = _Spare(keyframe, pyramid, state, match)
-        self._frames[keyframe.time] = match[0], match[1].T_keyframe_frame
-        return True
+        # Leaving redundant keyframes out makes the graph grow with the place, and not with the time.
+        duplicate = self._find_duplicate(images.pyramid, state)
+        if duplicate is not None:
+            self._redundant = _RedundantKeyframe(keyframe, images.pyramid, state, duplicate)
+            self._tracked[keyframe.time] = _RelativePose(duplicate.keyframe, duplicate.alignment.T_keyframe_frame)
+            return
 
-    def _relocalise(self, view: View) -> None:
-        keyframe = self._keyframe(view, Pose())
-        for parent, alignment in self._atlas.relocalise(keyframe, view.pyramid):
-            pose = self._graph.states[parent].pose @ alignment.T_keyframe_frame
-            self._start_odometry(view.time, pose)
-            self._attach(keyframe, view.pyramid, State(pose), (parent, alignment))
+        if self._redundant is not None:
+            held = self._redundant
+            self._attach(held.keyframe, held.pyramid, held.state._replace(pose=T_world_reference), held.match)
+        self._graph.add_node(state, preintegration, edges)
+        self._register(keyframe, images.pyramid, parent)
+
+    def _find_duplicate(self, pyramid: Pyramid, state: CameraState) -> KeyframeMatch | None:
+        """An earlier keyframe that makes a new one redundant."""
+        if not self._closes_loops:
+            return None
+        match = self._database.find_duplicate(pyramid, state.pose, self._graph.poses)
+        if match is None:
+            return None
+        edge = PoseEdge.of(0, 1, match.alignment, self._inertial)
+        return None if edge.residual([self._graph.states[match.keyframe], state], _REDUNDANCY_TOLERANCE) > 1 else match
+
+    def _relocalise(self, images: PreprocessedFrame) -> None:
+        keyframe = self._make_keyframe(images, Pose())
+        match = self._database.relocalise(keyframe, images.pyramid)
+        if match is not None:
+            pose = self._graph.states[match.keyframe].pose @ match.alignment.T_keyframe_frame
+            self._start_odometry(images.time, pose)
+            self._attach(keyframe, images.pyramid, CameraState(pose), match)
             self._relocalisations += 1
 
-    def _attach(self, keyframe: Keyframe, pyramid: Pyramid, state: State, match: Match) -> None:
-        """Add a keyframe that hangs on an earlier one by their images alone."""
-        (parent, alignment), self._spare = match, None
-        self._graph.extend(state, None, [Edge.of(parent, len(self._graph.states), alignment, self._inertial)])
-        self._add(keyframe, pyramid, parent)
+    def _attach(self, keyframe: RgbdKeyframe, pyramid: Pyramid, state: CameraState, match: KeyframeMatch) -> None:
+        """Add a keyframe that is connected to an earlier one by their alignment alone."""
+        self._redundant = None
+        edge = PoseEdge.of(match.keyframe, len(self._graph.states), match.alignment, self._inertial)
+        self._graph.add_node(state, None, [edge])
+        self._register(keyframe, pyramid, match.keyframe)
 
-    def _keyframe(self, view: View, motion: Pose) -> Keyframe:
-        travel = sum(motion.separation(Pose())) + _BLIND_TRAVEL * self._blind(view.time) ** 2
-        return Keyframe(view.time, view.points, view.features, self._latest.travelled + travel)
+    def _make_keyframe(self, images: PreprocessedFrame, motion: Pose) -> RgbdKeyframe:
+        travel = sum(motion.separation(Pose())) + _COASTING_DRIFT * self._untracked_for(images.time) ** 2
+        return RgbdKeyframe(images.time, images.points, images.features, self._reference.travelled + travel)
 
-    def _blind(self, time: float) -> float:
-        return time - next(reversed(self._frames))
+    def _register(self, keyframe: RgbdKeyframe, pyramid: Pyramid, parent: int) -> None:
+        """Put the keyframe of the graph's latest node in the database, and look for loops from it."""
+        number = len(self._database.keyframes)
+        self._database.add(keyframe, pyramid)
+        self._tracked[keyframe.time] = _RelativePose(number, Pose())
+        if self._closes_loops and number:
+            self._add_loops(number, self._database.detect_loops(parent, self._graph.poses))
 
-    def _add(self, keyframe: Keyframe, pyramid: Pyramid, parent: int) -> None:
-        """Of the graph's latest state."""
-        number = len(self._atlas.keyframes)
-        self._atlas.add(keyframe, pyramid)
-        self._frames[keyframe.time] = number, Pose()
-        if self._config.loops and number:
-            self._close_loops(number, self._atlas.revisited(parent, self._graph.poses))
-
-    def _close_loops(self, number: int, matches: list[Match]) -> None:
-        tolerance = (self._config.correction + 1e-9) * np.repeat([1 / _LEVER, 1], 3)
+    def _add_loops(self, number: int, matches: list[KeyframeMatch]) -> None:
+        tolerance = (self._min_correction + 1e-9) * np.repeat([1 / _LEVER_ARM, 1], 3)
         for earlier, alignment in matches:
-            self._graph.doubtful.append(edge := Edge.of(earlier, number, alignment, self._inertial))
-            self._discord = max(self._discord, edge.discord(self._graph.states, tolerance))
+            edge = PoseEdge.of(earlier, number, alignment, self._inertial)
+            self._graph.rejectable.append(edge)
+            self._loop_residual = max(self._loop_residual, edge.residual(self._graph.states, tolerance))
 
-    def _optimise(self, least: float) -> bool:
-        """The result is taken, which this returns, only if it moves some keyframe's view at least so far (m)."""
-        states, self._optimised, self._discord = self._graph.optimised(), len(self._graph.states), 0.0
-        if self._inertial and len(self._graph.rejected) > 10 + len(self._graph.doubtful) / 3:
+    def _should_optimise(self) -> bool:
+        """The larger the loop residual, the fewer new keyframes it waits for."""
+        count = len(self._graph.states)
+        new_keyframes = count - self._optimised_count
+        return self._loop_residual >= 1 and self._loop_residual * new_keyframes >= _CORRECTION_INTERVAL + count / 20
+
+    def _optimise(self, min_correction: float) -> bool:
+        """Optimise the graph. Returns whether the result was kept: it is if some keyframe moves at least so far (m)."""
+        states = self._graph.optimised()
+        self._optimised_count = len(self._graph.states)
+        self._loop_residual = 0.0
+        if self._inertial and len(self._graph.rejected) > 10 + len(self._graph.rejectable) / 3:
             raise faulty_imu("the IMU contradicts a third of what the images show")
         moves = [old.separation(new.pose) for old, new in zip(self._graph.poses, states, strict=True)]
-        if matters := bool(np.dot(moves, (1, _LEVER)).max() >= least):
+        is_significant = bool(np.dot(moves, (1, _LEVER_ARM)).max() >= min_correction)
+        if is_significant:
             self._graph.states = states
-        return matters
+        return is_significant
+
+    def _untracked_for(self, time: float) -> float:
+        """Since the last tracked frame (s)."""
+        return time - next(reversed(self._tracked))
 
     def _pose_at(self, time: float) -> Pose:
-        number, T_keyframe_frame = self._frames[time]
+        number, T_keyframe_frame = self._tracked[time]
         return self._graph.states[number].pose @ T_keyframe_frame

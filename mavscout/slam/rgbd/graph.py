@@ -1,59 +1,79 @@
-"""The graph of all keyframes, tied by alignments and by the IMU."""
+"""The pose graph over all keyframes, with their IMU factors."""
 
 from typing import Any
 
 import numpy as np
 
 from mavscout.core.pose import Pose
-from mavscout.slam.rgbd.factors import CONVEX, Edge, State, graph_of, gtsam, inertial_factor, motion_priors, priors
-from mavscout.slam.rgbd.loops import RECENT
+from mavscout.slam.rgbd.factors import (
+    HUBER,
+    CameraState,
+    PoseEdge,
+    factor_graph,
+    gtsam,
+    imu_factor,
+    initial_priors,
+    motion_priors,
+)
+from mavscout.slam.rgbd.loops import MIN_LOOP_GAP
 
-_FALSE = np.repeat([0.06, 0.08], 3)
-"""An edge that the others keep farther than this from what it measured is false (rad, m)."""
+_OUTLIER_TOLERANCE = np.repeat([0.06, 0.08], 3)
+"""An edge whose error is still larger than this after optimisation is an outlier (rad, m)."""
 
 
-class Graph:
-    def __init__(self, start: State, inertial: bool) -> None:
+class PoseGraph:
+    """A node for each keyframe, by its number. Edges that the graph is connected without may be rejected."""
+
+    def __init__(self, start: CameraState, inertial: bool) -> None:
         self.states = [start]
-        self.doubtful: list[Edge] = []
-        """The edges that the graph holds together without, any of which may be false."""
+        self.rejectable: list[PoseEdge] = []
+        """Loop closures, and the visual odometry that has an IMU factor beside it."""
         self.rejected: set[int] = set()
-        """Which of those the last optimisation left out."""
-        self._inertial, self._sure = inertial, priors(start, inertial)
+        """The indices of those that the last optimisation left out."""
+        self._inertial = inertial
+        self._trusted_factors = initial_priors(start, inertial)
 
     @property
     def poses(self) -> list[Pose]:
         return [state.pose for state in self.states]
 
-    def extend(self, state: State, preintegration: Any, edges: list[Edge]) -> None:
-        """Add a keyframe, with its odometry. One that was relocalised has no preintegration."""
+    def add_node(self, state: CameraState, preintegration: Any, edges: list[PoseEdge]) -> None:
+        """Add a keyframe with its odometry. `preintegration` is None without an IMU, and after relocalisation."""
         key = len(self.states)
         self.states.append(state)
         if preintegration is not None:
-            self._sure.append(inertial_factor(key - 1, key, preintegration))
-            self.doubtful += edges
-        else:
-            self._sure += [edge.factor(CONVEX) for edge in edges] + motion_priors(key, state) * self._inertial
+            self._trusted_factors.append(imu_factor(key - 1, key, preintegration))
+            self.rejectable += edges
+            return
+        self._trusted_factors += [edge.factor(HUBER) for edge in edges]
+        if self._inertial:
+            self._trusted_factors += motion_priors(key, state)
 
-    def optimised(self) -> list[State]:
-        """Huber's kernel is convex, so a true loop closes however far it has drifted, while a false one can pull only
-        so hard, and stays open. Those that stay open are left out of a second pass. They are tried again next time,
-        when there may be more to say for them."""
-        factors = [edge.factor(CONVEX) for edge in self.doubtful]
+    def optimised(self) -> list[CameraState]:
+        """The optimum, which is not yet written to `states`.
+
+        Huber's kernel is convex, so a true loop closes however far it has drifted, while a false one has a bounded pull
+        and stays open. Those that stay open are left out of a second pass. They are tried again in the next call, when
+        other edges may support them.
+        """
+        factors = [edge.factor(HUBER) for edge in self.rejectable]
         states = self._solve(factors)
-        self.rejected = {row for row, edge in enumerate(self.doubtful) if edge.discord(states, _FALSE) > 1}
+        self.rejected = {i for i, edge in enumerate(self.rejectable) if edge.residual(states, _OUTLIER_TOLERANCE) > 1}
         if self.rejected:
-            states = self._solve([factor for row, factor in enumerate(factors) if row not in self.rejected])
+            states = self._solve([factor for i, factor in enumerate(factors) if i not in self.rejected])
         return states
 
     def count_loops(self) -> int:
-        return sum(e.second - e.first > RECENT and row not in self.rejected for row, e in enumerate(self.doubtful))
+        accepted = (edge for i, edge in enumerate(self.rejectable) if i not in self.rejected)
+        return sum(edge.second - edge.first > MIN_LOOP_GAP for edge in accepted)
 
-    def _solve(self, factors: list[Any]) -> list[State]:
-        values, solver = gtsam.Values(), gtsam.LevenbergMarquardtParams()
+    def _solve(self, factors: list[Any]) -> list[CameraState]:
+        values = gtsam.Values()
         for key, state in enumerate(self.states):
             state.write(values, key, self._inertial)
-        solver.setMaxIterations(20)
-        solver.setRelativeErrorTol(1e-3)
-        values = gtsam.LevenbergMarquardtOptimizer(graph_of(self._sure + factors), values, solver).optimize()
-        return [State.read(values, key) for key in range(len(self.states))]
+        parameters = gtsam.LevenbergMarquardtParams()
+        parameters.setMaxIterations(20)
+        parameters.setRelativeErrorTol(1e-3)
+        graph = factor_graph(self._trusted_factors + factors)
+        values = gtsam.LevenbergMarquardtOptimizer(graph, values, parameters).optimize()
+        return [CameraState.read(values, key) for key in range(len(self.states))]

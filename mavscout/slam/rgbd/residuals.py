@@ -1,7 +1,8 @@
-"""The inner loops of alignment: a keyframe's points against a frame's images.
+"""The geometric and photometric residuals of a keyframe's points in a frame.
 
-Both terms give the same rows: a point p in the frame, the residual's gradient a by that point, the residual, and the
-variance of a's direction, all in units of the residual's noise. A twist in the frame changes it by (p x a, a).
+Both kernels return a row for each visible point. Columns 0-2 are the point p in the frame (m), and 3-5 the gradient a
+of the residual by p, so that the Jacobian by a twist in the frame is (p x a, a). The constants below name the rest.
+Gradients and residuals are whitened: they are in units of the residual's standard deviation.
 """
 
 import numpy as np
@@ -9,89 +10,120 @@ import numpy as np
 from mavscout.core.kernel import inline, kernel
 from mavscout.slam.pyramid import inverse_depth_at
 from mavscout.slam.rgbd.points import BORDER
+from mavscout.slam.surfels import DEPTH_NOISE, NORMAL_NOISE
 
 RESIDUAL = 6
-"""The column."""
-_GREY_NOISE, _PIXEL_NOISE, _GRADIENT_TILT = 2.0, 0.25, 0.1
-"""Grey levels, pixels, and rad."""
-_HIDDEN = 1.15
-"""A point that lies this many times as deep as the frame's own surface is hidden."""
-_FACING = -0.1
+GRADIENT_VARIANCE = 7
+"""Of a, from the noise in its direction."""
+PLANE_DISTANCE, FRAME_DEPTH, KEYFRAME_DEPTH = 8, 9, 10
+"""Geometric rows alone (m). The distance is positive if the frame sees through the surfel."""
+FRAME_TEXTURE, KEYFRAME_TEXTURE = 8, 9
+"""Photometric rows alone (grey levels)."""
+
+_GREY_NOISE = 2.0
+_PIXEL_NOISE = 0.25
+_GRADIENT_NOISE = 0.1
+"""Of an image gradient's direction (rad)."""
+_OCCLUDED = 1.15
+"""A point that lies this many times as deep as the frame's own surface is occluded."""
+_GRAZING = -0.1
+"""A surfel whose normal has a larger product with its ray is seen edge-on or from behind."""
 
 
 @inline
-def _turned(pose: np.ndarray, x: float, y: float, z: float, w: float) -> tuple[float, float, float]:
+def _transform(T: np.ndarray, x: float, y: float, z: float, w: float) -> tuple[float, float, float]:
+    """Of a point if `w` is 1, or of a direction if it is 0."""
     return (
-        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3] * w,
-        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3] * w,
-        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3] * w,
+        T[0, 0] * x + T[0, 1] * y + T[0, 2] * z + T[0, 3] * w,
+        T[1, 0] * x + T[1, 1] * y + T[1, 2] * z + T[1, 3] * w,
+        T[2, 0] * x + T[2, 1] * y + T[2, 2] * z + T[2, 3] * w,
     )
 
 
 @kernel
-def surface_rows(
-    patches: np.ndarray, pose: np.ndarray, depth: np.ndarray, lens: np.ndarray, slack: float
+def geometric_rows(
+    surfels: np.ndarray, T_frame_keyframe: np.ndarray, inverse_depth: np.ndarray, lens: np.ndarray, slack: float
 ) -> np.ndarray:
-    """Point to plane. `slack` is added to the noise, as a share of the depth.
-
-    Three more columns: the distance to the plane (m), which is positive if the frame sees through the patch; the
-    patch's depth in the frame; and its depth in the keyframe.
-    """
-    rows, count = np.empty((len(patches), 11)), 0
-    for patch in patches:
-        x, y, z = _turned(pose, patch[0], patch[1], patch[2], 1.0)
-        nx, ny, nz = _turned(pose, patch[3], patch[4], patch[5], 0.0)
-        if z < 1e-3 or nx * x + ny * y + nz * z > _FACING * z:
+    """(n, 11): point-to-plane residuals. `slack` is added to their noise, as a share of the depth."""
+    rows = np.empty((len(surfels), 11))
+    count = 0
+    for surfel in surfels:
+        x, y, z = _transform(T_frame_keyframe, surfel[0], surfel[1], surfel[2], 1.0)
+        nx, ny, nz = _transform(T_frame_keyframe, surfel[3], surfel[4], surfel[5], 0.0)
+        if z < 1e-3 or nx * x + ny * y + nz * z > _GRAZING * z:
             continue
-        near = inverse_depth_at(depth, lens[0] * x / z + lens[2], lens[1] * y / z + lens[3])
-        if near > 0:
-            stretch, deepest, row = 1 / (near * z), max(z, patch[2]), rows[count]
-            distance = (nx * x + ny * y + nz * z) * (1 - stretch)
-            weight = 1 / ((patch[6] * deepest + slack) * deepest)
-            row[0], row[1], row[2] = x * stretch, y * stretch, z * stretch
+        inverse = inverse_depth_at(inverse_depth, lens[0] * x / z + lens[2], lens[1] * y / z + lens[3])
+        if inverse > 0:
+            depth_ratio = 1 / (inverse * z)  # measured over predicted
+            deepest = max(z, surfel[2])
+            row = rows[count]
+            distance = (nx * x + ny * y + nz * z) * (1 - depth_ratio)
+            weight = 1 / ((surfel[DEPTH_NOISE] * deepest + slack) * deepest)
+            row[0], row[1], row[2] = x * depth_ratio, y * depth_ratio, z * depth_ratio
             row[3], row[4], row[5] = nx * weight, ny * weight, nz * weight
-            row[6], row[7], row[8], row[9], row[10] = distance * weight, (patch[7] * weight) ** 2, distance, z, patch[2]
+            row[RESIDUAL] = distance * weight
+            row[GRADIENT_VARIANCE] = (surfel[NORMAL_NOISE] * weight) ** 2
+            row[PLANE_DISTANCE] = distance
+            row[FRAME_DEPTH], row[KEYFRAME_DEPTH] = z, surfel[2]
             count += 1
     return rows[:count]
 
 
 @kernel
-def texture_rows(
-    marks: np.ndarray, pose: np.ndarray, image: np.ndarray, lens: np.ndarray, depth: np.ndarray, depth_lens: np.ndarray
+def photometric_rows(
+    points: np.ndarray,
+    T_frame_keyframe: np.ndarray,
+    image: np.ndarray,
+    lens: np.ndarray,
+    inverse_depth: np.ndarray,
+    depth_lens: np.ndarray,
 ) -> np.ndarray:
-    """The frame's texture less the keyframe's. Two more columns hold the two."""
-    rows, count = np.empty((len(marks), 10)), 0
-    for mark in marks:
-        x, y, z = _turned(pose, mark[0], mark[1], mark[2], 1.0)
+    """(n, 10): the frame's texture less the keyframe's."""
+    rows = np.empty((len(points), 10))
+    count = 0
+    for point in points:
+        x, y, z = _transform(T_frame_keyframe, point[0], point[1], point[2], 1.0)
         u, v = lens[0] * x / z + lens[2], lens[1] * y / z + lens[3]
         if not (z > 1e-3 and BORDER <= u < image.shape[1] - 1 - BORDER and BORDER <= v < image.shape[0] - 1 - BORDER):
             continue
-        near = inverse_depth_at(depth, depth_lens[0] * x / z + depth_lens[2], depth_lens[1] * y / z + depth_lens[3])
-        if near * z > _HIDDEN:
+        depth_u, depth_v = depth_lens[0] * x / z + depth_lens[2], depth_lens[1] * y / z + depth_lens[3]
+        if inverse_depth_at(inverse_depth, depth_u, depth_v) * z > _OCCLUDED:
             continue
-        i, j, row = int(u), int(v), rows[count]
-        a, b, c, d, u, v = image[j, i], image[j, i + 1], image[j + 1, i], image[j + 1, i + 1], u - i, v - j
-        above, below = a + u * (b - a), c + u * (d - c)
-        value, across, down = above + v * (below - above), b - a + v * (d - c - b + a), below - above
-        weight = 1 / np.sqrt(_GREY_NOISE**2 + _PIXEL_NOISE**2 * (across * across + down * down))
-        ax, ay = across * lens[0] / z * weight, down * lens[1] / z * weight
-        row[0], row[1], row[2], row[3], row[4], row[5] = x, y, z, ax, ay, -(ax * x + ay * y) / z
-        row[6], row[7] = (value - mark[3]) * weight, _GRADIENT_TILT**2 * (ax * ax + ay * ay)
-        row[8], row[9] = value, mark[3]
+        # Bilinear interpolation, and its gradient.
+        i, j = int(u), int(v)
+        row = rows[count]
+        a, b, c, d = image[j, i], image[j, i + 1], image[j + 1, i], image[j + 1, i + 1]
+        s, t = u - i, v - j
+        above, below = a + s * (b - a), c + s * (d - c)
+        value = above + t * (below - above)
+        du, dv = b - a + t * (d - c - b + a), below - above
+        weight = 1 / np.sqrt(_GREY_NOISE**2 + _PIXEL_NOISE**2 * (du * du + dv * dv))
+        ax, ay = du * lens[0] / z * weight, dv * lens[1] / z * weight
+        az = -(ax * x + ay * y) / z
+        row[0], row[1], row[2] = x, y, z
+        row[3], row[4], row[5] = ax, ay, az
+        row[RESIDUAL] = (value - point[3]) * weight
+        row[GRADIENT_VARIANCE] = _GRADIENT_NOISE**2 * (ax * ax + ay * ay)
+        row[FRAME_TEXTURE], row[KEYFRAME_TEXTURE] = value, point[3]
         count += 1
     return rows[:count]
 
 
 @kernel
-def weighted(rows: np.ndarray, scale: float, width: float) -> tuple[np.ndarray, np.ndarray]:
-    """For sums of squares: rows of (Jacobian, residual), and of (p, 1) times a's noise, under Tukey's weights."""
-    terms, noises = np.empty((len(rows), 7)), np.empty((len(rows), 4))
+def tukey_weighted(rows: np.ndarray, scale: float, width: float) -> tuple[np.ndarray, np.ndarray]:
+    """(n, 7) rows of (Jacobian, residual), and (n, 4) rows of (p, 1) times a's noise, each times its weight's root.
+
+    Residuals are divided by `scale`, and those beyond `width` then have no weight.
+    """
+    terms = np.empty((len(rows), 7))
+    noises = np.empty((len(rows), 4))
     for n in range(len(rows)):
         row, term, noise = rows[n], terms[n], noises[n]
-        root = max(1 - (row[6] / (scale * width)) ** 2, 0.0) / scale
-        x, y, z, ax, ay, az = row[0], row[1], row[2], row[3] * root, row[4] * root, row[5] * root
+        root = max(1 - (row[RESIDUAL] / (scale * width)) ** 2, 0.0) / scale
+        x, y, z = row[0], row[1], row[2]
+        ax, ay, az = row[3] * root, row[4] * root, row[5] * root
         term[0], term[1], term[2] = y * az - z * ay, z * ax - x * az, x * ay - y * ax
-        term[3], term[4], term[5], term[6] = ax, ay, az, row[6] * root
-        root *= np.sqrt(row[7])
+        term[3], term[4], term[5], term[6] = ax, ay, az, row[RESIDUAL] * root
+        root *= np.sqrt(row[GRADIENT_VARIANCE])
         noise[0], noise[1], noise[2], noise[3] = x * root, y * root, z * root, root
     return terms, noises

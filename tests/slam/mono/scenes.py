@@ -51,7 +51,7 @@ class Studio:
 
     def film(self, track, seed=0, person=False, ahead=False):
         """A person crosses the room, or steps in `ahead` of the camera and keeps there."""
-        renderer, figure, stills = Renderer(room(seed)), Figure(np.random.default_rng(1)), []
+        renderer, figure, frames = Renderer(room(seed)), Figure(np.random.default_rng(1)), []
         for time, pose in track.items():
             place = np.array([3.1, 1.3 + 0.5 * time, 0])
             if ahead:
@@ -61,8 +61,8 @@ class Studio:
             moving = view.faces >= len(room(seed).mesh.faces)
             self._thumbnails.append(view.colour[4::8, 4::8].astype(float))
             self._truths.append((view.depth, pose.apply(CAMERA.rays * view.depth[..., None]) + 9 * seed, moving))
-            stills.append(VideoFrame(time, view.colour))
-        return stills
+            frames.append(VideoFrame(time, view.colour))
+        return frames
 
     def networks(self, movers=False):
         return Networks(self, self, DisFlow(), self if movers else None)

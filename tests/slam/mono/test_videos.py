@@ -24,7 +24,7 @@ class Mapped:
     def __init__(self, folder, source, networks, sequence=None, **mono):
         config = {"poses": "mono", "perception": {"mode": "none"}, "mono": {"depth_focal": None, **mono}}
         if isinstance(source, list):
-            source = write_video(folder / "walk.mp4", [still.colour for still in source])
+            source = write_video(folder / "walk.mp4", [frame.colour for frame in source])
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(
                 videos, "load_networks", lambda *_, depth: networks._replace(depth=networks.depth if depth else None)
@@ -53,8 +53,8 @@ def walk():
 
 
 def test_a_video_gives_its_lens_its_path_and_an_upright_mesh_and_repeats(tmp_path, walk):
-    studio, truth, stills = walk
-    mapped = Mapped(tmp_path, stills, studio.networks())
+    studio, truth, frames = walk
+    mapped = Mapped(tmp_path, frames, studio.networks())
     errors = pose_errors(mapped.track, truth, "similarity")
     assert list(mapped.track) == list(truth)
     assert mapped.summary["intrinsics"][0] == pytest.approx(CAMERA.fx, rel=0.02)
@@ -65,7 +65,7 @@ def test_a_video_gives_its_lens_its_path_and_an_upright_mesh_and_repeats(tmp_pat
     assert (mapped.summary["depth_source"], mapped.summary["intrinsics_source"]) == ("parallax", "estimated")
     assert "Warning" not in mapped.remarks
     first = (mapped.folder / "estimate.tum").read_text()
-    assert (Mapped(tmp_path, stills, studio.networks()).folder / "estimate.tum").read_text() == first
+    assert (Mapped(tmp_path, frames, studio.networks()).folder / "estimate.tum").read_text() == first
 
 
 @pytest.mark.parametrize("named", [False, True])
@@ -103,8 +103,8 @@ def test_too_much_that_seems_to_move_gets_a_warning(tmp_path, monkeypatch):
 
 
 def test_a_camera_that_stands_still_says_that_it_knows_neither(tmp_path, walk):
-    studio, _, stills = walk
-    summary = Mapped(tmp_path, stills[:1] * 6, studio.networks()).summary
+    studio, _, frames = walk
+    summary = Mapped(tmp_path, frames[:1] * 6, studio.networks()).summary
     assert (summary["depth_source"], summary["intrinsics_source"], summary["lost"]) == ("network", "assumed", 0)
 
 
@@ -116,35 +116,35 @@ def test_a_camera_that_never_turns_says_that_its_lens_is_a_guess(tmp_path):
 
 
 def test_only_the_longer_side_of_a_cut_is_mapped(tmp_path, walk):
-    studio, truth, stills = walk
-    mapped = Mapped(tmp_path, stills[:20] + studio.film(path(6), seed=1), studio.networks())
+    studio, truth, frames = walk
+    mapped = Mapped(tmp_path, frames[:20] + studio.film(path(6), seed=1), studio.networks())
     assert "a cut" in mapped.remarks
     assert mapped.summary["gaps"] == [[2.0, 2.5]]
     assert pose_errors(mapped.track, truth, "similarity")["ate"] < 0.01
 
 
 def test_the_camera_is_found_again_after_black_frames(tmp_path, walk):
-    studio, truth, stills = walk
-    stills = [still._replace(colour=0 * still.colour) if 1.2 <= still.time <= 1.7 else still for still in stills]
-    mapped = Mapped(tmp_path, stills, studio.networks())
+    studio, truth, frames = walk
+    frames = [frame._replace(colour=0 * frame.colour) if 1.2 <= frame.time <= 1.7 else frame for frame in frames]
+    mapped = Mapped(tmp_path, frames, studio.networks())
     assert mapped.summary["gaps"] == [[1.2, 1.7]]
     assert pose_errors(mapped.track, truth, "similarity")["ate"] < 0.02
 
 
 def test_coming_back_closes_a_loop(tmp_path, walk):
-    studio, _, stills = walk
-    mapped = Mapped(tmp_path, stills[:24:2] + stills[22::-2], studio.networks(), window=2, neighbours=2)
+    studio, _, frames = walk
+    mapped = Mapped(tmp_path, frames[:24:2] + frames[22::-2], studio.networks(), window=2, neighbours=2)
     assert mapped.summary["loops"] > 0
     assert max(mapped.track[0.0].separation(mapped.track[2.3])) < 0.01
 
 
 def test_unrelated_pictures_and_a_single_one_are_refused(tmp_path):
     studio = Studio()
-    stills = [studio.film(path(1), seed)[0] for seed in range(3)]
+    frames = [studio.film(path(1), seed)[0] for seed in range(3)]
     with pytest.raises(InputError, match="cannot be followed"):
-        Mapped(tmp_path, stills, studio.networks())
+        Mapped(tmp_path, frames, studio.networks())
     with pytest.raises(InputError, match="moving picture"):
-        Mapped(tmp_path, stills[:1], studio.networks())
+        Mapped(tmp_path, frames[:1], studio.networks())
     assert not (tmp_path / "out" / "result.json").exists()
 
 

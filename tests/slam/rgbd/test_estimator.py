@@ -20,26 +20,26 @@ def round_trip():
     return record(circling, 11, inertial=True)
 
 
-def followed(shots, **config):
+def followed(frames, **config):
     slam = SlamConfig.parse(config).open()
-    estimates = [slam.track(shot) for shot in shots]
+    estimates = [slam.track(frame) for frame in frames]
     counts = slam.finish()
     return slam.trajectory(), [estimate.tracking for estimate in estimates], counts
 
 
-def blacked_out(shot):
-    return shot._replace(colour=0 * shot.colour, depth=np.nan * shot.depth)
+def blacked_out(frame):
+    return frame._replace(colour=0 * frame.colour, depth=np.nan * frame.depth)
 
 
 @pytest.mark.parametrize("inertial", [False, True])
 def test_a_round_trip_closes_its_loop_in_an_upright_world_and_repeats(inertial):
-    shots, truth = round_trip()
-    track, tracking, counts = followed(shots, imu={"enabled": inertial})
+    frames, truth = round_trip()
+    track, tracking, counts = followed(frames, imu={"enabled": inertial})
     assert set(tracking) == {"tracked"}
     assert counts["loops"] > 0
     assert pose_errors(track, truth)["ate"] < 0.005
     assert max(np.abs(track[time].rotation[2] - truth[time].rotation[2]).max() for time in truth) < 0.05
-    np.testing.assert_array_equal(rows_of(track), rows_of(followed(shots, imu={"enabled": inertial})[0]))
+    np.testing.assert_array_equal(rows_of(track), rows_of(followed(frames, imu={"enabled": inertial})[0]))
 
 
 @pytest.mark.parametrize("inertial", [False, True])
@@ -48,11 +48,11 @@ def test_keyframes_stop_growing_in_a_known_place_and_go_on_in_a_new_one(inertial
         """It looks to and fro for 12 s, and then turns away."""
         return facing((0.1 * np.sin(time), 0, 0), 0.45 * np.sin(2 * time) + 0.2 * max(time - 12, 0) ** 2)
 
-    monkeypatch.setattr("mavscout.slam.rgbd.loops._CROWD", 3)
-    (shots, truth), slam, counts = record(path, 15, inertial=inertial), SlamConfig().open(), []
-    for shot in shots:
-        assert slam.track(shot).tracking == "tracked"
-        counts.append(len(slam._atlas.keyframes))
+    monkeypatch.setattr("mavscout.slam.rgbd.loops._REDUNDANT_COUNT", 3)
+    (frames, truth), slam, counts = record(path, 15, inertial=inertial), SlamConfig().open(), []
+    for frame in frames:
+        assert slam.track(frame).tracking == "tracked"
+        counts.append(len(slam._database.keyframes))
     assert counts[20] > 5
     assert counts[45] == counts[60] < slam.finish()["keyframes"] - 3
     assert pose_errors(slam.trajectory(), truth)["ate"] < 0.005
@@ -65,50 +65,50 @@ def test_the_imu_carries_the_camera_along_a_blank_wall():
         turned, near, along = shares - np.sin(2 * np.pi * shares) / (2 * np.pi)
         return facing((-0.5 + 2 * near, -0.8 * along, 0), 2 * (1 - turned))
 
-    shots, truth = record(path, 7.2, blank=True, inertial=True)
-    (track, tracking, _), (blind, _, _) = followed(shots), followed(shots, imu={"enabled": False})
+    frames, truth = record(path, 7.2, blank=True, inertial=True)
+    (track, tracking, _), (blind, _, _) = followed(frames), followed(frames, imu={"enabled": False})
     assert set(tracking) == {"tracked"}
     assert np.linalg.norm(track[7.0].position - track[5.0].position) == pytest.approx(0.8, abs=0.05)
     assert pose_errors(track, truth)["ate"] < 0.03 < pose_errors(blind, truth)["ate"] / 3
 
 
 def test_a_blackout_is_coasted_through_and_left_out():
-    shots, truth = round_trip()
-    shots = [blacked_out(shot) if 20 <= index < 30 else shot for index, shot in enumerate(shots)]
-    track, tracking, _ = followed(shots)
+    frames, truth = round_trip()
+    frames = [blacked_out(frame) if 20 <= index < 30 else frame for index, frame in enumerate(frames)]
+    track, tracking, _ = followed(frames)
     assert tracking[19:31] == ["tracked"] + ["coasting"] * 10 + ["tracked"]
-    assert len(track) == len(shots) - 10
+    assert len(track) == len(frames) - 10
     assert pose_errors(track, truth)["ate"] < 0.01
 
-    track, tracking, counts = followed(shots, imu={"coast": 1.1})
+    track, tracking, counts = followed(frames, imu={"coast": 1.1})
     assert tracking[19:35] == ["tracked"] + ["coasting"] * 5 + ["lost"] * 10
     assert (set(tracking[46:]), counts["relocalisations"]) == ({"tracked"}, 1)
     assert pose_errors(track, truth)["ate"] < 0.01
 
 
 def test_a_recording_may_begin_with_the_lens_covered():
-    shots, truth = round_trip()
-    track, tracking, _ = followed([blacked_out(shot) for shot in shots[:15]] + shots[15:])
+    frames, truth = round_trip()
+    track, tracking, _ = followed([blacked_out(frame) for frame in frames[:15]] + frames[15:])
     assert tracking == ["lost"] * 15 + ["tracked"] * 40
     assert pose_errors(track, truth)["ate"] < 0.01
 
 
 def test_a_picture_from_elsewhere_does_not_overrule_the_imu():
-    shots, truth = round_trip()
-    shots = list(shots)
-    shots[20] = shots[20]._replace(colour=shots[3].colour, depth=1.6 * shots[3].depth)
-    track, tracking, _ = followed(shots)
+    frames, truth = round_trip()
+    frames = list(frames)
+    frames[20] = frames[20]._replace(colour=frames[3].colour, depth=1.6 * frames[3].depth)
+    track, tracking, _ = followed(frames)
     assert [index for index, state in enumerate(tracking) if state != "tracked"] == [20]
     assert pose_errors(track, truth)["ate"] < 0.005
 
 
 def test_gaps_and_faults_in_the_imu_are_bridged_by_the_images():
-    shots, truth = round_trip()
-    shots = [shot._replace(imu=shot.imu[:0]) if 20 <= index < 24 else shot for index, shot in enumerate(shots)]
-    shots[30] = shots[30]._replace(imu=np.where(np.arange(40)[:, None] == 7, np.nan, shots[30].imu))
-    assert pose_errors(followed(shots)[0], truth)["ate"] < 0.01
+    frames, truth = round_trip()
+    frames = [frame._replace(imu=frame.imu[:0]) if 20 <= index < 24 else frame for index, frame in enumerate(frames)]
+    frames[30] = frames[30]._replace(imu=np.where(np.arange(40)[:, None] == 7, np.nan, frames[30].imu))
+    assert pose_errors(followed(frames)[0], truth)["ate"] < 0.01
     with pytest.raises(InputError, match=r"accelerometer starts at 1.*slam\.imu\.enabled=false"):
-        followed([shots[0]._replace(imu=shots[0].imu / 9.7)])
+        followed([frames[0]._replace(imu=frames[0].imu / 9.7)])
 
 
 @pytest.mark.parametrize(
@@ -116,44 +116,44 @@ def test_gaps_and_faults_in_the_imu_are_bridged_by_the_images():
 )
 def test_an_imu_with_other_axes_or_in_degrees_is_an_error_and_not_a_wrong_map(fault):
     with pytest.raises(InputError, match=r"contradict.*slam\.imu\.enabled=false"):
-        followed([shot._replace(imu=fault(shot.imu)) for shot in round_trip()[0]])
+        followed([frame._replace(imu=fault(frame.imu)) for frame in round_trip()[0]])
 
 
 def test_a_camera_that_is_carried_off_is_lost_until_it_sees_a_known_place():
-    shots, truth = round_trip()
+    frames, truth = round_trip()
     order = [*range(18), *range(30, 34), *range(4, 9)]
-    moved = [blacked_out(shots[0])._replace(time=-1.0), *(shots[i]._replace(time=n / 5) for n, i in enumerate(order))]
+    moved = [blacked_out(frames[0])._replace(time=-1.0), *(frames[i]._replace(time=n / 5) for n, i in enumerate(order))]
     track, tracking, counts = followed(moved, imu={"enabled": False})
     assert tracking == ["lost"] + ["tracked"] * 18 + ["lost"] * 4 + ["tracked"] * 5
     assert counts["relocalisations"] == 1
-    assert pose_errors(track, {n / 5: truth[shots[i].time] for n, i in enumerate(order)})["ate"] < 0.005
+    assert pose_errors(track, {n / 5: truth[frames[i].time] for n, i in enumerate(order)})["ate"] < 0.005
 
 
 def test_a_late_embedding_closes_a_loop_that_nothing_else_finds(monkeypatch):
-    monkeypatch.setattr("mavscout.slam.rgbd.loops.Atlas.revisited", lambda *_: [])
-    (shots, truth), loops = round_trip(), []
+    monkeypatch.setattr("mavscout.slam.rgbd.loops.KeyframeDatabase.detect_loops", lambda *_: [])
+    (frames, truth), loops = round_trip(), []
     for told in (False, True):
         slam = SlamConfig().open()
-        for shot in shots:
-            slam.track(shot)
-            if told and (time := round(shot.time - 1, 1)) in truth:
+        for frame in frames:
+            slam.track(frame)
+            if told and (time := round(frame.time - 1, 1)) in truth:
                 slam.recognise(time, truth[time].rotation[:, 2])
         loops.append(slam.finish()["loops"])
     assert loops[0] == 0 < loops[1]
 
 
 def test_the_graph_closes_a_true_loop_and_leaves_false_ones_out():
-    from mavscout.slam.rgbd.factors import Edge, State
-    from mavscout.slam.rgbd.graph import Graph
+    from mavscout.slam.rgbd.factors import CameraState, PoseEdge
+    from mavscout.slam.rgbd.graph import PoseGraph
 
     truth = [circling(9 * step / 60) for step in range(120)]
     bias, covariance = exp(np.array([0, 0.003, 0, 0.004, 0, 0])), np.eye(6) * 0.004**2
-    graph = Graph(State(truth[0]), inertial=False)
+    graph = PoseGraph(CameraState(truth[0]), inertial=False)
     for step in range(1, 120):
         measured = truth[step - 1].inverse() @ truth[step] @ bias
-        graph.extend(State(graph.poses[-1] @ measured), None, [Edge(step - 1, step, measured, covariance)])
-    graph.doubtful += [Edge(n, n + 60, truth[n].inverse() @ truth[n + 60], covariance) for n in range(0, 60, 6)]
-    graph.doubtful += [Edge(10, 40, Pose(), covariance), Edge(11, 41, Pose(), covariance)]
+        graph.add_node(CameraState(graph.poses[-1] @ measured), None, [PoseEdge(step - 1, step, measured, covariance)])
+    graph.rejectable += [PoseEdge(n, n + 60, truth[n].inverse() @ truth[n + 60], covariance) for n in range(0, 60, 6)]
+    graph.rejectable += [PoseEdge(10, 40, Pose(), covariance), PoseEdge(11, 41, Pose(), covariance)]
     assert graph.poses[-1].separation(truth[-1])[1] > 0.3
     graph.states = graph.optimised()
     assert (graph.rejected, graph.count_loops()) == ({10, 11}, 10)
