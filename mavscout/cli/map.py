@@ -36,7 +36,9 @@ def map_sequence(
             def watch(done: int, total: int) -> None:
                 show(f"{done} of {total} frames", done / total)
 
-            folder, result = map_recording(sequence, parsed, out, force=force, watch=watch, interrupt=interrupt)
+            folder, result = map_recording(
+                sequence, parsed, out, force=force, watch=watch, interrupt=interrupt, inputs=[config] if config else []
+            )
     print(*recording_lines(result), f"Report: {folder / 'report.html'}", sep="\n")
     if result["status"] == "interrupted":
         raise Exit(130)

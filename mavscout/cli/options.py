@@ -15,7 +15,7 @@ Target = Annotated[str | None, Option(metavar="LABEL", help="The objects or room
 Up = Annotated[str | None, Option(metavar="AXIS", help="The scene file's up axis: x, y, z, -x, -y or -z.")]
 Scale = Annotated[float | None, Option(metavar="FACTOR", help="Multiplies the lengths in the scene's file.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The result's folder. [default: a new one in runs/]")]
-Force = Annotated[bool, Option("--force", help="Overwrite a result in --out.")]
+Force = Annotated[bool, Option("--force", help="Replace what an earlier result wrote in --out, and nothing else.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

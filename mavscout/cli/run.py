@@ -75,7 +75,15 @@ def run(
                     for watcher in watchers:
                         watcher(episode)
 
-                folder, result = runs.run(parsed, out, force=force, record=record, watch=watch, interrupt=interrupt)
+                folder, result = runs.run(
+                    parsed,
+                    out,
+                    force=force,
+                    record=record,
+                    watch=watch,
+                    interrupt=interrupt,
+                    inputs=[config] if config else [],
+                )
         _summarise(result)
         print(f"Report: {folder / 'report.html'}")
         if result["status"] != "interrupted":

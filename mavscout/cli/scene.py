@@ -1,14 +1,18 @@
 """`mavscout scene`."""
 
 import json
+import os
 import sys
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from mavscout.cli.options import ConfigFile, Json, Scale, Settings, Up
+
+_SOFTWARE = "mavscout scene"
 
 
 def scene(
@@ -20,7 +24,7 @@ def scene(
     out: Annotated[
         Path | None, Option(metavar="FILE.png", help="The picture. [default: a new <scene>-plan.png here]")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Overwrite --out.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace an earlier plan at --out.")] = False,
     as_json: Json = False,
     config: ConfigFile = None,
     settings: Settings = None,
@@ -38,6 +42,8 @@ def scene(
     parsed = RunConfig.parse(gather(config, settings or [], {"scene": name, "up": up, "scale": scale}))
     if out and out.suffix.lower() != ".png":
         raise InputError(f"--out must name a .png file; got {out}")
+    if out and os.path.lexists(out) and not _is_plan(out):
+        raise InputError(f"{out} exists, and is not an earlier plan, which is all that --force replaces")
     if out and out.exists() and not force:
         raise InputError(f"{out} exists; choose another --out, or add --force to overwrite it")
     loaded = load_scene(parsed.scene, parsed.up, parsed.scale)
@@ -51,17 +57,25 @@ def scene(
     out = out or _new_picture(loaded.name)
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as file:
-        plan(loaded, start).savefig(file, format="png")
+        plan(loaded, start).savefig(file, format="png", metadata={"Software": _SOFTWARE})
     if as_json:
         print(json.dumps(shown | {"picture": str(out)}))
     else:
         _print(shown, out)
 
 
+def _is_plan(path: Path) -> bool:
+    from PIL import Image
+
+    with suppress(OSError, Image.DecompressionBombError), Image.open(path) as image:
+        return image.info.get("Software") == _SOFTWARE and not path.is_symlink()
+    return False
+
+
 def _new_picture(name: str) -> Path:
     stem, number = f"{Path(name).stem.replace(':', '-')}-plan", 1
     path = Path(f"{stem}.png")
-    while path.exists():
+    while os.path.lexists(path):
         path = Path(f"{stem}-{(number := number + 1)}.png")
     return path
 

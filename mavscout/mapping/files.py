@@ -1,8 +1,6 @@
 """The map's file: a NumPy archive, described in docs/files.md."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -54,7 +52,7 @@ def load_map(path: Path | str) -> Map:
         header = json.loads(str(arrays["header"]))
         if header["format"] <= FORMAT:
             return _map(header, arrays)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is cut off, damaged or not a map: {error}") from error
     raise InputError(f"{path} has format {header['format']}, and this version reads up to {FORMAT}; upgrade mavscout")
 

@@ -16,7 +16,7 @@ from mavscout.mapping.files import MAP_FILE, save_map
 from mavscout.mapping.map import Map
 from mavscout.report.page import run_report
 from mavscout.report.tables import to_csv
-from mavscout.runs.folder import REPORT_FILE, RESULT_FILE
+from mavscout.runs.manifest import CONFIG_FILE, REPORT_FILE, RESULT_FILE
 from mavscout.scenarios.mesh_files import write_mesh
 
 
@@ -50,6 +50,6 @@ def write_map(folder: Path, map: Map, mesh: Mesh) -> None:
 
 
 def write_result(folder: Path, config: Config, report: str, result: dict[str, Any]) -> None:
-    (folder / "config.yaml").write_text(config.to_yaml(), "utf-8")
+    (folder / CONFIG_FILE).write_text(config.to_yaml(), "utf-8")
     (folder / REPORT_FILE).write_text(report, "utf-8")
     (folder / RESULT_FILE).write_text(json.dumps(result, indent=2, allow_nan=False) + "\n", "utf-8")

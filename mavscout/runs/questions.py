@@ -19,7 +19,8 @@ from mavscout.perception.config import PerceptionConfig, load_encoder
 from mavscout.report.maps import heat_colours
 from mavscout.report.memory import memory_picture
 from mavscout.report.page import finding_picture, query_report
-from mavscout.runs.folder import REPORT_FILE, result_folder
+from mavscout.runs.folder import result_folder
+from mavscout.runs.manifest import ANSWER, REPORT_FILE
 from mavscout.scenarios.mesh_files import write_mesh
 
 _FREE_KEYS = "threshold", "second_look", "similarity"
@@ -65,7 +66,7 @@ def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple
     asked = search.query.embedding.tobytes() + repr([finding.to_json() for finding in findings]).encode()
     folder = parent / f"{words}-{hashlib.sha256(asked).hexdigest()[:6]}"
     pictures = [f"finding-{number}.jpg" for number in range(1, len(findings) + 1)]
-    with result_folder(folder, words, force=True) as draft:
+    with result_folder(folder, words, force=True, writes=ANSWER) as draft:
         for name, finding in zip(pictures, findings, strict=True):
             Image.fromarray(finding_picture(search.map, finding)).save(draft.staging / name, quality=92)
         _write_heat(draft.staging, search, findings)

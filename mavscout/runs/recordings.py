@@ -1,6 +1,6 @@
 """From a recorded sequence to a folder with its map."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
 from time import perf_counter
@@ -72,12 +72,17 @@ def map_recording(
     force: bool = False,
     watch: Callable[[int, int], None] = lambda done, total: None,
     interrupt: Event | None = None,
+    inputs: Sequence[Path | str] = (),
 ) -> Run:
-    """Map a recording with an episode's mapper. `watch` is told how many frames are done, of how many."""
+    """Map a recording with an episode's mapper. `watch` is told how many frames are done, of how many.
+
+    The other arguments are as those of `run`.
+    """
     config = config or RecordingConfig()
     feed = _open_feed(Path(sequence), config)
     config.map.check_range(feed.far)
-    with serial_blas(), result_folder(out, feed.name, force) as draft:
+    folder = result_folder(out, feed.name, force, inputs=[sequence, *inputs], config=config.to_yaml())
+    with serial_blas(), folder as draft:
         mapper, done, started = Mapper(config.map, config.perception), 0, perf_counter()
         for done, _ in enumerate(feed.into(mapper), 1):
             watch(done, len(feed))

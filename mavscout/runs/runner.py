@@ -1,6 +1,6 @@
 """From a config to a finished run folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,8 +15,11 @@ from mavscout.env.explore import ExploreEnv
 from mavscout.episode import Episode
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
+from mavscout.mapping.files import MAP_FILE
 from mavscout.perception.config import load_models
+from mavscout.runs import manifest
 from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
+from mavscout.scenarios.load import is_generated
 
 
 def run(
@@ -27,17 +30,23 @@ def run(
     record: bool = False,
     watch: Callable[[Episode], None] = lambda episode: None,
     interrupt: Event | None = None,
+    inputs: Sequence[Path | str] = (),
 ) -> Run:
     """Fly an episode and write its folder: `out`, or a new one under `runs/`. Only `force` overwrites a result.
 
     `record` also saves the frames. `watch` is called at each frame. Setting `interrupt` ends the flight, which is
-    still scored and saved, but replaces no result.
+    still scored and saved, but replaces no result. `inputs` are files that must not be replaced, such as the
+    config's; the scene and the initial map never are.
     """
     config = config.with_absolute_paths()
     with ExitStack() as stack:
         env = stack.enter_context(config.open_env())
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
-        draft = stack.enter_context(result_folder(out, name, force, ("sequence",) if record else ()))
+        writes = manifest.RESULT + (manifest.SEQUENCE if record else ())
+        read = [*inputs, *_inputs(config)]
+        draft = stack.enter_context(
+            result_folder(out, name, force, writes=writes, inputs=read, config=config.to_yaml())
+        )
         writer = stack.enter_context(SequenceWriter(draft.staging / "sequence")) if record else None
 
         def at_each_frame(episode: Episode) -> None:
@@ -55,6 +64,12 @@ def run(
 
         write_run(draft.staging, config, outcome, result)
     return Run(draft.folder, result)
+
+
+def _inputs(config: RunConfig) -> list[Path]:
+    """The scene and the initial map. Either may be named by the folder that holds it."""
+    named = {"mesh.ply": None if is_generated(config.scene) else config.scene, MAP_FILE: config.initial_map}
+    return [path for file, given in named.items() if given for path in (Path(given), Path(given, file))]
 
 
 def _prepare(config: RunConfig, env: ExploreEnv) -> Scorer:

@@ -14,7 +14,7 @@ from mavscout.sweep.plan import Flight
 from mavscout.sweep.rows import Row, rows_of
 from mavscout.sweep.spec import Sweep
 from mavscout.sweep.statistics import band
-from mavscout.sweep.store import OUTPUTS, Record
+from mavscout.sweep.store import OUTPUTS, Record, check_outputs
 from mavscout.sweep.summary import grouped, remarks, tables
 
 MAX_PLOTTED = 24
@@ -68,6 +68,7 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
         figure,
         page.encode(),
     )
+    check_outputs(folder)
     write_files(folder, dict(zip(OUTPUTS, contents, strict=True)))
     return Report(folder, rows, lines, main)
 

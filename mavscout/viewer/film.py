@@ -1,5 +1,6 @@
 """A flight as a video: the growing map beside the camera's pictures. It needs no browser."""
 
+import os
 from functools import cache
 from pathlib import Path
 from textwrap import shorten
@@ -11,6 +12,7 @@ from matplotlib.font_manager import FontProperties, findfont
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from mavscout.core.camera import Camera
+from mavscout.core.errors import InputError
 from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_lines, framing, frustum, quadrotor
 from mavscout.episode import Episode
 from mavscout.mapping.finding import Finding
@@ -20,7 +22,7 @@ from mavscout.viewer.snapshot import EpisodeObserver, Snapshot
 from mavscout.viewer.surface.cutaway import WHOLE, band_around
 from mavscout.viewer.surface.tiles import TiledMesh, TileStyle
 from mavscout.viewer.video.renderer import TileRenderer
-from mavscout.viewer.video.writer import VideoWriter
+from mavscout.viewer.video.writer import VideoWriter, is_own_video
 
 _EVERY = 0.4
 """Simulated seconds between pictures."""
@@ -34,6 +36,8 @@ class Film:
     """To be given to `run` as its `watch`, inside a `with` block whose end writes the file."""
 
     def __init__(self, path: Path | str, force: bool = False) -> None:
+        if os.path.lexists(path) and not is_own_video(Path(path), _WIDTH, _HEIGHT):
+            raise InputError(f"{path} exists, and is not an earlier flight's video, which is all that --force replaces")
         self._writer, self._observer, self._tiles = VideoWriter(Path(path), force), EpisodeObserver(), TiledMesh()
         self._band, self._due = WHOLE, 0.0
         self._renderer: TileRenderer | None = None

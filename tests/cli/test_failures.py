@@ -48,10 +48,11 @@ def test_an_interrupted_result_goes_beside_an_earlier_one(earlier):
     assert contents("a").items() > earlier.items()
 
 
-@pytest.mark.parametrize("moves", range(6))
+@pytest.mark.parametrize("moves", range(8))
 def test_ctrl_c_while_files_move_in_restores_the_earlier_ones(tmp_path, monkeypatch, moves):
     names, rename, seen = ("result.json", "mesh.ply", "map.npz"), Path.rename, []
-    write_files(tmp_path, dict.fromkeys(names, b"old"))
+    with result_folder(tmp_path, "name", force=False) as draft:
+        write_files(draft.staging, dict.fromkeys(names, b"old"))
     before = contents(tmp_path)
 
     def interrupted(source, target):

@@ -27,7 +27,7 @@ def test_a_recorded_episode_maps_to_the_same_mesh(cli, flown):
 def test_a_query_lists_findings_with_their_pictures(cli, flown):
     (finding,) = json.loads(cli("query", "a", "bed", "--json")[1])
     assert finding["position"] == flown["findings"][0]["position"]
-    files = {path.name for path in Path(finding["picture"]).parent.iterdir()}
+    files = {path.name for path in Path(finding["picture"]).parent.glob("[!.]*")}
     assert files == {"finding-1.jpg", "heat.ply", "short-term.png", "long-term.png", "report.html"}
     heat = trimesh.load(Path(finding["picture"]).with_name("heat.ply"))
     red = heat.visual.vertex_colors[:, 0] > heat.visual.vertex_colors[:, 2].astype(int) + 80

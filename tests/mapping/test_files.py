@@ -71,6 +71,13 @@ def test_a_cut_off_file_is_named_as_such(saved, share):
         load_map(saved)
 
 
+@pytest.mark.parametrize("header", ["[]", '{"format": "one"}', '{"format": 1}', "{"])
+def test_an_archive_with_another_header_is_not_a_map(saved, header):
+    np.savez(saved, **dict(np.load(saved)) | {"header": header})
+    with pytest.raises(InputError, match="not a map"):
+        load_map(saved)
+
+
 def test_a_newer_format_asks_for_an_upgrade(saved):
     arrays = dict(np.load(saved))
     np.savez(saved, **arrays | {"header": json.dumps({"format": 2})})

@@ -47,3 +47,16 @@ def test_no_picture_is_overwritten_unasked(show, tmp_path):
     assert "bathroom" in show("home:3").stdout
     assert (tmp_path / "home-3-plan.png").read_text() == "mine"
     assert (tmp_path / "home-3-plan-2.png").exists()
+
+
+def test_force_replaces_an_earlier_plan_and_no_other_picture(show, tmp_path):
+    Image.new("RGB", (4, 4)).save(tmp_path / "texture.png")
+    with pytest.raises(InputError, match="not an earlier plan"):
+        show("my flat.glb", "--out", "texture.png", "--force")
+    assert Image.open(tmp_path / "texture.png").size == (4, 4)
+    show("my flat.glb", "--out", "plan.png")
+    first = (tmp_path / "plan.png").read_bytes()
+    with pytest.raises(InputError, match="add --force"):
+        show("my flat.glb", "--out", "plan.png")
+    show("my flat.glb", "--scale", "2", "--out", "plan.png", "--force")
+    assert (tmp_path / "plan.png").read_bytes() != first

@@ -185,6 +185,8 @@ def test_a_scene_with_nowhere_to_hide_is_refused_before_any_flight(tmp_path):
 
 
 def test_anothers_files_are_not_overwritten(tmp_path):
+    (tmp_path / "episodes").mkdir()
+    (tmp_path / "episodes.csv").write_text("season,title\n")
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(InputError, match="not a sweep's"):
         Store(tmp_path)

@@ -68,3 +68,17 @@ def test_a_video_that_the_disk_cuts_short_replaces_nothing(tmp_path, full_disk, 
         writer.finish(pictures[0])
     writer.discard()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("kind", ["mp4", "webm", "gif", "webp"])
+def test_force_replaces_a_flights_video_and_no_other(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(writing, "RATE", 2)
+    for name, shape in ("flight", (720, 1280, 3)), ("holiday", (480, 640, 3)):
+        writer = VideoWriter(tmp_path / f"{name}.{kind}")
+        writer.add(np.zeros(shape, np.uint8))
+        writer.finish(np.full(shape, 99, np.uint8))
+    (tmp_path / f"link.{kind}").symlink_to(f"flight.{kind}")
+    Film(tmp_path / f"flight.{kind}", force=True)
+    for name in "holiday", "link":
+        with pytest.raises(InputError, match="not an earlier flight's video"):
+            Film(tmp_path / f"{name}.{kind}", force=True)

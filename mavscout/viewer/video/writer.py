@@ -1,6 +1,7 @@
 """Pictures into a video file."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,36 @@ import numpy as np
 from PIL import Image
 
 from mavscout.core.errors import InputError, unknown
-from mavscout.core.files import replacing
+from mavscout.core.files import move_into_place, replacing
 
 RATE = 15
 """Pictures a second."""
 _CODECS = {".mp4": "mp4v", ".webm": "VP80"}
+_READ_AS = "mp4v", "FMP4", "VP80"
+"""The names that OpenCV gives those codecs when it reads them."""
 _ANIMATIONS: dict[str, dict[str, Any]] = {".gif": {}, ".webp": {"quality": 55}}
 _ANIMATION_WIDTH, _MOST_PICTURES = 800, 240
 """An animation is for a web page, and is held in memory. Past this length, every other picture is dropped."""
 _HOLD = 2
 """How long the last picture stays (s)."""
+
+
+def is_own_video(path: Path, width: int, height: int) -> bool:
+    """Whether a file is just what `VideoWriter` makes of pictures of this size: in size, pace and codec."""
+    if path.is_symlink():
+        return False
+    if path.suffix.lower() in _ANIMATIONS:
+        with suppress(OSError, Image.DecompressionBombError), Image.open(path) as image:
+            image.seek(getattr(image, "n_frames", 1) - 1)
+            image.load()
+            is_held = image.info.get("duration", 0) >= 1000 * _HOLD
+            return is_held and image.size == (_ANIMATION_WIDTH, round(height * _ANIMATION_WIDTH / width))
+        return False
+    video = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    shape = [video.get(key) for key in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS)]
+    codec = video.get(cv2.CAP_PROP_FOURCC)
+    video.release()
+    return shape == [width, height, RATE] and codec in [cv2.VideoWriter.fourcc(*name) for name in _READ_AS]
 
 
 class VideoWriter:
@@ -60,7 +81,7 @@ class VideoWriter:
         if self._writer is not None:
             self._writer.release()
             self._check()
-            self._partial.replace(self._path)
+            move_into_place(self._partial, self._path)
             return
         first, *rest = self._pictures
         options = {"duration": [1000 // RATE] * len(rest) + [1000 * _HOLD], "loop": 0, **_ANIMATIONS[self._kind]}
