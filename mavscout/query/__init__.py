@@ -1,0 +1,1 @@
+"""From a request to findings: its words, the scene graph, scores."""
