@@ -19,7 +19,7 @@ from mavscout.env.sensors import Imu, measure_depth, true_labels
 from mavscout.env.simulator import Reading, imu_samples
 from mavscout.env.simulators import open_simulator
 from mavscout.scenarios.load import load_scene
-from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, own_start
+from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, no_start, own_start
 from mavscout.scenarios.scene import Scene, Start
 
 REWARD_CELL = 0.25
@@ -47,8 +47,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         robot, start = self.config.robot, self.config.start
         home = start if isinstance(start, Start) else own_start(self.scene, robot.radius)
         if home is None:
-            hint = "; ".join(self.scene.warnings[-1:]) or "if it is not upright and in metres, add --up or --scale"
-            raise InputError(f"{self.scene.name} has no free place over a floor to start from; {hint}")
+            raise no_start(self.scene, robot.radius)
         check_start(self.scene, home, robot.radius)
         self._home = home
         self._labels, self.render_mode = labels, render_mode

@@ -2,12 +2,14 @@
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse.csgraph import connected_components
 
 from mavscout.core.cells import box_offsets
 from mavscout.core.errors import InputError
 from mavscout.core.kernel import kernel
+from mavscout.scenarios.free_space import clear_cells, grid_shape
+from mavscout.scenarios.inside import built_box, indoors, main_space
 from mavscout.scenarios.scene import Scene, Start
+from mavscout.scenarios.survey import heights, survey
 
 CELL = 0.1
 SPARE = 0.1
@@ -15,27 +17,24 @@ SPARE = 0.1
 START_SPARE = 0.3
 """The room to spare around a start that is drawn or found (m)."""
 MAX_CELLS = 200_000_000
-_TRIES, _COMPARED = 4000, 300
-"""How many places a search for a start draws, and how many of the sheltered ones it compares."""
-_LOOKS = np.array([(0, 0, -1), (0, 0, 1), *((np.cos(yaw), np.sin(yaw), 0) for yaw in np.arange(12) * np.pi / 6 + 0.1)])
+_TRIES = 2000
+"""How many places a random start is drawn from."""
 _EYE_LEVEL = 1.2
 """m."""
+_ROOMY = 1.0
+"""More room than this around a start is no better (m)."""
 
 
 class Reachable:
-    """The cells of a 0.1 m grid over the scene's bounds that a sphere of radius `clearance` can reach from `start`."""
+    """The cells of a 0.1 m grid that a sphere of radius `clearance` can reach from `start`, within the bounds."""
 
     def __init__(self, scene: Scene, start: np.ndarray, clearance: float) -> None:
         start = np.asarray(start, float)
-        self.origin = scene.bounds.low + CELL / 2
-        shape = np.maximum(np.round(scene.bounds.size / CELL), 1).astype(int)
+        shape = grid_shape(scene.bounds, CELL)
         if shape.prod() > MAX_CELLS:
             raise InputError(f"{scene.name} is larger than the limit of {MAX_CELLS * CELL**3:,.0f} cubic metres")
-        slab = self.origin + CELL * np.indices((1, *shape[1:])).reshape(3, -1).T
-        clear = [
-            np.isinf(scene.proximity.distance(slab + np.array([CELL * x, 0, 0]), clearance)) for x in range(shape[0])
-        ]
-        regions, _ = ndimage.label(np.reshape(clear, shape), np.ones((3, 3, 3)))
+        self.origin = scene.bounds.low + CELL / 2
+        regions, _ = ndimage.label(clear_cells(scene, scene.bounds, CELL, clearance), np.ones((3, 3, 3)))
 
         # The start itself may be nearer to a wall than `clearance`: it joins the nearest clear cell in its sight.
         near = np.round((start - self.origin) / CELL).astype(int) + box_offsets(round(clearance / CELL) + 2)
@@ -86,35 +85,48 @@ def check_start(scene: Scene, start: Start, radius: float) -> None:
 
 
 def own_start(scene: Scene, radius: float) -> Start | None:
-    """The start that the scene names; or else a roomy place, if any, in its largest indoor space."""
+    """The start that the scene names; or else a roomy place inside, if any, at eye level above the lowest floor."""
     if scene.start is not None:
         return scene.start
-    points = np.random.default_rng(0).uniform(*scene.bounds, (_TRIES, 3))
-    gaps = scene.proximity.distance(points, 1.0)
-    points, gaps = points[gaps > radius + SPARE], np.minimum(gaps[gaps > radius + SPARE], 1)
-    sights = scene.rays.cast(points.repeat(len(_LOOKS), 0), np.tile(_LOOKS, (len(points), 1))).distance
-    down, up, *around = sights.reshape(len(points), len(_LOOKS)).T
-    if not np.isfinite(down).any():
+    places = main_space(scene, radius + SPARE)
+    if not len(places) or scene.bounds.size[2] < _least_height(radius):
         return None
-    # Under eaves there is a ceiling and in a courtyard there are walls. Indoors has the most of both.
-    shelter = np.where(np.isfinite(down), np.isfinite(around).mean(0) + 0.5 * np.isfinite(up), -1)
-    indoors = np.flatnonzero(shelter >= max(shelter.max() - 0.2, 0))[:_COMPARED]
-    indoors = indoors[_largest_space(scene, points[indoors])]
-    merit = gaps[indoors] + shelter[indoors] - 0.3 * np.abs(down[indoors] - _EYE_LEVEL)
-    return Start(position=points[indoors[merit.argmax()]].round(3).tolist())
+    places = places[indoors(scene, places)]
+    to_bounds = np.minimum(places - scene.bounds.low, scene.bounds.high - places).min(1)
+    gaps = np.minimum(scene.proximity.distance(places, _ROOMY), np.minimum(to_bounds, _ROOMY))
+    above_floor = heights(scene, places)
+    floors = places[:, 2] - above_floor
+    misplacement = np.abs(above_floor - _EYE_LEVEL) + np.abs(floors - np.quantile(floors, 0.1))
+    merit = gaps + survey(scene, places).enclosure - 0.3 * misplacement
+    return Start(position=places[merit.argmax()].round(3).tolist())
 
 
-def _largest_space(scene: Scene, points: np.ndarray) -> np.ndarray:
-    """The most points that lines of sight connect, which leaves out shut cupboards and hollow roofs."""
-    in_sight = scene.rays.visible(points.repeat(len(points), 0), np.tile(points, (len(points), 1)) + 1e-6)
-    _, spaces = connected_components(in_sight.reshape(len(points), -1), directed=False)
-    return spaces == np.bincount(spaces).argmax()
+def no_start(scene: Scene, radius: float) -> InputError:
+    """The error for a scene in which `own_start` finds nothing."""
+    height = scene.bounds.size[2]
+    needed = _least_height(radius)
+    causes = [f"its box is {height:.2f} m high, and the robot needs {needed:.2f} m"] if height < needed else []
+    hint = "; ".join(scene.warnings[-1:]) or "if it is not upright and in metres, add --up or --scale"
+    return InputError("; ".join([f"{scene.name} has no free place over a floor to start from", *causes, hint]))
+
+
+def start_places(scene: Scene, reachable: Reachable, radius: float, rng: np.random.Generator, tries: int) -> np.ndarray:
+    """(n, 3): of `tries` reachable places drawn evenly, those that are indoors with room to spare."""
+    places = reachable.points
+    is_built = built_box(scene).contains(places)
+    places = rng.permutation(places[is_built] if is_built.any() else places)[:tries].round(3)
+    places = places[np.isinf(scene.proximity.distance(places, radius + START_SPARE))]
+    return places[indoors(scene, places)]
 
 
 def draw_start(scene: Scene, reachable: Reachable, radius: float, rng: np.random.Generator) -> Start:
-    """A reachable place with room around it, and a heading, both uniform."""
-    points = rng.permutation(reachable.points)[:2000]
-    roomy = points[np.isinf(scene.proximity.distance(points, radius + START_SPARE))]
-    if not len(roomy):
+    """A reachable place indoors with room around it, and a heading, both uniform."""
+    places = start_places(scene, reachable, radius, rng, _TRIES)
+    if not len(places):
         raise InputError(f"{scene.name} has no reachable place with {START_SPARE} m to spare to draw a start from")
-    return Start(position=roomy[0].round(3).tolist(), yaw=round(rng.uniform(-np.pi, np.pi), 3))
+    return Start(position=places[0].tolist(), yaw=round(rng.uniform(-np.pi, np.pi), 3))
+
+
+def _least_height(radius: float) -> float:
+    """Of bounds that hold a layer of reachable cells (m)."""
+    return 2 * (radius + SPARE) + CELL

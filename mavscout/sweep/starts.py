@@ -11,7 +11,7 @@ from mavscout.core.errors import InputError
 from mavscout.core.robot import Robot
 from mavscout.evaluation.observable import in_level_view
 from mavscout.evaluation.truth import Subject
-from mavscout.scenarios.reachable import START_SPARE, Reachable
+from mavscout.scenarios.reachable import START_SPARE, Reachable, start_places
 from mavscout.scenarios.scene import Scene, Start
 
 _PLACES = 20_000
@@ -22,11 +22,10 @@ _BATCH = 200
 def hidden_starts(
     scene: Scene, reachable: Reachable, robot: Robot, targets: Sequence[Subject], seeds: Sequence[int]
 ) -> dict[int, Start]:
-    """For each seed: a reachable place with room around it and no target in sight, and a heading, both uniform."""
-    shuffled = np.random.default_rng(0).permutation
-    places = shuffled(reachable.points)[:_PLACES].round(3)
-    places = places[np.isinf(scene.proximity.distance(places, robot.radius + START_SPARE))]
-    points = shuffled(np.concatenate([np.zeros((0, 3)), *(target.points for target in targets)]))
+    """For each seed: a roomy, reachable place indoors with no target in sight, and a heading, both uniform."""
+    shuffler = np.random.default_rng(0)
+    places = start_places(scene, reachable, robot.radius, shuffler, _PLACES)
+    points = shuffler.permutation(np.concatenate([np.zeros((0, 3)), *(target.points for target in targets)]))
 
     @cache
     def is_hidden(place: int) -> bool:
