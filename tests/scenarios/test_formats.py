@@ -44,7 +44,8 @@ v 0 3 0
 usemtl other
 f 9//1 11//1 -1//1
 """
-MTL = "newmtl red paint\nKd 1 0 0\nnewmtl wool\nKd 0.5 0.5 0.5\nmap_Kd -s 1 1 1 C:\\Users\\me\\Wool Rug.PNG\n"
+MTL = "newmtl other\nnewmtl red paint\nKd 1 0 0\n"
+MTL += "newmtl wool\nKd 0.5 0.5 0.5\nmap_Kd -s 1 1 1 C:\\Users\\me\\Wool Rug.PNG\n"
 DAE = """<?xml version="1.0" encoding="utf-8"?>
 <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
   <asset><unit meter="0.01"/><up_axis>Y_UP</up_axis></asset>

@@ -80,7 +80,7 @@ def test_a_missing_texture_is_a_warning_and_a_missing_buffer_an_error(tmp_path):
     path = write(tmp_path / "home.gltf", wall=shell(), poster=poster())
     edit_gltf(path, lambda tree: tree.update(images=[{"uri": "my%20poster.png"}]))
     scene = load_scene(path)
-    assert named(scene, "poster").parts[0].material.texture.shape == (1, 1, 3)
+    assert named(scene, "poster").parts[0].material.texture is None
     assert scene.warnings == ("plain colours stand in for missing textures: my%20poster.png",)
     poster().visual.material.baseColorTexture.save(tmp_path / "My Poster.png")
     assert_shows_poster(load_scene(path))

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -68,9 +70,89 @@ def test_poses_relative_to_frames(world):
     np.testing.assert_allclose(named(scene, "vase").box.centre, (5, 1, 2))
 
 
-def test_a_saved_state_moves_its_models(world):
-    scene = world(model("a") + '<state><model name="a"><pose>3 0 0 0 0 0</pose></model></state>')
-    np.testing.assert_allclose(scene.bounds.centre, (3, 0, 0))
+@pytest.mark.parametrize(("name", "centre"), {"table": (5, 0, 1), "nothing": (0, 0, 1)}.items())
+def test_the_older_frame_attribute(world, name, centre):
+    vase = model("vase", f'<pose frame="{name}">0 0 1 0 0 0</pose>' + link())
+    scene = world(model("table", "<pose>5 0 0 0 0 0</pose>" + link()) + vase)
+    np.testing.assert_allclose(named(scene, "vase").box.centre, centre)
+
+
+@pytest.mark.parametrize("suffix", ["", "_state"])
+def test_a_saved_state_moves_and_scales_models_and_links(world, suffix):
+    def state(kind, name, body):
+        return f'<{kind}{suffix} name="{name}">{body}</{kind}{suffix}>'
+
+    turned = state("link", "link", f"<pose>0 3 1 0 0 {QUARTER}</pose>")
+    states = state("model", "wall", "<pose>9 9 9 0 0 0</pose><scale>8 0.2 2</scale>" + turned)
+    states += state("model", "desk", "<pose>5 0 0 0 0 0</pose>" + state("model", "lamp", "<pose>7 0 0 0 0 0</pose>"))
+    wall = model("wall", link(visual="<pose>0 0 1 0 0 0</pose>", more="<pose>4 4 4 0 0 0</pose>"))
+    scene = world(wall + model("desk", link() + model("lamp")) + f"<state>{states}</state>")
+    assert_box(named(scene, "wall").box, (-0.1, -1, 1), (0.1, 7, 3))
+    np.testing.assert_allclose([named(scene, name).box.centre for name in ("desk", "lamp")], [(5, 0, 0), (7, 0, 0)])
+
+
+def test_a_saved_state_inserts_and_deletes(world):
+    changes = f"<insertions>{model('a')}{model('c')}</insertions><deletions><name>b</name></deletions>"
+    assert labels(world(model("a") + model("b") + f"<state>{changes}</state>")) == ["a", "c"]
+
+
+def test_copies_have_their_originals_label(world):
+    names = "chair", "chair_clone", "chair_clone_0", "chair_clone_clone", "ChairA_01_clone_1_clone"
+    assert labels(world("".join(map(model, names)))) == ["chair"] * 5
+
+
+def test_a_urdf_model(world, tmp_path):
+    board = '<visual><origin xyz="1 0 0"/><geometry><box size="2 1 1"/></geometry><material name="red"/></visual>'
+    joint = f'<joint name="j"><parent link="base"/><child link="top"/><origin xyz="0 0 2" rpy="0 0 {QUARTER}"/></joint>'
+    red = '<material name="red"><color rgba="1 0 0 1"/></material>'
+    (folder := tmp_path / "models/shelf").mkdir(parents=True)
+    (folder / "a.urdf").write_text(
+        f'<robot name="shelf">{red}<link name="base"/><link name="top">{board}</link>{joint}</robot>'
+    )
+    (folder / "model.config").write_text("<model><sdf>a.urdf</sdf><description>Frame & panel</description></model>")
+    shelf = named(world(include("model://shelf", "<pose>5 0 0 0 0 0</pose>")), "shelf")
+    assert_box(shelf.box, (4.5, 0, 1.5), (5.5, 2, 2.5))
+    assert shelf.parts[0].material.colour == (1, 0, 0)
+
+
+@pytest.mark.parametrize("cache", ["home/.gz/fuel/fuel.example/someone", "elsewhere/old.example/someone", "."])
+@pytest.mark.parametrize(
+    ("uri", "width"),
+    [
+        ("https://fuel.example/1.0/Someone/models/Big%20Table", 10),
+        ("https://fuel.example/1.0/Someone/models/Big Table/2", 2),
+        ("model://Big Table", 10),
+    ],
+)
+def test_models_in_fuels_cache(world, tmp_path, monkeypatch, cache, uri, width):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("GZ_FUEL_CACHE_PATH", raising=False)
+    monkeypatch.setenv("IGN_FUEL_CACHE_PATH", str(tmp_path / "elsewhere"))
+    for version in 2, 10:
+        folder = tmp_path / cache / f"models/big table/{version}"
+        mesh = f"<mesh><uri>https://fuel.example/1.0/someone/models/big table/{version}/files/Top.stl</uri></mesh>"
+        save(folder / "model.sdf", model("table", link(mesh)))
+        write(folder / "top.stl", top=box((0, 0, 0), (version, 1, 1)))
+    assert_box(world(include(uri)).bounds, (0, 0, 0), (width, 1, 1))
+
+
+def test_numbers_that_gazebo_forgives(world):
+    scene = world(model("a", "<pose>1, 2, 3.0f, 0, 0, 0</pose>" + link("<plane><size>10 10 1</size></plane>")))
+    assert_box(scene.bounds, (-4, -3, 3), (6, 7, 3))
+
+
+@pytest.mark.parametrize(
+    ("body", "warning"),
+    [
+        ('<road name="lane"/>', "<road>.*lane"),
+        ('</world><world name="second">', "first world.*second"),
+        ('<state><model name="a"><joint name="j"><angle>0.5</angle></joint></model></state>', "joints stay.*a"),
+        (include("model://ground_plane", "<experimental:params/>"), "experimental:params.*ground_plane"),
+    ],
+)
+def test_what_is_not_read_is_named(world, body, warning):
+    (found,) = world(model("a") + body).warnings
+    assert re.search(warning, found)
 
 
 def test_includes_are_found_named_and_placed(world, tmp_path, monkeypatch):
@@ -167,7 +249,8 @@ def test_what_is_missing_falls_back_or_is_left_out_by_name(world, tmp_path):
 
 
 def test_xml_that_gazebo_forgives(tmp_path):
-    text = f'\n<?xml version="1.0"?><!-- a -- b --><sdf><world>{model("Café")}<gz:x gz:type="y"/></world></sdf>'
+    loose = '<gz:x gz:type="y<z"a="b">& &nbsp;</gz:x>'
+    text = f'\n<?xml version="1.0"?><!-- a -- b --><sdf><world>{model("Café")}{loose}</world></sdf>'
     for encoding in "utf-8-sig", "utf-16":
         (tmp_path / "a.sdf").write_text(text, encoding)
         assert labels(load_scene(tmp_path / "a.sdf")) == ["café"]
@@ -189,11 +272,12 @@ def test_the_stock_ground_plane_is_cut_to_the_building(tmp_path):
         (model("a", link("<box><size>1 1</size></box>")), "<size> needs 3"),
         (model("a", '<pose relative_to="b"/>' + link()), "relative to 'b'"),
         (model("a", '<pose relative_to="a"/>' + link()), "relative to itself"),
+        ("<xacro:wall/>", "xacro macros"),
         ("<model>", "not valid XML.*line 2"),
         (include("model://nowhere"), "nothing to see.*model://nowhere"),
         (model("a", "").replace("</model>", "") * 60 + "</model>" * 60, "limit"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_world_names_its_fault(world, tmp_path, body, cause):
     for name, other in "ab", "ba":

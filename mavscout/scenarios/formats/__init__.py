@@ -7,16 +7,18 @@ import numpy as np
 from mavscout.core.errors import InputError
 from mavscout.scenarios.formats.assets import Assets, check_file
 from mavscout.scenarios.formats.dae import read_dae
-from mavscout.scenarios.formats.gltf import read_gltf, read_single_mesh
+from mavscout.scenarios.formats.gltf import read_gltf
 from mavscout.scenarios.formats.obj import read_obj
 from mavscout.scenarios.formats.pieces import Drawing
+from mavscout.scenarios.formats.ply import read_ply
+from mavscout.scenarios.formats.stl import read_stl
 
 _READERS = {
     ".glb": read_gltf,
     ".gltf": read_gltf,
     ".obj": read_obj,
-    ".ply": read_single_mesh,
-    ".stl": read_single_mesh,
+    ".ply": read_ply,
+    ".stl": read_stl,
     ".dae": read_dae,
 }
 
@@ -27,10 +29,13 @@ def read_drawing(path: Path, assets: Assets) -> Drawing:
     if path.suffix.lower() not in _READERS:
         raise InputError(f"{path} is not of a known mesh format; convert it to one of {', '.join(_READERS)}")
     try:
-        drawing = _READERS[path.suffix.lower()](path, assets)
+        with np.errstate(invalid="ignore", over="ignore"):  # what is not finite is refused below
+            drawing = _READERS[path.suffix.lower()](path, assets)
     except InputError:
         raise
-    except Exception as error:  # the libraries raise whatever their parsers met
+    except KeyError as error:
+        raise InputError(f"{path} cannot be read as a mesh: {error} is missing or unknown") from error
+    except Exception as error:  # a damaged file can break any step
         raise InputError(f"{path} cannot be read as a mesh: {error}") from error
     if not drawing.pieces:
         raise InputError(f"{path} has no faces; a scene needs triangles, not only points or lines")

@@ -1,19 +1,17 @@
-"""Wavefront OBJ, with its MTL files. Objects, or else groups, give the labels.
-
-trimesh's reader fans concave polygons, joins objects' names to materials' and miscounts relative indices.
-"""
+"""Wavefront OBJ. Objects, or else groups, give the labels."""
 
 import re
 from collections import defaultdict
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mavscout.core.errors import InputError
-from mavscout.scenarios.formats.assets import Assets, check_triangles, read_text, with_decimal_points
-from mavscout.scenarios.formats.pieces import Drawing, Node, Piece, painted, split
+from mavscout.scenarios.formats.assets import Assets, check_triangles, read_text, with_decimal_points, with_plain_nans
+from mavscout.scenarios.formats.mtl import read_materials, uncommented
+from mavscout.scenarios.formats.pieces import Drawing, Node, Paint, Piece, painted, split
 from mavscout.scenarios.formats.polygons import triangulate
 from mavscout.scenarios.scene import GAMMA, Material, Part
 
@@ -35,6 +33,8 @@ def read_obj(path: Path, assets: Assets) -> Drawing:
     text = "\n" + read_text(path)
     check_triangles(text.count("\nf "), path)
     lines, runs = _statements(with_decimal_points(text, r"\nv\s+-?\d+,\d+\s"))
+    if lines["surf"]:
+        raise InputError(f"{path} has free-form surfaces (`surf`), which are not supported; export it as polygons")
     if not runs:
         return Drawing([])
     counts = np.array([len(line.split()) for line in lines["f"]])
@@ -44,17 +44,16 @@ def read_obj(path: Path, assets: Assets) -> Drawing:
     vertices, colours = _vertices(lines["v"])
     if (corners := _rows(vertices, at_vertex)) is None:
         raise InputError(f"{path} is damaged: its faces use vertices that it does not have")
-    uv, normals = _table(lines["vt"], 2), _table(lines["vn"], 3)
+    uv = _table([line if " " in line else f"{line} 0" for line in lines["vt"]], 2)
+    normals = _table(lines["vn"], 3)
     faces, polygons = triangulate(corners, counts)
 
     objects, groups = (len({getattr(run, kind) for run in runs}) for kind in ("object", "group"))
     names = [(run.object or run.group if objects > 1 or groups == 1 else run.group, run.material) for run in runs]
     kinds = {name: number for number, name in enumerate(dict.fromkeys(names))}
     face_kinds = np.repeat([kinds[name] for name in names], [run.faces for run in runs])[polygons]
-    materials, plain = (
-        _materials(lines["mtllib"], path.parent, assets),
-        Material() if colours is None else painted((1, 1, 1)),
-    )
+    plain = Material() if colours is None else painted((1, 1, 1))
+    paints = _paints([material for _, material in kinds], lines["mtllib"], path.parent, assets)
     pieces, listed = [], list(kinds)
     # Splitting a part whose vertices are the corners' numbers tells which corners each piece has.
     for kind, part in split(Part(np.arange(len(corners)), faces, plain), face_kinds).items():
@@ -64,17 +63,34 @@ def read_obj(path: Path, assets: Assets) -> Drawing:
             "uv": _rows(uv, at_uv[own]),
             "colours": _rows(colours, at_vertex[own]),
         }
-        pieces.append(Piece((Node(name),), Part(corners[own], part.faces, materials.get(material, plain), **rows)))
+        bare = Part(corners[own], part.faces, plain, **rows)
+        pieces.append(Piece((Node(uncommented(name)),), paints[material].on(bare) if material in paints else bare))
     return Drawing(pieces)
+
+
+def _paints(used: list[str], libraries: list[str], folder: Path, assets: Assets) -> dict[str, Paint]:
+    """Of each name that follows `usemtl`, if it is defined."""
+    if (defined := read_materials(libraries, folder, assets)) is None:
+        return {}
+    paints = {}
+    for name in used:
+        if paint := defined.get(name) or defined.get(uncommented(name)):
+            paints[name] = paint
+        elif name not in ("", "(null)", "None"):  # what Blender writes for no material
+            assets.warn("plain colours stand in for missing materials", name)
+    return paints
 
 
 def _statements(text: str) -> tuple[dict[str, list[str]], list[_Run]]:
     """What follows each keyword, line by line."""
     lines: dict[str, list[str]] = defaultdict(list, {"g": [""], "o": [""], "usemtl": [""]})
     runs = []
-    bare = re.sub(r"[ \t]#.*", "", text.replace("\\\n", " ")).replace("\t", " ")
+    bare = with_plain_nans(re.sub(r"\n[ \t]*#.*", "", text)).replace("\\\n", " ").replace("\t", " ")
+    has_comments = "#" in bare
     for keyword, parted in groupby((line.strip().partition(" ") for line in bare.split("\n")), lambda parts: parts[0]):
         rests = [rest.lstrip() for _, _, rest in parted]
+        if has_comments and keyword in (*_TABLES, "f"):  # in a name, # may be a letter
+            rests = [rest.partition("#")[0].rstrip() for rest in rests]
         lines[keyword] += rests
         if keyword == "f":
             rows = [len(lines[table]) for table in _TABLES]
@@ -104,29 +120,16 @@ def _table(lines: list[str], columns: int) -> np.ndarray | None:
 
 def _vertices(lines: list[str]) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Positions, and the linear colours that scanners put after them."""
-    rows = _table(lines, 6 if all(len(line.split()) >= 6 for line in lines) else 3)
-    if rows is None or rows.shape[1] == 3:
-        return rows, None
-    return rows[:, :3], np.clip(rows[:, 3:] / (255 if rows[:, 3:].max() > 2 else 1), 0, 1) ** GAMMA
+    coloured = np.array([line.count(" ") >= 5 and len(line.split()) >= 6 for line in lines], bool)
+    positions = _table(lines, 3)
+    if not coloured.any():
+        return positions, None
+    given = np.loadtxt(compress(lines, coloured), np.float32, usecols=(3, 4, 5), ndmin=2)
+    colours = np.ones((len(lines), 3), np.float32)
+    colours[coloured] = np.clip(given / (255 if given.max() > 2 else 1), 0, 1) ** GAMMA
+    return positions, colours
 
 
 def _rows(table: np.ndarray | None, indices: np.ndarray) -> np.ndarray | None:
     """None unless every corner has a row."""
     return None if table is None or ((indices < 0) | (indices >= len(table))).any() else table[indices]
-
-
-def _materials(libraries: list[str], folder: Path, assets: Assets) -> dict[str, Material]:
-    """A `mtllib` line names one file, perhaps with spaces, or several."""
-    materials = {}
-    for name in dict.fromkeys(name for line in libraries for name in re.split(r"(?i)(?<=\.mtl) +", line)):
-        file = assets.find(name.strip('"'), folder)
-        if not (file and file.is_file() and file.stat().st_size):
-            assets.warn("plain colours stand in for missing material files", name)
-            continue
-        for block in re.split(r"(?m)^[ \t]*newmtl[ \t]+", with_decimal_points(read_text(file), r"Kd\s+\d+,\d+\s"))[1:]:
-            colour = re.search(r"(?mi)^\s*Kd" + r"[ \t]+(\d*\.?\d+(?:e-?\d+)?)" * 3, block)
-            image = re.search(r"(?mi)^\s*map_Kd\s+(?:-\w+(?:[ \t]+(?:[-\d.]+|on|off))+[ \t]+)*(.*\S)", block)
-            texture = assets.texture(image[1].strip('"'), file.parent) if image else None
-            shade = [float(value) for value in colour.groups()] if colour else (0.7, 0.7, 0.7)
-            materials[block.partition("\n")[0].strip()] = painted(shade, texture)
-    return materials

@@ -1,13 +1,16 @@
 """What every reader of a mesh file returns, and how its pieces become labelled objects."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mavscout.core.mesh import Box
 from mavscout.core.words import label_of
+from mavscout.scenarios.formats.assets import check_triangles
 from mavscout.scenarios.placement import Up
 from mavscout.scenarios.scene import GAMMA, Instance, Material, Part
 
@@ -37,6 +40,37 @@ class Drawing(NamedTuple):
     pieces: list[Piece]
     up: Up = "z"
     """As the file declares; Z for the formats that declare nothing."""
+
+
+class Placed(NamedTuple):
+    """A piece that is yet to be moved into the file's frame. Copies of a mesh share their part."""
+
+    lineage: tuple[Node, ...]
+    part: Part
+    T_file_part: np.ndarray
+
+
+class Paint(NamedTuple):
+    """A material, and how its texture lies: uv' = uv * repeats + offset."""
+
+    material: Material
+    repeats: Sequence[float] = (1, 1)
+    offset: Sequence[float] = (0, 0)
+
+    def on(self, part: Part) -> Part:
+        if part.uv is None or (*self.repeats, *self.offset) == (1, 1, 0, 0):  # copies go on sharing their arrays
+            return replace(part, material=self.material)
+        return replace(part, material=self.material, uv=part.uv * self.repeats + self.offset)
+
+
+def assemble(placed: Iterable[Placed], path: Path) -> list[Piece]:
+    """The triangles are counted before any copy is made."""
+    counted, triangles = [], 0
+    for each in placed:
+        triangles += len(each.part.faces)
+        check_triangles(triangles, path)
+        counted.append(each)
+    return [Piece(lineage, part.transformed(matrix)) for lineage, part, matrix in counted]
 
 
 def painted(srgb: Sequence[float], texture: np.ndarray | None = None) -> Material:

@@ -4,14 +4,15 @@ import json
 from pathlib import Path
 
 import numpy as np
-from trimesh.exchange.ply import load_ply
 
 from mavscout.core.errors import InputError
 from mavscout.core.words import label_of
-from mavscout.scenarios.formats.assets import check_file, check_triangles
+from mavscout.scenarios.formats.assets import check_file
 from mavscout.scenarios.formats.pieces import split
+from mavscout.scenarios.formats.ply import coloured_mesh
+from mavscout.scenarios.formats.ply.elements import read_elements
 from mavscout.scenarios.placement import Placement
-from mavscout.scenarios.scene import GAMMA, Instance, Material, Part, Scene
+from mavscout.scenarios.scene import Instance, Part, Scene
 
 _MESH, _TABLE = "habitat/mesh_semantic.ply", "habitat/info_semantic.json"
 
@@ -43,18 +44,12 @@ def _read_labels(path: Path) -> dict[int, str]:
 def _read_mesh(path: Path) -> tuple[Part, np.ndarray]:
     check_file(path)
     try:
-        with path.open("rb") as file:
-            elements = load_ply(file, skip_materials=True)["metadata"]["_ply_raw"]
-        vertices, faces = elements["vertex"]["data"], elements["face"]["data"]
-        polygons, numbers = faces["vertex_indices"]["f1"].astype(np.int64), faces["object_id"]
-        positions = np.column_stack([vertices[axis] for axis in "xyz"])
-        colours = np.column_stack([vertices[name] for name in ("red", "green", "blue")]) / np.float32(255)
-        if polygons.max() >= len(positions) or not np.isfinite(positions).all():
+        elements = read_elements(path).elements
+        part, polygons = coloured_mesh(elements)
+        if not np.isfinite(part.vertices).all():
             raise ValueError("it is damaged")
-    except Exception as error:  # trimesh raises whatever its parser met
-        raise InputError(f"{path} is not Replica's binary mesh with an object_id for each face: {error}") from error
-    fans = [polygons[:, [0, corner, corner + 1]] for corner in range(1, polygons.shape[1] - 1)]
-    check_triangles(len(fans) * len(polygons), path)
-    return Part(positions, np.concatenate(fans), Material((1, 1, 1)), colours=colours**GAMMA), np.tile(
-        numbers, len(fans)
-    )
+        return part, elements["face"].scalars["object_id"][polygons]
+    except InputError:
+        raise
+    except (ValueError, LookupError) as error:
+        raise InputError(f"{path} is not Replica's mesh with an object_id for each face: {error}") from error

@@ -17,7 +17,13 @@ from mavscout.scenarios.placement import Placement
 from mavscout.scenarios.scene import Instance, Part, Scene
 
 SUFFIXES = (".world", ".sdf")
-_PATH_VARIABLES = ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH", "GAZEBO_RESOURCE_PATH")
+_PATH_VARIABLES = (
+    "GZ_SIM_RESOURCE_PATH",
+    "IGN_GAZEBO_RESOURCE_PATH",
+    "GAZEBO_MODEL_PATH",
+    "GAZEBO_RESOURCE_PATH",
+    "SDF_PATH",
+)
 Placed = list[tuple[Part, np.ndarray]]
 
 
@@ -25,15 +31,15 @@ def read_sdf(path: Path, placement: Placement) -> Scene:
     folder = path.resolve().parent
     listed = [entry for name in _PATH_VARIABLES for entry in os.environ.get(name, "").split(os.pathsep) if entry]
     roots = [folder, folder / "models", folder.parent / "models", *(Path(entry).expanduser() for entry in listed)]
-    assets = Assets([*roots, folder.parent])
+    assets = Assets([*roots, folder.parent, Path("~/.gazebo/models").expanduser()])
     shapes, matrix = Shapes(assets), placement.matrix("z")
     objects: list[tuple[str, Placed]] = []
     total = 0
-    for model, T_world_model in read_world(path, assets).walk(matrix):
+    for model, T_world_model in read_world(path, assets).walk(np.eye(4)):
         placed = [
-            (part, T_world_model @ T_model_part)
-            for link in model.element.findall("link")
-            for part, T_model_part in _link(link, model, shapes, assets)
+            (part, matrix @ T_world_link @ T_link_part)
+            for link, T_world_link in model.links(T_world_model)
+            for part, T_link_part in _link(link, model, shapes, assets)
         ]
         if model.element.find("link/collision") is not None and model.element.find("link/visual") is None:
             assets.warn("models with a collision shape but no visual are left out", model.path)
@@ -46,19 +52,22 @@ def read_sdf(path: Path, placement: Placement) -> Scene:
 
 
 def _label(name: str) -> str:
-    """A last capital numbers a variant, as in ChairA_01."""
-    return label_of(re.sub(r"(?<=[a-z])[A-Z](?![A-Za-z])", "", name))
+    """A last capital numbers a variant, as in ChairA_01, and Gazebo names a copy of `chair` `chair_clone`."""
+    return re.sub(r"(_clone)+$", "", label_of(re.sub(r"(?<=[a-z])[A-Z](?![A-Za-z])", "", name)))
 
 
 def _link(link: Element, model: Model, shapes: Shapes, assets: Assets) -> Placed:
-    """Its visuals, in the model's frame. Its collision shapes stand in if one of them cannot be had."""
+    """Its visuals, in its own frame. Its collision shapes stand in if one of them cannot be had."""
+    T_model_link = model.frame_of(link)
+    T_link_model = np.linalg.inv(T_model_link)
+    scale = model.state.scale(model.file)
 
     def gather(elements: list[Element]) -> tuple[Placed, str]:
         placed, fault = [], ""
         for element in elements:
-            T_model_element = model.pose_of(element.find("pose"), model.frame_of(link))
+            T_link_element = T_link_model @ model.pose_of(element.find("pose"), T_model_link)
             try:
-                placed += [(part, T_model_element @ at) for part, at in shapes.of(element, model.file)]
+                placed += [(part, T_link_element @ scale @ at) for part, at in shapes.of(element, model.file)]
             except UnusableShapeError as error:
                 fault = str(error)
         return placed, fault

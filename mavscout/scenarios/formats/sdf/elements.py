@@ -1,11 +1,9 @@
-"""SDF's XML: reading it as leniently as Gazebo does, and its numbers and poses."""
+"""SDF's files, numbers and poses."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -13,25 +11,30 @@ from scipy.spatial.transform import Rotation
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
 from mavscout.scenarios.formats.assets import read_text
+from mavscout.scenarios.formats.sdf.urdf import model_of
+from mavscout.scenarios.formats.xml_files import parse_xml, text_of
 
 MAX_SDF_BYTES = 64 << 20
 
 
 def read_xml(path: Path) -> Element:
-    """Gazebo accepts a declaration after blank lines, `--` in comments, and prefixes without a namespace."""
-    text = read_text(path, MAX_SDF_BYTES)
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)|<\?xml\s.*?(?:\?>|\Z)", lambda found: "\n" * found[0].count("\n"), text)
-    tree, parser = TreeBuilder(), expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = tree.start, tree.end, tree.data
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        raise InputError(f"{path} is not valid XML: {error}") from None
-    return tree.close()
+    return parse_xml(read_text(path, MAX_SDF_BYTES), path)
 
 
-def text_of(parent: Element, tag: str) -> str:
-    return (parent.findtext(tag) or "").strip()
+def read_description(path: Path) -> Element:
+    """The <sdf> of an SDF or a URDF file."""
+    root = read_xml(path)
+    if any(element.tag.startswith("xacro:") for element in root.iter()):
+        raise InputError(f"{path} has xacro macros; expand them with `xacro`")
+    if root.tag == "robot":
+        sdf = Element("sdf")
+        sdf.append(model_of(root))
+        return sdf
+    if root.tag not in ("sdf", "gazebo"):
+        raise InputError(f"{path} is not SDF: it begins with <{root.tag}>")
+    if root.get("version") == "1.0" and root.find(".//origin") is not None:
+        raise InputError(f"{path} is SDF 1.0, with <origin> for <pose>, which is not supported")
+    return root
 
 
 def is_true(text: str | None) -> bool:
@@ -39,10 +42,14 @@ def is_true(text: str | None) -> bool:
 
 
 def numbers(parent: Element, tag: str, default: Sequence[float], file: Path) -> np.ndarray:
-    """As many numbers as `default` has, which stands in for a missing or empty element."""
+    """As many numbers as `default` has, which stands in for a missing or empty element.
+
+    Like Gazebo, this passes over a comma or a C suffix after a number, and over extra numbers, except in a pose.
+    """
     words = text_of(parent, tag).split()
+    wanted = words if parent.tag == "pose" else words[: len(default)]
     with suppress(ValueError):
-        values = np.array(words or default, float)
+        values = np.array([word.rstrip(",;f") for word in wanted] or default, float)
         if len(values) == len(default) and np.isfinite(values).all():
             return values
     name = parent.tag if tag == "." else tag

@@ -10,16 +10,14 @@ import numpy as np
 from PIL import ImageColor
 
 from mavscout.scenarios.formats.assets import Assets, read_text
-from mavscout.scenarios.formats.pieces import painted
-from mavscout.scenarios.formats.sdf.elements import numbers, text_of
-from mavscout.scenarios.scene import Material
+from mavscout.scenarios.formats.pieces import Paint, painted
+from mavscout.scenarios.formats.sdf.elements import numbers
+from mavscout.scenarios.formats.xml_files import text_of
 
 _GREY = (0.7, 0.7, 0.7)
 _STOCK = {"Wood": "burlywood", "WoodFloor": "peru", "WoodPallet": "tan", "Bricks": "brown", "Grass": "olivedrab"}
 """Colours for the textures that come with Gazebo Classic. Its other materials are named after their colours."""
 _NUMBER = r"[ \t]+(\d*\.?\d+)"
-Paint = tuple[Material, np.ndarray]
-"""A material, and how often its texture repeats along u and v."""
 
 
 class Materials:
@@ -38,11 +36,12 @@ class Materials:
         tag = next((tag for tag in ("diffuse", "ambient") if text_of(element, tag)), None)
         if tag is None and not albedo:
             return None
-        colour = numbers(element, tag, [0] * max(len(text_of(element, tag).split()), 3), file) if tag else _GREY
+        colour = numbers(element, tag, _GREY, file) if tag else np.array(_GREY)
+        colour = colour / 255 if colour.max() > 2 else colour
         return self._painted(tuple(colour), albedo, file.parent)
 
     def _from_colour(self, colour: tuple[float, ...], albedo: str, folder: Path) -> Paint:
-        return painted(colour, self._assets.texture(albedo, folder) if albedo else None), np.ones(2)
+        return Paint(painted(colour, self._assets.texture(albedo, folder) if albedo else None))
 
     def _from_scripts(self, name: str, uris: tuple[str, ...], folder: Path) -> Paint | None:
         places = list(filter(None, (self._assets.find(uri, folder) for uri in uris)))
@@ -58,7 +57,7 @@ class Materials:
         if name.startswith("Gazebo/"):
             stock = re.sub("Transparent|Glow|Flat|Bright", "", name.removeprefix("Gazebo/"))
             with suppress(ValueError):
-                return painted([value / 255 for value in ImageColor.getrgb(_STOCK.get(stock, stock))]), np.ones(2)
+                return Paint(painted([value / 255 for value in ImageColor.getrgb(_STOCK.get(stock, stock))]))
         self._assets.warn("plain colours stand in for missing materials", name)
         return None
 
@@ -68,5 +67,5 @@ class Materials:
         if image := re.search(r"\btexture[ \t]+([^\s}]+)", body):
             folder = next((folder for folder in folders if (folder / image[1]).is_file()), folders[-1])
             texture = self._assets.texture(image[1], folder)
-        repeats = 1 / np.maximum(np.array(scale.groups(), float), 1e-6) if scale else np.ones(2)
-        return painted([float(value) for value in colour.groups()] if colour else _GREY, texture), repeats
+        repeats = [1 / max(float(value), 1e-6) for value in scale.groups()] if scale else (1, 1)
+        return Paint(painted([float(value) for value in colour.groups()] if colour else _GREY, texture), repeats)

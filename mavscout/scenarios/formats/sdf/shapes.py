@@ -1,6 +1,5 @@
 """The triangles of a <visual> or a <collision>."""
 
-from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,8 +14,9 @@ from mavscout.core.mesh import Box
 from mavscout.scenarios.formats import read_drawing
 from mavscout.scenarios.formats.assets import Assets, TooLargeError
 from mavscout.scenarios.formats.pieces import Piece
-from mavscout.scenarios.formats.sdf.elements import is_true, numbers, text_of
+from mavscout.scenarios.formats.sdf.elements import is_true, numbers
 from mavscout.scenarios.formats.sdf.materials import Materials
+from mavscout.scenarios.formats.xml_files import text_of
 from mavscout.scenarios.scene import Material, Part
 
 
@@ -45,15 +45,12 @@ class Shapes:
                 self._primitives[key] = _mapped(_primitive(shape, file))
             parts, matrix = [self._primitives[key]], np.eye(4)
         if paint := self._materials.of(element.find("material"), file):
-            material, repeats = paint
-            parts = [
-                replace(part, material=material, uv=None if part.uv is None else part.uv * repeats) for part in parts
-            ]
+            parts = [paint.on(part) for part in parts]
         return [(part, matrix) for part in parts if len(part.faces)]
 
     def _mesh(self, shape: Element, file: Path) -> tuple[list[Part], np.ndarray]:
         """Like Gazebo, this applies a file's unit but not its up axis."""
-        uri = text_of(shape, "uri")
+        uri = text_of(shape, "uri") or text_of(shape, "filename")
         if (path := self._assets.find(uri, file.parent)) is None:
             raise UnusableShapeError(f"{uri} is missing")
         if path not in self._meshes:
