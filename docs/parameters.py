@@ -54,6 +54,7 @@ LIMITS = {
     "a generated building": " and ".join(f"{low:.0f} to {high:.0f} m² for `{k}`" for k, (low, high) in AREAS.items()),
     "a mesh file; an SDF file": f"{assets.MAX_FILE_BYTES >> 30} GiB; {MAX_SDF_BYTES >> 20} MiB",
     "triangles, counting every copy": f"{assets.MAX_TRIANGLES:,}",
+    "nodes in a glTF or DAE file, counting every copy": f"{assets.MAX_NODES:,}",
     "models in a Gazebo world": f"{MAX_MODELS:,}, nested {MAX_DEPTH} deep",
     "a texture": f"reduced to {assets.MAX_TEXTURE_SIDE} pixels a side",
     "a plain video": f"{MAX_KEYFRAMES} keyframes, which shows only on reaching them",
