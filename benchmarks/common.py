@@ -6,10 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mavscout.agents import AGENTS
-from mavscout.agents.agent import Briefing, Stop
+from mavscout import FrontierAgent, Stack, Stop
 from mavscout.config import RunConfig
-from mavscout.mapping.mapper import Mapper
 
 DATA = Path(os.environ.get("MAVSCOUT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 HOMES = ("studio", "apartment-2bed", "apartment-3bed", "house-4bed", "house-attic")
@@ -23,15 +21,12 @@ def scene_of(name):
 def flight(name, **settings):
     """The frames of a `frontier` flight, which needs no model."""
     config = RunConfig.parse({"scene": scene_of(name), "perception": {"mode": "none"}, **settings})
-    mapper = Mapper(config.map, config.perception)
     with config.open_env() as env:
-        rng = np.random.default_rng(config.seed)
-        agent = AGENTS["frontier"](Briefing(mapper.map, [], config.robot, env.scene.bounds, config.planner, rng))
+        stack = Stack(config.stack, config.robot, env.scene.bounds, policy=FrontierAgent)
         env.reset(seed=config.seed)
         while True:
             yield env.frame
-            mapper.integrate(env.frame)
-            command = agent.act(env.frame)
+            command = stack.step(env.frame)
             if isinstance(command, Stop) or any(env.step(command.to_action(config.robot))[2:4]):
                 return
 

@@ -14,8 +14,7 @@ from mavscout.evaluation.config import EvaluationConfig
 from mavscout.evaluation.semantics import FindingScore, score_findings
 from mavscout.evaluation.truth import Truth
 from mavscout.mapping.files import MAP_FILE, load_map
-from mavscout.mapping.search import Search
-from mavscout.perception.config import load_encoder
+from mavscout.query.search import Search
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.reachable import Reachable
 
@@ -26,7 +25,7 @@ MAPS = {"clean": "bed", "with depth noise": "bathroom"}
 
 
 def search(map, text):
-    return Search(map, load_encoder(map.perception), text)
+    return Search(map, text)
 
 
 def labelled_heat(map, cells, targets):

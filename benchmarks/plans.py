@@ -10,10 +10,8 @@ from time import thread_time
 import numpy as np
 from common import DATA, print_table, scene_of
 
-from mavscout.agents import AGENTS, Briefing, Stop
+from mavscout import Stack, Stop
 from mavscout.config import RunConfig
-from mavscout.mapping.mapper import Mapper
-from mavscout.mapping.search import Search
 
 SCENES = {
     "studio": scene_of("studio"),  # only to compile the kernels
@@ -25,16 +23,15 @@ SETTINGS = {"query": "toilet", "perception": {"mode": "oracle"}, "robot": {"came
 
 def milliseconds(scene, duration):
     config = RunConfig.parse(SETTINGS | {"scene": scene, "duration": duration})
-    mapper, times = Mapper(config.map, config.perception), []
-    searches, rng = [Search(mapper.map, mapper.encoder, config.query)], np.random.default_rng(0)
+    times = []
     with config.open_env() as env:
-        agent = AGENTS["scout"](Briefing(mapper.map, searches, config.robot, env.scene.bounds, config.planner, rng))
+        stack = Stack(config.stack, config.robot, env.scene.bounds)
         env.reset(seed=0)
         while True:
-            mapper.integrate(env.frame)
-            intent, started = agent.intent, thread_time()
-            command = agent.act(env.frame)
-            if agent.intent is not intent:
+            stack.observe(env.frame)
+            intent, started = stack.agent.intent, thread_time()
+            command = stack.act()
+            if stack.agent.intent is not intent:
                 times.append(1000 * (thread_time() - started))
             if isinstance(command, Stop) or any(env.step(command.to_action(config.robot))[2:4]):
                 return times

@@ -11,8 +11,7 @@ from common import print_table
 
 from mavscout.mapping.files import load_map
 from mavscout.mapping.map import Map
-from mavscout.mapping.search import Search
-from mavscout.perception.config import load_encoder
+from mavscout.query.search import Search
 
 SEGMENTS = 100_000
 TEXTS = "bed", "toilet", "sofa", "refrigerator", "plant", "chair", "bathroom", "kitchen", "elephant"
@@ -26,14 +25,14 @@ def milliseconds(work):
 
 def main(folder):
     real = load_map(folder)
-    encoder, large = load_encoder(real.perception), Map(real.config, real.perception)
+    large = Map(real.config, real.perception)
     rows = np.arange(SEGMENTS) % len(real.segments)
     large.segments.restore({name: column[rows] for name, column in real.segments.arrays().items()})
-    first = milliseconds(Search(large, encoder, "table").similarities)
-    later = [milliseconds(Search(large, encoder, text).similarities) for text in TEXTS]
-    Search(real, encoder, "table").findings()
-    Search(real, encoder, "bedroom").findings()
-    found = [milliseconds(Search(real, encoder, text).findings) for text in TEXTS]
+    first = milliseconds(Search(large, "table").similarities)
+    later = [milliseconds(Search(large, text).similarities) for text in TEXTS]
+    Search(real, "table").findings()
+    Search(real, "bedroom").findings()
+    found = [milliseconds(Search(real, text).findings) for text in TEXTS]
     table = [
         [f"{SEGMENTS:,} segments: the first query of a map", f"{first:.0f}"],
         [f"{SEGMENTS:,} segments: each later query", f"{np.median(later):.0f}"],

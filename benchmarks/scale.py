@@ -49,23 +49,22 @@ def main(*settings):
     config, rows, marks = RunConfig.parse(gather(None, [*SETTINGS, *settings], {})), [], []
 
     def watch(episode):
-        if episode.frame.time >= PERIOD * len(marks):
+        if episode.stack.frame.time >= PERIOD * len(marks):
             marks.append(process_time())
             if len(marks) > 1:
-                map, step = episode.map, (marks[-1] - marks[-2]) / (PERIOD * config.robot.camera.rate)
+                map, step = episode.stack.map, (marks[-1] - marks[-2]) / (PERIOD * config.robot.camera.rate)
                 mapped = episode.recorder.curves[-1]["completeness_observable"]
                 held = sum(len(submap.contents()[0]) for submap in map.submaps), psutil.Process().memory_info().rss
                 counts = len(map.keyframes), len(map.segments), *(round(size / 1e6) for size in held)
-                rows.append([round(episode.frame.time / 60), f"{mapped:.1%}", f"{1000 * step:.1f}", *counts])
+                rows.append([round(episode.stack.frame.time / 60), f"{mapped:.1%}", f"{1000 * step:.1f}", *counts])
                 print(*rows[-1], file=sys.stderr, flush=True)
 
     with config.open_env(generate("office", 3, area=AREA)) as env:
         truth = Truth(env.scene, env.reachable, config.robot.camera.model, config.evaluation)
         episode = Episode(config, env, Scorer(truth, list(config.labels.values())))
         result = episode.fly(watch, Event()).result
-    print(
-        f"{np.prod(env.scene.bounds.size[:2]):.0f} m², explored at {episode.agent.explored_at} s, {result['status']}\n"
-    )
+    area = np.prod(env.scene.bounds.size[:2])
+    print(f"{area:.0f} m², explored at {episode.stack.agent.explored_at} s, {result['status']}\n")
     print_table(["minutes", "mapped", "CPU ms a step", "keyframes", "segments", "submaps, MB", "process, MB"], rows)
 
 

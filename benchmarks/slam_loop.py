@@ -12,16 +12,13 @@ import numpy as np
 import trimesh
 from common import print_table
 
+from mavscout import Stack
 from mavscout.core.frame import Frame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.core.robot import CameraConfig
 from mavscout.env.sensors import DepthNoise, measure_depth
 from mavscout.evaluation.drift import Drift, DriftConfig
 from mavscout.evaluation.trajectories import align_map
-from mavscout.mapping.config import MapConfig
-from mavscout.mapping.localiser import Localiser
-from mavscout.mapping.mapper import Mapper
-from mavscout.perception.config import PerceptionConfig
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.render import Renderer
 
@@ -57,14 +54,13 @@ def frames(scene):
 
 
 def rmse(scene, frames, seed, map, drift):
-    mapper, truth = Mapper(MapConfig(**map), PerceptionConfig(mode="none")), {f.time: f.T_world_camera for f in frames}
-    localiser = Localiser(
-        Drift(DriftConfig(**drift), iter(truth.values()).__next__, np.random.default_rng(seed)), mapper
-    )
+    truth = {frame.time: frame.T_world_camera for frame in frames}
+    estimator = Drift(DriftConfig(**drift), iter(truth.values()).__next__, np.random.default_rng(seed))
+    stack = Stack({"map": map, "perception.mode": "none"}, None, estimator=estimator)
     for frame in frames:
-        localiser.integrate(frame.unposed)
-    localiser.finish(lambda track: align_map(track, truth))
-    return np.sqrt(np.mean(scene.proximity.distance(mapper.map.mesh().sample(30, np.random.default_rng(0))[0]) ** 2))
+        stack.observe(frame)
+    stack.localiser.finish(lambda track: align_map(track, truth))
+    return np.sqrt(np.mean(scene.proximity.distance(stack.map.mesh().sample(30, np.random.default_rng(0))[0]) ** 2))
 
 
 if __name__ == "__main__":

@@ -3,15 +3,16 @@
 import json
 from pathlib import Path
 
-from mavscout.agents.mission import MAX_QUERIES
+from mavscout.autonomy.mission import MAX_QUERIES
 from mavscout.config import RunConfig
 from mavscout.core import camera
 from mavscout.core.config import Config
 from mavscout.core.settings import MAX_CONFIG_BYTES
+from mavscout.core.words import MAX_QUERY_LENGTH
 from mavscout.datasets import SequenceConfig
 from mavscout.mapping.config import MAX_VOXELS_IN_RANGE
-from mavscout.mapping.grid import MAX_VOXELS
-from mavscout.perception.query import MAX_QUERY_LENGTH
+from mavscout.mapping.volumes.grid import MAX_VOXELS
+from mavscout.planner.config import MAX_BUBBLE, MAX_VOXELS_IN_CLEARANCE
 from mavscout.scenarios.formats import assets
 from mavscout.scenarios.formats.sdf.elements import MAX_SDF_BYTES
 from mavscout.scenarios.formats.sdf.models import MAX_DEPTH, MAX_MODELS
@@ -21,7 +22,6 @@ from mavscout.scenarios.reachable import CELL, MAX_CELLS
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.estimator import MAX_KEYFRAMES
 from mavscout.sweep.spec import MAX_ARMS, MAX_ROWS
-from mavscout.tasks.config import MAX_BUBBLE, MAX_VOXELS_IN_CLEARANCE
 
 HEAD = """# Parameters
 

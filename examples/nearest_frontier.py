@@ -18,7 +18,7 @@ class NearestFrontier:
     def __init__(self, briefing):
         self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
         self.robot, self.samples = self.pilot.robot, briefing.options.get("samples", 30)
-        self.gain = Gain(briefing.robot.camera.model, briefing.bounds)
+        self.gain = Gain(briefing.robot.camera.model, briefing.bounds, briefing.map)
         self.frontiers = FrontierSampler(briefing.planner.least_gain, briefing.rng)
 
     def act(self, frame):

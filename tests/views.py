@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mavscout.agents import Briefing, Stop, load_agent
+from mavscout import Stack, Stop
 from mavscout.config import RunConfig
 from mavscout.core.camera import Camera
 from mavscout.core.frame import Frame
@@ -10,13 +10,13 @@ from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.env.sensors import DepthNoise, measure_depth, true_labels
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.mapper import Mapper
-from mavscout.mapping.search import Search
 from mavscout.perception.config import PerceptionConfig
 from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import Room, Scene, Start
 from tests.scenarios.buildings import BLUE, box, instance, shell
 
 CAMERA = Camera.from_fov(160, 120, np.pi / 2)
+AROUND = np.r_[np.eye(3), -np.eye(3)]
 SMALL = {"camera": {"width": 96, "height": 72}}
 
 
@@ -59,16 +59,13 @@ class Flight:
 
     def __init__(self, scene, **settings):
         config = RunConfig.parse({"robot": SMALL, "agent": "frontier", "perception": {"mode": "none"}} | settings)
-        env, mapper = config.open_env(scene), Mapper(config.map, config.perception)
-        asked = [Search(mapper.map, mapper.encoder, config.query)] if config.query else []
-        rng = np.random.default_rng(config.seed)
-        agent = load_agent(config.agent)(Briefing(mapper.map, asked, config.robot, scene.bounds, config.planning, rng))
+        env = config.open_env(scene)
+        stack = Stack(config.stack, config.robot, scene.bounds)
         env.reset(seed=config.seed)
-        self.map, self.status, positions, clearances, states = mapper.map, None, [], [], []
+        self.map, self.status, positions, clearances, states = stack.map, None, [], [], []
         self.yaws = []
         while self.status is None:
-            mapper.integrate(env.frame)
-            command = agent.act(env.frame)
+            command = stack.step(env.frame)
             if isinstance(command, Stop):
                 self.status = command.value
                 break
@@ -76,7 +73,7 @@ class Flight:
             positions.append(env.frame.T_world_camera.position)
             self.yaws.append(env.frame.T_world_body.yaw)
             clearances.append(info["clearance"])
-            states.append(mapper.map.grid.state_at(positions[-1] + config.robot.radius * np.r_[np.eye(3), -np.eye(3)]))
+            states.append(stack.map.grid.state_at(positions[-1] + config.robot.radius * AROUND))
             self.status = "collision" if collided else "timeout" if timed_out else None
         self.time, self.positions, self.clearances = env.frame.time, np.array(positions), np.array(clearances)
         self.states = np.array(states)

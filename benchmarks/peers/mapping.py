@@ -15,11 +15,11 @@ from common import DATA, flight, seconds
 
 from mavscout.datasets import open_sequence
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.grid import Grid
-from mavscout.mapping.integration import integrate
-from mavscout.mapping.meshing import extract_mesh
-from mavscout.mapping.raycast import render_volume
-from mavscout.mapping.volume import Volume
+from mavscout.mapping.volumes.grid import Grid
+from mavscout.mapping.volumes.integration import integrate
+from mavscout.mapping.volumes.meshing import extract_mesh
+from mavscout.mapping.volumes.raycast import render_volume
+from mavscout.mapping.volumes.volume import Volume
 
 FRAMES, ROUNDS = 400, 3
 open3d.utility.set_verbosity_level(open3d.utility.VerbosityLevel.Error)

@@ -7,9 +7,9 @@ import open3d
 from common import flight, scene_of, seconds
 
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.integration import integrate
-from mavscout.mapping.meshing import extract_mesh
-from mavscout.mapping.volume import Volume
+from mavscout.mapping.volumes.integration import integrate
+from mavscout.mapping.volumes.meshing import extract_mesh
+from mavscout.mapping.volumes.volume import Volume
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.proximity import Proximity
 

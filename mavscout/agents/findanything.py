@@ -3,7 +3,7 @@
 import numpy as np
 
 from mavscout.agents.frontier import FrontierAgent
-from mavscout.planner.views import View, Viewer
+from mavscout.planner.views import Viewer, Viewpoint
 
 CUBE = 1.0
 """The side of the cube around a matching segment's centroid (m)."""
@@ -11,11 +11,13 @@ _SUPPRESSING_IOU = 0.25
 
 
 class FindAnythingAgent(FrontierAgent):
+    """`frontier`, with viewpoints drawn and weighted by the segments that match the query."""
+
     matches: np.ndarray
     """For each of the views last ranked: the similarity of the best cube that holds it, or 0."""
-    inspected = -1.0
+    inspected = -np.inf
 
-    def rank(self, viewer: Viewer, views: list[View]) -> tuple[list[View], np.ndarray]:
+    def rank(self, viewer: Viewer, views: list[Viewpoint]) -> tuple[list[Viewpoint], np.ndarray]:
         """Sample in the cubes first. A view's utility is weighted by its cube's similarity, or by beta / 2."""
         centres, similarities = self._cubes()
         drawn = self._views_in(centres, viewer, len(views))
@@ -36,15 +38,17 @@ class FindAnythingAgent(FrontierAgent):
         kept = suppress(centres, similarities[ids])
         return centres[kept], similarities[ids[kept]]
 
-    def _views_in(self, centres: np.ndarray, viewer: Viewer, taken: int) -> list[tuple[np.ndarray, View]]:
+    def _views_in(self, centres: np.ndarray, viewer: Viewer, taken: int) -> list[tuple[np.ndarray, Viewpoint]]:
         """Points drawn in the cubes, and their views. Most of a cube is too near its object to fly in, so a view is
         as near its point as the robot can get, and is weighted as if it were there."""
-        config, rng = self.briefing.planner, self.briefing.rng
-        drawn: list[tuple[np.ndarray, View]] = []
+        config = self.briefing.planner
+        rng = self.briefing.rng
+        drawn: list[tuple[np.ndarray, Viewpoint]] = []
         for _ in range(3 * config.candidates if len(centres) else 0):
             if taken + len(drawn) >= config.candidates:
                 break
-            view = viewer.view_toward(point := rng.choice(centres) + rng.uniform(-CUBE / 2, CUBE / 2, 3))
+            point = rng.choice(centres) + rng.uniform(-CUBE / 2, CUBE / 2, 3)
+            view = viewer.view_toward(point)
             if view is not None and view.gain >= config.least_gain:
                 drawn.append((point, view))
         return drawn

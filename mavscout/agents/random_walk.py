@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mavscout.agents.agent import Briefing, Stop
+from mavscout.agents.agent import Briefing
 from mavscout.core.frame import Frame
-from mavscout.core.robot import Command
+from mavscout.core.robot import Command, Stop
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.trajectory import Trajectory
 
@@ -12,11 +12,14 @@ _DRAWS = 4000
 
 
 class RandomAgent:
+    """Flies a safe path to a place drawn within the camera's range, turns to a random heading, and repeats."""
+
     ignores_query = True
 
     def __init__(self, briefing: Briefing) -> None:
         self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
-        self._robot, self._rng = self.pilot.robot, briefing.rng
+        self._robot = self.pilot.robot
+        self._rng = briefing.rng
 
     def act(self, frame: Frame) -> Command | Stop:
         self.pilot.observe(frame.time, frame.T_world_body)

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from mavscout.agents.agent import Briefing, Intent, Stop
-from mavscout.agents.frontier import FrontierAgent
+from mavscout.agents.agent import Briefing
 from mavscout.core.frame import Frame
-from mavscout.core.robot import Command
-from mavscout.planner.steering import set_off
-from mavscout.planner.touring import Tourer
+from mavscout.core.robot import Command, Stop
+from mavscout.planner.intent import Intent
+from mavscout.planner.pilot import Pilot
+from mavscout.planner.tours.planner import TourPlanner
+from mavscout.planner.tours.steering import set_off
+from mavscout.planner.views import NextBestViewPlanner
 
 _FIRST_HOP = 2.2
 """It leaves its take-off turn once a clear place has come into view within this many clearances."""
@@ -17,40 +19,60 @@ _AHEAD = 1.5
 """Of a tour, this much more than the time to the next plan is turned into a trajectory (s)."""
 
 
-class ScoutAgent(FrontierAgent):
-    """Where no tour within reach is worth flying, it goes on as `frontier` does: to a far frontier, or to the end."""
+class ScoutAgent:
+    """Flies the tour of viewpoints that shows the most relevant surface soonest.
 
-    inspected = -1.0
+    Where no tour within reach is worth flying, next-best views take it to a far frontier, or to the end.
+    """
 
     def __init__(self, briefing: Briefing) -> None:
-        super().__init__(briefing)
+        self.briefing = briefing
+        self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
+        self.intent: Intent | None = None
+        self.inspected = -np.inf
         self._config = briefing.planner.scout
-        self._tourer = Tourer(self.pilot, self._config, briefing.bounds, briefing.rng)
-        self._next_plan, self._is_touring, self._has_left = 0.0, False, False
+        self._tours = TourPlanner(self.pilot, self._config, briefing.rng)
+        self._views = NextBestViewPlanner(self.pilot, briefing.planner, briefing.rng)
+        self._next_plan = -np.inf
+        self._is_touring = False
+        self._has_left = False
 
     def act(self, frame: Frame) -> Command | Stop:
-        pilot = self.pilot
-        self.observe(frame)
-        self._tourer.appraiser.remember(frame.T_world_body)
-        for T_new_old in pilot.corrections:
-            self._tourer.correct(T_new_old)
-        is_due = frame.time >= self._next_plan - 1e-9 or not pilot.busy or (pilot.is_braking and self._is_touring)
-        if is_due and not (pilot.is_waiting or self.is_retreating):
+        self._views.observe(frame)
+        self._tours.utility.remember(frame.T_world_body)
+        if self._is_plan_due():
             self._is_touring = self._plan()
-        return pilot.command() if self._is_touring else super().act(frame)
+        if self._is_touring:
+            return self.pilot.command()
+        sets_off = not self.pilot.busy
+        command = self._views.command()
+        if sets_off:
+            self.intent = self._views.intent
+        return command
+
+    def _is_plan_due(self) -> bool:
+        pilot = self.pilot
+        if pilot.is_waiting or self._views.is_retreating:
+            return False
+        return pilot.time >= self._next_plan - 1e-6 or not pilot.busy or (pilot.is_braking and self._is_touring)
 
     def _plan(self) -> bool:
-        pilot, origin = self.pilot, self.pilot.start.lead[-1]
+        """Returns whether it has set off on a tour."""
+        pilot = self.pilot
+        origin = pilot.start.lead[-1]
         reach = np.inf if self._has_left or not pilot.busy else _FIRST_HOP * pilot.space.clearance
-        if (entry := pilot.entry()) is None or np.linalg.norm(entry - origin) > reach:
+        entry = pilot.entry()
+        if entry is None or np.linalg.norm(entry - origin) > reach:
             return False
-        self._has_left, self._next_plan = True, pilot.time + self._config.interval
-        tour = self._tourer.plan(entry, self.briefing.searches)
+        self._has_left = True
+        self._next_plan = pilot.time + self._config.interval
+        tour = self._tours.plan(entry, self.briefing.searches)
         if tour is None or tour.matching < _LEAST_MATCHING:
             self.inspected = pilot.time
         if tour is None:
             self._next_plan += _AHEAD
             return False
-        set_off(pilot, tour.stops, min(self._config.interval, 20) + self.briefing.planner.delay + _AHEAD)
-        self.intent = Intent(np.vstack([origin, *(stop.way for stop in tour.stops)]), *tour[2:])
+        set_off(pilot, tour.waypoints, min(self._config.interval, 20) + self.briefing.planner.delay + _AHEAD)
+        path = np.vstack([origin, *(waypoint.way for waypoint in tour.waypoints)])
+        self.intent = Intent(path, tour.places, tour.yaws, tour.utilities)
         return True

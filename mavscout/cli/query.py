@@ -21,7 +21,7 @@ def query(
 ) -> None:
     """Ask a saved map where something is."""
     from mavscout.core.settings import gather
-    from mavscout.perception.query import check_query
+    from mavscout.core.words import check_query
     from mavscout.runs.questions import open_search, read_picture, write_answer
 
     if (text is None) == (picture is None):

@@ -15,6 +15,8 @@ MIN_FOV, MAX_FOV = 0.02, 2.6
 
 @dataclass(frozen=True)
 class Camera:
+    """Pinhole intrinsics in pixels, and the range of its depth."""
+
     width: int
     height: int
     fx: float

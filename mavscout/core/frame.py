@@ -36,7 +36,10 @@ class UnposedFrame(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """One RGB-D image with its pose, from a simulator, a recording or a robot alike."""
+
     time: float
+    """s, from any origin."""
     colour: np.ndarray | None
     """(height, width, 3) uint8 sRGB, if the rig has colour."""
     depth: np.ndarray
@@ -46,6 +49,8 @@ class Frame:
     imu: np.ndarray = field(default_factory=lambda: np.zeros((0, 7)))
     """Rows since the previous frame: time (s), angular rate (rad/s), specific force (m/s^2), in the body frame."""
     labels: Labels | None = None
+    T_body_camera: Pose = T_BODY_CAMERA
+    """The camera's mount. A `Stack` sets it to its robot's."""
 
     @property
     def unposed(self) -> UnposedFrame:
@@ -53,7 +58,8 @@ class Frame:
 
     @property
     def T_world_body(self) -> Pose:
-        return self.T_world_camera @ T_BODY_CAMERA.inverse()
+        """The robot's pose: x forward, y left, z up."""
+        return self.T_world_camera @ self.T_body_camera.inverse()
 
     def points(self, step: int = 1) -> np.ndarray:
         """(n, 3): the world points that every `step`-th row and column measured."""

@@ -8,6 +8,8 @@ import numpy as np
 
 
 class Box(NamedTuple):
+    """`Box(low, high)`: the corners of a box along the world's axes, as arrays (m)."""
+
     low: np.ndarray
     high: np.ndarray
 

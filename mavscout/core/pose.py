@@ -11,6 +11,8 @@ Angle = TypeVar("Angle", float, np.ndarray)
 
 @dataclass(frozen=True, eq=False)
 class Pose:
+    """A (3, 3) rotation and a position (m). `T_a_b @ T_b_c` is `T_a_c`."""
+
     rotation: np.ndarray = field(default_factory=lambda: np.eye(3))
     position: np.ndarray = field(default_factory=lambda: np.zeros(3))
 
@@ -59,7 +61,7 @@ Track = dict[float, Pose]
 """A camera's poses by time, in time order."""
 
 T_BODY_CAMERA = Pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]))
-"""The optical frame (x right, y down, z forward) in the body frame (x forward, y left, z up)."""
+"""Optical axes (x right, y down, z forward) in body axes (x forward, y left, z up). A robot's mount is its own."""
 
 
 def rows_of(track: Track) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The robot: its size, its limits, its camera, and the command that it takes."""
 
 import math
+from enum import Enum
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,6 +10,7 @@ from pydantic import Field, model_validator
 
 from mavscout.core.camera import MAX_FOV, MAX_SIDE, Camera
 from mavscout.core.config import Config
+from mavscout.core.pose import T_BODY_CAMERA, Pose
 
 RESPONSE_TIME = 0.05
 """How long the quadrotor's velocity lags behind its command (s): it must tilt before it accelerates."""
@@ -27,6 +29,8 @@ class CameraConfig(Config):
     """The greatest depth measured (m)."""
     rate: float = Field(5.0, ge=2, le=100)
     """Frames, and so commands, a second (Hz)."""
+    position: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Where it is mounted: forward, left and up from the robot's centre, within its radius (m). It looks forward."""
 
     @model_validator(mode="after")
     def _is_sane(self) -> Self:
@@ -41,6 +45,8 @@ class CameraConfig(Config):
 
 
 class Robot(Config):
+    """A quadrotor's size, its limits and its camera."""
+
     radius: float = Field(0.15, ge=0.03, le=0.6)
     """Of the sphere that holds the quadrotor (m)."""
     max_speed: float = Field(1.5, ge=0.01, le=10)
@@ -51,9 +57,30 @@ class Robot(Config):
     """rad/s."""
     camera: CameraConfig = CameraConfig()
 
+    @model_validator(mode="after")
+    def _holds_its_camera(self) -> Self:
+        if math.hypot(*self.camera.position) > self.radius:
+            raise ValueError(f"camera.position must be within the robot's radius of {self.radius} m")
+        return self
+
+    @property
+    def T_body_camera(self) -> Pose:
+        """The camera's extrinsics."""
+        return Pose(T_BODY_CAMERA.rotation, np.array(self.camera.position))
+
     @property
     def step_time(self) -> float:
+        """The nominal time between frames (s)."""
         return 1 / self.camera.rate
+
+
+class Stop(Enum):
+    """In place of a command: the flight is over."""
+
+    COMPLETE = "complete"
+    """Nothing is left to see, or the mission is done."""
+    STUCK = "stuck"
+    """The robot cannot move, or has lost its pose."""
 
 
 class Command(NamedTuple):

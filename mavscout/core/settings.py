@@ -25,6 +25,14 @@ def gather(file: Path | None, settings: Iterable[str], options: Mapping[str, Any
     return data | {key: value for key, value in options.items() if value is not None}
 
 
+def nested(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested dicts, from ones whose keys may be dotted paths."""
+    data: dict[str, Any] = {}
+    for path, value in sorted(settings.items(), key=lambda item: "." in item[0]):
+        assign(data, path, value)
+    return data
+
+
 def assign(data: dict[str, Any], path: str, value: Any) -> None:
     """Set `key.path` in nested dicts. Those on the way are copied, since YAML's aliases share them."""
     *parents, key = (word.strip() for word in path.split("."))

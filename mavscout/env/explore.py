@@ -10,7 +10,6 @@ from gymnasium.spaces import Box, Dict
 from mavscout.core.cells import cell_keys
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
-from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command
 from mavscout.env.config import EnvConfig
 from mavscout.env.movers import Movers
@@ -28,6 +27,12 @@ COLLISION_REWARD = -10.0
 IMU_RANGE = 100.0
 """Where the IMU saturates, as it does in a crash (rad/s, m/s^2)."""
 Observation = dict[str, np.ndarray]
+
+
+def refuse_options(options: dict | None) -> None:
+    """`reset` takes none, and must not seem to."""
+    for name in options or ():
+        raise InputError(f"unknown reset option {name!r}; give the scene, start and query to gymnasium.make instead")
 
 
 class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
@@ -66,6 +71,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         return Reachable(self.scene, np.array(self._home.position), self.config.robot.radius + SPARE)
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Observation, dict[str, Any]]:
+        refuse_options(options)
         super().reset(seed=seed)
         start = self._home
         if self.config.start == "random":
@@ -106,12 +112,13 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
     def _observe(self, reading: Reading, time: float) -> Observation:
         robot, (body, _, imu), view = self.config.robot, reading.motion, reading.picture
         imu = np.clip(self._imu.measure(imu, robot.step_time), -IMU_RANGE, IMU_RANGE)
-        camera, T_world_camera = robot.camera.model, body @ T_BODY_CAMERA
+        camera, T_world_camera = robot.camera.model, body @ robot.T_body_camera
         depth = measure_depth(view.depth, camera, self.config.noise, self.np_random)
         stamps = np.linspace(time - robot.step_time, time, len(imu) + 1)[1:]
         people = self.movers.people is not None
         labels = true_labels(self.scene, view, camera, T_world_camera, people) if self._labels else None
-        self.frame = Frame(time, view.colour, depth, camera, T_world_camera, np.column_stack([stamps, imu]), labels)
+        samples = np.column_stack([stamps, imu])
+        self.frame = Frame(time, view.colour, depth, camera, T_world_camera, samples, labels, robot.T_body_camera)
         if self._screen is not None:
             self._screen.note(self.frame)
         observation = {

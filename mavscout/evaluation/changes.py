@@ -5,8 +5,8 @@ import numpy as np
 from mavscout.core.cells import box_offsets
 from mavscout.core.kernel import kernel
 from mavscout.evaluation.comparison import Change
-from mavscout.mapping.meshing import mesh_blocks
-from mavscout.mapping.volume import SIDE, Volume, find, hashed
+from mavscout.mapping.volumes.meshing import mesh_blocks
+from mavscout.mapping.volumes.volume import SIDE, Volume, find, hashed
 
 _INFLUENCE = 2
 """A voxel moves the surface up to this many voxels away."""

@@ -12,8 +12,8 @@ from mavscout.evaluation.config import EvaluationConfig
 from mavscout.evaluation.semantics import score_findings, score_labels
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.mapping.map import Map
-from mavscout.mapping.search import Search
 from mavscout.perception.config import load_encoder
+from mavscout.query.search import Search
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.reachable import SPARE, Reachable, own_start
 from mavscout.scenarios.scene import Start
@@ -36,7 +36,7 @@ def evaluate_map(map: Map, env: EnvConfig, config: EvaluationConfig, target: str
     encoder = load_encoder(map.perception)
     if target is None:
         return scores | score_labels(map, encoder, truth.scene)._asdict()
-    positions = np.array([finding.position for finding in Search(map, encoder, target).findings()]).reshape(-1, 3)
+    positions = np.array([finding.position for finding in Search(map, target).findings()]).reshape(-1, 3)
     found = score_findings(positions, subjects, map, truth.scene)
     return scores | {"precision": found.precision, "recall": found.recall}
 

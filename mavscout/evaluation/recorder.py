@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mavscout.autonomy import Stack
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Pose, Track, rows_of
@@ -18,11 +19,10 @@ from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.trajectories import align_map, pose_errors
 from mavscout.evaluation.truth import Subject
-from mavscout.mapping.finding import Finding
-from mavscout.mapping.findings_log import FindingsLog, Reported
-from mavscout.mapping.localiser import Localiser
 from mavscout.mapping.map import Map
-from mavscout.mapping.search import Search
+from mavscout.query.finding import Finding
+from mavscout.query.findings_log import FindingsLog, Reported
+from mavscout.query.search import Search
 
 Status = Literal["complete", "timeout", "collision", "stuck", "interrupted"]
 _ASKED_LATE = "it was asked for in flight; a rerun of the saved config scores it"
@@ -46,7 +46,7 @@ class Outcome:
     """All that the mission asked for."""
     findings: list[Reported]
     histories: dict[str | None, History]
-    """What each query found over time, the recorder's `asides` included. None is "no query"."""
+    """What each query found over time, the recorder's `extra_queries` included. None is "no query"."""
 
     @property
     def trajectory(self) -> np.ndarray:
@@ -57,21 +57,26 @@ class Outcome:
 class Recorder:
     """It reads the map at set times, and works out the scores and findings in a thread. No agent hears of them."""
 
-    def __init__(
-        self, map: Map, asked: Mapping[str, Search], scorer: Scorer, interval: float, asides: Mapping[str, Search]
-    ) -> None:
-        """`asked` may grow in flight. `asides` are put to the map at the same times, and are no part of the result."""
-        self.scorer, self.time = scorer, 0.0
-        self.localiser: Localiser | None = None
-        """Where the map's poses come from, if they are estimated."""
-        self._map, self._asked, self._asides, self._interval = map, asked, asides, interval
+    def __init__(self, stack: Stack, scorer: Scorer, interval: float, extra_queries: Sequence[str] = ()) -> None:
+        """`extra_queries` are put to the map at the same times as the mission's, and are no part of the result."""
+        self.scorer = scorer
+        self.time = 0.0
+        self._stack = stack
+        self._map = stack.map
+        self._asked = stack.mission.asked
+        self._extra = {text: stack.search(text) for text in extra_queries} if stack.encoder else {}
+        self._interval = interval
         self._logs: dict[str, FindingsLog] = defaultdict(FindingsLog)
         self._histories: dict[str | None, History] = defaultdict(lambda: {0.0: np.zeros((0, 3))})
         self._poses: Track = {}
-        self._min_clearance, self._collisions, self._scorings = np.inf, 0, 0
+        self._min_clearance = np.inf
+        self._collisions = 0
+        self._scorings = 0
         self._started = perf_counter()
-        self._thread, self._jobs = ThreadPoolExecutor(1), deque[Future[None]]()
-        self._read: dict[str, tuple[int, int]] = {}
+        self._thread = ThreadPoolExecutor(1)
+        self._jobs: deque[Future[None]] = deque()
+        self._revisions: dict[str, int] = {}
+        """Of the map's evidence, when each query was last put to it."""
         self.progress = 0.0, 0
         """The share of the scene that is mapped and the number of findings, as far as the thread has got."""
 
@@ -88,27 +93,32 @@ class Recorder:
 
     def record(self, frame: Frame, info: dict[str, Any]) -> None:
         """`frame` has the true pose."""
-        self.time, self._poses[frame.time] = frame.time, frame.T_world_camera
+        self.time = frame.time
+        self._poses[frame.time] = frame.T_world_camera
         self._min_clearance = min(self._min_clearance, info["clearance"])
         self._collisions += info["collision"]
         if frame.time >= self._scorings * self._interval - 1e-9:
             self._scorings += 1
-            T_world_map = align_map(self.localiser.trajectory(), self._poses) if self.localiser else None
+            localiser = self._stack.localiser
+            T_world_map = align_map(localiser.trajectory(), self._poses) if localiser else None
             self._catch_up(_BACKLOG)
             score = self.scorer.capture(frame.time, self._map.volume, T_world_map)
             self._jobs.append(self._thread.submit(self._work, frame.time, score, self._inquire(), T_world_map))
 
-    def finish(self, status: Status, ending: str | None, duration: float, labels: Mapping[str | None, str]) -> Outcome:
+    def finish(self, status: Status, duration: float, labels: Mapping[str | None, str]) -> Outcome:
         """`labels` names the target of each query. A map by estimated poses is moved into the true world's frame."""
+        self._stack.finish()
         self._catch_up()
         self._thread.shutdown()
-        estimate, poses = Track(), {}
-        if self.localiser is not None:
-            estimate, summary = self.localiser.finish(lambda track: align_map(track, self._poses))
+        estimate = Track()
+        poses = {}
+        if self._stack.localiser is not None:
+            estimate, summary = self._stack.localiser.finish(lambda track: align_map(track, self._poses))
             poses = {"poses": summary | pose_errors(estimate, self._poses)}
-        self._read.clear()
+        self._revisions.clear()
         self._log(self.time, self._inquire(), Pose())
-        mesh, trajectory = self._map.mesh(), rows_of(self._poses)
+        mesh = self._map.mesh()
+        trajectory = rows_of(self._poses)
         scene, targets = self.scorer.finish(self.time, duration, mesh)
         subjects = {query: self.scorer.targets.get(label_of(label), []) for query, label in labels.items()}
         for query in filter(subjects.get, labels):
@@ -116,7 +126,7 @@ class Recorder:
         late = {label_of(query): _ASKED_LATE for query in self._asked if query not in labels}
         result = {
             "status": status,
-            "ending": ending,
+            "ending": self._stack.ending,
             "sim_seconds": self.time,
             "wall_seconds": perf_counter() - self._started,
             "path_length": float(np.linalg.norm(np.diff(trajectory[:, 1:4], axis=0), axis=1).sum()),
@@ -140,9 +150,10 @@ class Recorder:
 
     def _inquire(self) -> Inquiries:
         """Findings stand until the map takes in a keyframe or moves."""
-        state, searches = (len(self._map.keyframes), len(self._map.corrections)), {**self._asides, **self._asked}
-        due = {query: search.inquire() for query, search in searches.items() if self._read.get(query) != state}
-        self._read = dict.fromkeys(searches, state)
+        revision = self._map.revision.evidence
+        searches = self._extra | self._asked
+        due = {query: search.inquire() for query, search in searches.items() if self._revisions.get(query) != revision}
+        self._revisions = dict.fromkeys(searches, revision)
         return due
 
     def _work(self, time: float, score: Callable[[], None], inquiries: Inquiries, T_world_map: Pose | None) -> None:

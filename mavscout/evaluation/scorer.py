@@ -14,7 +14,7 @@ from mavscout.evaluation.changes import change_since
 from mavscout.evaluation.comparison import Change, Comparison
 from mavscout.evaluation.metrics import mean_time_to_map, time_to
 from mavscout.evaluation.truth import Subject, Truth
-from mavscout.mapping.volume import SIDE, Volume
+from mavscout.mapping.volumes.volume import SIDE, Volume
 
 Metrics = dict[str, Any]
 

@@ -10,8 +10,8 @@ from mavscout.core.cells import cell_keys
 from mavscout.core.errors import InputError
 from mavscout.evaluation.metrics import match_findings
 from mavscout.evaluation.truth import Subject
-from mavscout.mapping.footprint import CUBE
 from mavscout.mapping.map import Map
+from mavscout.mapping.segments.footprint import CUBE
 from mavscout.perception.encoder import Encoder, unit
 from mavscout.scenarios.scene import Scene
 

@@ -3,19 +3,20 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from mavscout.core.cores import usable_cores
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
+from mavscout.core.pose import Pose, Track
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.integration import integrate
-from mavscout.mapping.keyframe import Describer, Description
 from mavscout.mapping.map import Map
-from mavscout.mapping.raycast import render_volume
+from mavscout.mapping.segments.keyframe import Describer, Description
+from mavscout.mapping.segments.tracking import track
 from mavscout.mapping.submap import Submap
-from mavscout.mapping.tracking import track
+from mavscout.mapping.volumes.raycast import render_volume
 from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.perception.keyframes import KeyframeSelector
 
@@ -25,23 +26,46 @@ _TRACKING_WIDTH = 160
 """Segments are tracked in images of about this width, which is finer than the voxels that hold them."""
 
 
+@dataclass
+class _OpenSubmap:
+    """What has gone into the newest submap."""
+
+    poses: list[tuple[float, Pose]] = field(default_factory=list)
+    keyframes: int = 0
+    length: float = 0.0
+    """Of the camera's path (m)."""
+
+    @property
+    def middle(self) -> tuple[float, Pose]:
+        return self.poses[len(self.poses) // 2]
+
+    def add(self, frame: Frame, is_keyframe: bool) -> None:
+        if self.poses:
+            self.length += frame.T_world_camera.separation(self.poses[-1][1])[0]
+        self.poses.append((frame.time, frame.T_world_camera))
+        self.keyframes += is_keyframe
+
+
 class Mapper:
-    def __init__(self, config: MapConfig, perception: PerceptionConfig, earlier: Map | None = None) -> None:
-        """With an `earlier` map, frames are added to that one."""
+    """Depth goes into the map at once. A keyframe's embeddings are worked out in a thread, and follow later."""
+
+    def __init__(
+        self, config: MapConfig, perception: PerceptionConfig, earlier: Map | None = None, may_drift: bool = False
+    ) -> None:
+        """With an `earlier` map, frames are added to that one. If poses `may_drift`, submaps are kept short."""
         self._models = load_models(perception)
         self.encoder = self._models.encoder if self._models else None
         self._describer = Describer(self.encoder, perception, config.memory) if self.encoder else None
         self.map = Map(config, perception, self.encoder.dimensions if self.encoder else 0)
         if earlier is not None:
-            _check_alike(earlier, self.map)
-            self.map, earlier.config, earlier.perception = earlier, config, perception
-            if earlier.memory is not None:
-                earlier.memory.restart_clock()
+            self.map = _continued(earlier, self.map)
+        self._may_drift = may_drift
         self._selector = KeyframeSelector(perception.keyframes)
         self._first = len(self.map.submaps)
+        """Submaps before this one are of the earlier map, and stay where they are."""
         self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
         self._pending: deque[tuple[float, Future[Description]]] = deque()
-        self._frames = self._keyframes = 0
+        self._open = _OpenSubmap()
         self.on_embedding: Callable[[float, np.ndarray], None] = lambda time, embedding: None
         """Is told the time and the model's embedding of each whole keyframe, as that joins the map."""
 
@@ -50,13 +74,26 @@ class Mapper:
         submap = self._submap_for(frame)
         is_keyframe = self._selector.accepts(frame)
         ids = self._track_segments(frame, submap) if is_keyframe else None
-        integrate((submap.volume, self.map.volume), frame, self.map.config, ids)
-        self._frames, self._keyframes = self._frames + 1, self._keyframes + is_keyframe
+        self.map.integrate(frame, ids)
+        self._open.add(frame, is_keyframe)
+        if self._may_drift:  # a submap is rigid, so it errs least if it hangs on its middle frame
+            submap.time, submap.T_submap_anchor = self._open.middle
         self._fuse_embeddings(until=frame.time - self.map.perception.latency)
 
-    def finish(self) -> Map:
-        """Wait for the embeddings that are still on their way."""
+    def end_submap(self) -> None:
+        """Tracking has a gap, which no rigid submap should span."""
+        if self.map.submaps and not self.map.config.monolithic:
+            self.map.submaps[-1].seal()
+
+    def correct(self, T_new_old: Pose, trajectory: Track) -> None:
+        """A loop has closed. It moved the robot by `T_new_old`, and the earlier frames to `trajectory`."""
+        self.map.correct(T_new_old, trajectory.__getitem__, self._first)
+
+    def finish(self, trajectory: Track | None = None) -> Map:
+        """Wait for the embeddings that are still on their way, and hang the map on the final estimate, if any."""
         self._fuse_embeddings(until=np.inf)
+        if trajectory is not None:
+            self.map.move_anchors(trajectory.__getitem__, self._first)
         return self.map
 
     def _check(self, frame: Frame) -> None:
@@ -77,15 +114,19 @@ class Mapper:
             submaps[-1].seal()
             self.map.fold(self._first)
         submaps.append(Submap(self.map.config.voxel, frame.time, frame.T_world_camera))
-        self._frames = self._keyframes = 0
+        self._open = _OpenSubmap()
         return submaps[-1]
 
     def _outgrown(self, submap: Submap, frame: Frame) -> bool:
         config = self.map.config
-        if config.monolithic or self._frames < config.submap_frames:
+        if config.monolithic:
+            return False
+        if self._may_drift and self._open.length > config.submap_length:
+            return True
+        if len(self._open.poses) < config.submap_frames:
             return False
         known = submap.volume.read("weights", frame.points(max(frame.camera.width // 10, 1))) > 0
-        return self._keyframes >= config.submap_keyframes or known.sum() < config.submap_overlap * len(known)
+        return self._open.keyframes >= config.submap_keyframes or known.sum() < config.submap_overlap * len(known)
 
     def _track_segments(self, frame: Frame, submap: Submap) -> np.ndarray | None:
         """The frame's segment ids. Their embeddings are left to a thread."""
@@ -95,7 +136,6 @@ class Mapper:
         proposals = self._models.segmenter.segment(frame, step) * np.isfinite(frame.depth[::step, ::step])
         _, rendered = render_volume(submap.volume, frame.camera.strided(step), frame.T_world_camera)
         ids = track(proposals, rendered, len(self.map.segments), self.map.perception.oversegment)
-        self.map.segments.extend(ids.max() + 1)
         job = self._threads.submit(self._describer.describe, frame, ids, len(self.map.submaps) - 1)
         self._pending.append((frame.time, job))
         return ids.repeat(step, 0).repeat(step, 1)[: frame.camera.height, : frame.camera.width]
@@ -108,7 +148,8 @@ class Mapper:
                 self.on_embedding(description.keyframe.time, description.whole)
 
 
-def _check_alike(earlier: Map, new: Map) -> None:
+def _continued(earlier: Map, new: Map) -> Map:
+    """The earlier map, with the new one's parameters."""
     for key, before, now in (
         ("encoder", earlier.encoder, new.encoder),
         ("map.voxel", earlier.config.voxel, new.config.voxel),
@@ -117,3 +158,8 @@ def _check_alike(earlier: Map, new: Map) -> None:
     ):
         if before != now:
             raise InputError(f"the saved map cannot be added to: its {key} is {before}, and this run's is {now}")
+    earlier.config = new.config
+    earlier.perception = new.perception
+    if earlier.memory is not None:
+        earlier.memory.restart_clock()
+    return earlier

@@ -8,9 +8,9 @@ import numpy as np
 from mavscout.core.archive import read_archive, write_archive
 from mavscout.core.cells import cell_keys
 from mavscout.core.pose import Pose
-from mavscout.mapping.footprint import CUBE, Footprint, footprint_of
-from mavscout.mapping.merging import merge
-from mavscout.mapping.volume import Volume
+from mavscout.mapping.segments.footprint import CUBE, Footprint, footprint_of
+from mavscout.mapping.volumes.merging import merge
+from mavscout.mapping.volumes.volume import Volume
 
 
 class Submap:

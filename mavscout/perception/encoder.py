@@ -16,14 +16,16 @@ class Features(Protocol):
 
 
 class Encoder(Hashable, Protocol):
-    """Its methods may be called from several threads at once."""
+    """A vision-language model. Its methods may be called from several threads at once."""
 
     name: str
     dimensions: int
+    """Of an embedding."""
     sharpness: float
     """The factor that turns cosines into logits."""
 
-    def encode_frame(self, frame: Frame) -> Features: ...
+    def encode_frame(self, frame: Frame) -> Features:
+        """One pass over a frame, from which any region's embedding can be pooled."""
 
     def encode_picture(self, picture: np.ndarray) -> np.ndarray:
         """The unit embedding of an RGB picture of any size."""

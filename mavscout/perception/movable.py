@@ -8,8 +8,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.frame import Frame
 from mavscout.core.pose import Pose
 from mavscout.perception.encoder import Encoder, tiling
-from mavscout.perception.query import word_odds
-from mavscout.perception.vocabulary import THINGS
+from mavscout.perception.vocabulary import THINGS, word_odds
 
 _TILES = 20
 """Along the picture's longer side."""

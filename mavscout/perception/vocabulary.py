@@ -47,3 +47,12 @@ def is_kind_of(word: str, query: str) -> bool:
 def embed_vocabulary(encoder: Encoder) -> np.ndarray:
     """A row for each of `WORDS`."""
     return encoder.encode_texts(WORDS)
+
+
+def word_odds(embeddings: np.ndarray, encoder: Encoder) -> np.ndarray:
+    """(n, words): e to the logit of each word, for unit embeddings. No query changes them, so they can be kept."""
+    return odds_of(encoder.sharpness * (embeddings @ embed_vocabulary(encoder).T))
+
+
+def odds_of(logits: np.ndarray) -> np.ndarray:
+    return np.exp(np.minimum(logits, 80), dtype=np.float32)

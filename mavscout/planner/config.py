@@ -1,15 +1,23 @@
 """The planner's parameters."""
 
+import numpy as np
 from pydantic import Field
 
 from mavscout.core.config import Config
+from mavscout.core.errors import InputError
+from mavscout.core.robot import Robot
+from mavscout.planner.trajectory.space import Bubble
+
+MAX_VOXELS_IN_CLEARANCE = 14
+MAX_BUBBLE = 1.5
+"""m."""
 
 
 class ScoutConfig(Config):
     interval: float = Field(0.6, gt=0)
     """Between plans in flight (s). It also plans when it arrives or has to brake."""
     patience: float = Field(15.0, ge=1, le=600)
-    """What a tour shows this much later is worth 1 / e as much (s)."""
+    """The time constant of the discount: what a tour shows this much later has 1 / e of the utility (s)."""
     stops: int = Field(20, ge=1, le=200)
     """The most views in a tour."""
     prospects: int = Field(1500, ge=64, le=100_000)
@@ -17,11 +25,11 @@ class ScoutConfig(Config):
     tries: int = Field(2400, ge=0, le=1_000_000)
     """How many changes to the tour a plan tries."""
     match: float = Field(20.0, ge=0, le=1000)
-    """The worth of a target's own surface, where other surface has about 1."""
+    """The utility of a target's own surface, where other surface has about 1."""
     cue: float = Field(1.0, ge=0, le=10)
-    """Unseen space is worth up to e to this power more, or less, by what its surroundings look like."""
+    """Unseen space has up to e to this power more utility, or less, by what its surroundings look like."""
     least_worth: float = Field(0.3, gt=0)
-    """A tour is flown if it is worth this much (m^2)."""
+    """A tour is flown if its utility is this much (m^2)."""
 
 
 class PlannerConfig(Config):
@@ -38,3 +46,16 @@ class PlannerConfig(Config):
     beta: float = Field(0.15, gt=0, le=1)
     """`findanything` samples views at the segments whose similarity to the query reaches this."""
     scout: ScoutConfig = ScoutConfig()
+
+    def check_safety(self, robot: Robot, voxel: float) -> None:
+        """Refuse a robot that cannot be flown safely with these margins, in a map of these voxels (m)."""
+        clearance = robot.radius + self.margin
+        if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
+            raise InputError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
+        if (radius := Bubble.at(np.zeros(3), clearance + voxel, robot.camera).radius) > MAX_BUBBLE:
+            raise InputError(
+                f"the camera's vertical field of view is too narrow for a robot of this size: take-off would trust "
+                f"unseen space {radius:.1f} m away, past the limit of {MAX_BUBBLE} m"
+            )
+        if self.margin < voxel:
+            raise InputError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")

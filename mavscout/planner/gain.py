@@ -9,9 +9,11 @@ from mavscout.core.camera import Camera
 from mavscout.core.kernel import kernel
 from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose, wrap
-from mavscout.mapping.grid import OCCUPIED, UNKNOWN, Grid
-from mavscout.mapping.sight import state_at
-from mavscout.planner.space import in_box
+from mavscout.mapping.anchored import AnchoredPlaces
+from mavscout.mapping.map import Map
+from mavscout.mapping.volumes.grid import OCCUPIED, Grid
+from mavscout.mapping.volumes.rays import UNLIMITED, march, point_on
+from mavscout.planner.trajectory.space import in_box
 
 COLUMNS, ROWS = 36, 10
 YAWS = wrap(np.arange(COLUMNS) * 2 * np.pi / COLUMNS)
@@ -20,25 +22,41 @@ _NEARBY = 0.5
 
 
 class Gain:
-    def __init__(self, camera: Camera, bounds: Box | None) -> None:
+    """The information gain of viewpoints. Given the `map`, its memory of views moves when a loop is closed."""
+
+    def __init__(self, camera: Camera, bounds: Box | None, map: Map | None = None) -> None:
         self._camera = camera
         self._bounds = np.array(bounds or (np.full(3, -np.inf), np.full(3, np.inf)))
         pitch, yaw = np.meshgrid(((np.arange(ROWS) + 0.5) / ROWS - 0.5) * camera.vertical_fov, YAWS)
         self._rays = np.stack([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)], -1)
         self._windows = np.array([self._in_view(yaw) for yaw in YAWS])
         self._viewed: dict[tuple[int, ...], np.ndarray] = {}
+        """For each cell: which of `YAWS` have been in view from it."""
+        self._views = None if map is None else AnchoredPlaces(map, self._index_views)
 
     def remember(self, T_world_body: Pose) -> None:
         """What stays unknown after a look will stay so after another: directions viewed from nearby give no gain."""
-        cell = _cell(T_world_body.position)
-        self._viewed[cell] = self._viewed.get(cell, False) | self._in_view(T_world_body.yaw)
+        self._mark_viewed(T_world_body.position, T_world_body.yaw)
+        if self._views is not None:
+            self._views.add(T_world_body.position, T_world_body.yaw)
 
     def by_yaw(self, grid: Grid, position: np.ndarray) -> np.ndarray:
         """For each of `YAWS`: the unknown length along the mean ray in the field of view (m)."""
-        origin, bounds = (position - grid.origin) / grid.voxel, (self._bounds - grid.origin) / grid.voxel
+        origin = (position - grid.origin) / grid.voxel
+        bounds = (self._bounds - grid.origin) / grid.voxel
         columns = _unknown_lengths(grid.states, origin, self._rays, int(self._camera.far / grid.voxel), bounds)
         columns[self._viewed.get(_cell(position), False)] = 0
         return (self._windows * columns).sum(1) * grid.voxel / (ROWS * self._windows[0].sum())
+
+    def _mark_viewed(self, position: np.ndarray, yaw: float) -> None:
+        cell = _cell(position)
+        self._viewed[cell] = self._viewed.get(cell, False) | self._in_view(yaw)
+
+    def _index_views(self) -> None:
+        assert self._views is not None
+        self._viewed = {}
+        for position, yaw in zip(self._views.positions, self._views.yaws, strict=True):
+            self._mark_viewed(position, yaw)
 
     def _in_view(self, yaw: float) -> np.ndarray:
         return np.abs(wrap(YAWS - yaw)) < self._camera.horizontal_fov / 2
@@ -56,13 +74,9 @@ def _unknown_lengths(
     lengths = np.zeros(COLUMNS)
     for column in range(COLUMNS):
         for row in range(ROWS):
-            dx, dy, dz = rays[column, row, 0], rays[column, row, 1], rays[column, row, 2]
-            unknown = 0
-            for step in range(1, reach + 1):
-                x, y, z = origin[0] + step * dx, origin[1] + step * dy, origin[2] + step * dz
-                state = state_at(states, x, y, z)
-                if state == OCCUPIED or not (unknown or in_box(bounds, x, y, z)):
-                    break
-                unknown += state == UNKNOWN
-            lengths[column] += unknown
+            ray = origin[0], origin[1], origin[2], rays[column, row, 0], rays[column, row, 1], rays[column, row, 2]
+            frontier, is_unknown = march(states, ray, 1, reach, OCCUPIED, 0)
+            x, y, z = point_on(ray, frontier)
+            if is_unknown and in_box(bounds, x, y, z):
+                lengths[column] += march(states, ray, frontier, reach, OCCUPIED, UNLIMITED)[1]
     return lengths

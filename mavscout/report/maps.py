@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from mavscout.core.camera import Camera
 from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pose import Pose
-from mavscout.mapping.storeys import floor_heights
+from mavscout.mapping.volumes.storeys import floor_heights
 from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import GAMMA, Instance, Material, Part, Scene
 

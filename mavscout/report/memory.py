@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from matplotlib import colormaps
 
-from mavscout.mapping.memory import Cells
+from mavscout.mapping.segments.memory import Cells
 
 _WIDTH = 900
 _GAP = 4

@@ -2,14 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Track, rows_of
-from mavscout.mapping.finding import Finding
-from mavscout.mapping.map import Map
-from mavscout.mapping.search import Search
+from mavscout.query.finding import Finding
+from mavscout.query.search import Search
 from mavscout.report import figures
 from mavscout.report.maps import Overlay, heat_colours, picture, storeys_of
 from mavscout.report.templates import TEMPLATES, address, jpeg_address
@@ -26,7 +24,7 @@ def run_report(outcome: "Outcome", result: dict[str, Any]) -> str:
     return TEMPLATES.get_template("report/run.html").render(
         result=result,
         figures=figures,
-        findings=_findings(outcome.map, findings, result["findings"]) if heats else None,
+        findings=_findings(findings, result["findings"]) if heats else None,
         sections=_storeys(outcome.mesh, findings, outcome.trajectory[:, 1:4], np.max(heats, 0) if heats else None),
         poses=_poses(outcome.estimate, outcome.truth, result),
         curves=address(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
@@ -50,23 +48,16 @@ def query_report(
     return TEMPLATES.get_template("report/plain.html").render(
         title=f"\u201c{search.query.text}\u201d",
         lines=[],
-        findings=_findings(search.map, findings, [finding.to_json() for finding in findings]),
+        findings=_findings(findings, [finding.to_json() for finding in findings]),
         sections=[*_storeys(mesh, findings, None, heat), ("Memory", remembered)],
     )
 
 
-def finding_picture(map: Map, finding: Finding) -> np.ndarray:
-    """The keyframe that shows a finding best, with a frame around it."""
-    image = map.keyframes[finding.keyframe].image
-    left, top, right, bottom = (finding.window * np.tile(image.shape[1::-1], 2)).round().astype(int).tolist()
-    return cv2.rectangle(image, (left, top), (right - 1, bottom - 1), (225, 40, 70), 2)
-
-
-def _findings(map: Map, findings: list[Finding], listed: list[dict[str, Any]]) -> list[tuple[str, str]]:
+def _findings(findings: list[Finding], listed: list[dict[str, Any]]) -> list[tuple[str, str]]:
     pairs = zip(findings, listed, strict=True)
     named = len({finding.query for finding in findings}) > 1
     return [
-        (f"{finding.query}: " * named + figures.finding_line(entry), jpeg_address(finding_picture(map, finding)))
+        (f"{finding.query}: " * named + figures.finding_line(entry), jpeg_address(finding.picture))
         for finding, entry in pairs
     ]
 

@@ -3,8 +3,9 @@
 Each is imported when it is first used, so that a command does not wait for what the others need.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from mavscout.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from mavscout.runs.folder import Run
@@ -14,9 +15,4 @@ if TYPE_CHECKING:
 
 __all__ = ["RecordingConfig", "Run", "map_recording", "open_search", "run"]
 _HOMES = dict(zip(__all__, ("recordings", "folder", "recordings", "questions", "runner"), strict=True))
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

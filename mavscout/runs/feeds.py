@@ -1,15 +1,15 @@
-"""A recording on its way into the mapper, with poses from one source or another."""
+"""A recording on its way into the stack, with poses from one source or another."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from mavscout.autonomy import Stack
 from mavscout.core.pose import Track
 from mavscout.datasets import Recording, SequenceConfig, open_sequence
 from mavscout.evaluation.trajectories import pose_errors
-from mavscout.mapping.localiser import Localiser
-from mavscout.mapping.mapper import Mapper
 from mavscout.slam.config import SlamConfig
+from mavscout.slam.estimator import PoseEstimator
 
 
 class Tracks(NamedTuple):
@@ -27,10 +27,12 @@ class Feed(Protocol):
     far: float
     """The greatest depth (m)."""
     skipped: dict[str, int]
+    localises_with: PoseEstimator | None
+    """The stack's estimator, if the frames come without poses."""
 
     def __len__(self) -> int: ...
 
-    def into(self, mapper: Mapper) -> Iterator[object]:
+    def into(self, stack: Stack) -> Iterator[object]:
         """Map the recording, yielding after each of its frames."""
 
     def finish(self) -> Tracks:
@@ -40,7 +42,9 @@ class Feed(Protocol):
 class _Recorded:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self.name, self.layout, self.skipped = recording.name, recording.layout, recording.skipped
+        self.name = recording.name
+        self.layout = recording.layout
+        self.skipped = recording.skipped
         self.far = recording.camera.far
 
     def __len__(self) -> int:
@@ -48,13 +52,15 @@ class _Recorded:
 
 
 class GivenPoses(_Recorded):
+    localises_with: PoseEstimator | None = None
+
     def __init__(self, path: Path, config: SequenceConfig) -> None:
         super().__init__(open_sequence(path, config))
         self._poses: Track = {}
 
-    def into(self, mapper: Mapper) -> Iterator[object]:
+    def into(self, stack: Stack) -> Iterator[object]:
         for frame in self._recording:
-            mapper.integrate(frame)
+            stack.observe(frame)
             self._poses[frame.time] = frame.T_world_camera
             yield frame
 
@@ -67,13 +73,16 @@ class SlamPoses(_Recorded):
 
     def __init__(self, path: Path, config: SequenceConfig, slam: SlamConfig) -> None:
         super().__init__(open_sequence(path, config, posed=False))
-        self._estimator = slam.open()
+        self.localises_with: PoseEstimator | None = slam.open()
 
-    def into(self, mapper: Mapper) -> Iterator[object]:
-        self._localiser = Localiser(self._estimator, mapper)
-        return map(self._localiser.integrate, self._recording.unposed)
+    def into(self, stack: Stack) -> Iterator[object]:
+        assert stack.localiser is not None
+        self._localiser = stack.localiser
+        return map(stack.observe, self._recording.unposed)
 
     def finish(self) -> Tracks:
-        (estimate, summary), given, why = self._localiser.finish(), self._recording.poses, self._recording.no_poses
+        estimate, summary = self._localiser.finish()
+        given = self._recording.poses
+        why = self._recording.no_poses
         remarks = {"remarks": [f"The estimate was not scored: {why}."]} if why else {}
         return Tracks(given, estimate, summary | pose_errors(estimate, given) | remarks)

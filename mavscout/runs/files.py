@@ -11,8 +11,8 @@ from mavscout.core.config import Config
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Track, rows_of
 from mavscout.evaluation.recorder import Outcome
-from mavscout.mapping.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.files import MAP_FILE, save_map
+from mavscout.mapping.files.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.map import Map
 from mavscout.report.page import run_report
 from mavscout.report.tables import to_csv

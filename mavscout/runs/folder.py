@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from html import escape
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,9 +22,16 @@ ANSWERS = "queries"
 
 
 class Run(NamedTuple):
+    """A finished run or mapped recording. In Jupyter it shows its report."""
+
     folder: Path
+    """Where its files are."""
     result: dict[str, Any]
     """As in `result.json`."""
+
+    def _repr_html_(self) -> str:
+        report = escape((self.folder / REPORT_FILE).read_text("utf-8"))
+        return f'<iframe sandbox srcdoc="{report}" style="width: 100%; height: 640px; border: 0"></iframe>'
 
 
 @dataclass

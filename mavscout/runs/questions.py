@@ -1,9 +1,11 @@
 """Asking a saved map, and keeping the answer's pictures."""
 
+import copy
 import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +13,15 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from mavscout.core.errors import InputError, unknown
-from mavscout.mapping.files import load_map
-from mavscout.mapping.finding import Finding
+from mavscout.core.settings import nested
+from mavscout.mapping.files import MAP_FILE, load_map
 from mavscout.mapping.map import Map
-from mavscout.mapping.search import Search
-from mavscout.perception.config import PerceptionConfig, load_encoder
+from mavscout.perception.config import PerceptionConfig
+from mavscout.query.finding import Finding
+from mavscout.query.search import Search
 from mavscout.report.maps import heat_colours
 from mavscout.report.memory import memory_picture
-from mavscout.report.page import finding_picture, query_report
+from mavscout.report.page import query_report
 from mavscout.runs.folder import result_folder
 from mavscout.runs.manifest import ANSWER, REPORT_FILE
 from mavscout.scenarios.mesh_files import write_mesh
@@ -28,16 +31,19 @@ _FREE_KEYS = "threshold", "second_look", "similarity"
 
 
 def open_search(folder: Path | str, what: str | np.ndarray, settings: Mapping[str, Any] | None = None) -> Search:
-    """A search of a saved map, by the encoder that made it, for words or an RGB picture."""
+    """A search of a saved map, by the encoder that made it, for words or an RGB picture.
+
+    `settings` takes what `--set` does, as in `{"perception.threshold": 0.2}`. The map stays loaded for the next call.
+    """
     map = open_map(folder, settings)
     if map.encoder is None:
         raise InputError(f"{folder} holds geometry alone, made with perception.mode none; it cannot answer a query")
-    return Search(map, load_encoder(map.perception), what)
+    return Search(map, what)
 
 
 def open_map(folder: Path | str, settings: Mapping[str, Any] | None = None) -> Map:
     """A saved map, with the `settings` that a question may change."""
-    settings = settings or {}
+    settings = nested(settings or {})
     for key in [key for key in settings if key != "perception"]:
         raise InputError(unknown("key", key, ["perception"]))
     changes = settings.get("perception", {})
@@ -45,9 +51,23 @@ def open_map(folder: Path | str, settings: Mapping[str, Any] | None = None) -> M
         raise InputError(
             f"of `perception`, a query can only set {', '.join(_FREE_KEYS)}; the map was made with the rest"
         )
-    map = load_map(folder)
+    file = Path(folder, MAP_FILE) if Path(folder).is_dir() else Path(folder)
+    map = copy.copy(_loaded(file, _version(file)))
     map.perception = PerceptionConfig.parse(map.perception.model_dump() | changes)
     return map
+
+
+@lru_cache(maxsize=1)
+def _loaded(file: Path, version: object) -> Map:
+    return load_map(file)
+
+
+def _version(file: Path) -> tuple[int, ...] | None:
+    """What changes when a file is replaced."""
+    if not file.is_file():
+        return None
+    status = file.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_picture(path: Path) -> np.ndarray:
@@ -68,7 +88,7 @@ def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple
     pictures = [f"finding-{number}.jpg" for number in range(1, len(findings) + 1)]
     with result_folder(folder, words, force=True, writes=ANSWER) as draft:
         for name, finding in zip(pictures, findings, strict=True):
-            Image.fromarray(finding_picture(search.map, finding)).save(draft.staging / name, quality=92)
+            Image.fromarray(finding.picture).save(draft.staging / name, quality=92)
         _write_heat(draft.staging, search, findings)
     pairs = zip(findings, pictures, strict=True)
     return folder, [finding.to_json() | {"picture": str(folder / name)} for finding, name in pairs]

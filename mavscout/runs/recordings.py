@@ -10,12 +10,12 @@ import numpy as np
 from pydantic import model_validator
 
 from mavscout import __version__
+from mavscout.autonomy import Stack, StackConfig
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
 from mavscout.core.threads import serial_blas
 from mavscout.datasets import SequenceConfig
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.mapper import Mapper
 from mavscout.perception.config import PerceptionConfig
 from mavscout.report.page import map_report
 from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses
@@ -74,7 +74,7 @@ def map_recording(
     interrupt: Event | None = None,
     inputs: Sequence[Path | str] = (),
 ) -> Run:
-    """Map a recording with an episode's mapper. `watch` is told how many frames are done, of how many.
+    """Map a recording with an episode's stack. `watch` is told how many frames are done, of how many.
 
     The other arguments are as those of `run`.
     """
@@ -83,12 +83,15 @@ def map_recording(
     config.map.check_range(feed.far)
     folder = result_folder(out, feed.name, force, inputs=[sequence, *inputs], config=config.to_yaml())
     with serial_blas(), folder as draft:
-        mapper, done, started = Mapper(config.map, config.perception), 0, perf_counter()
-        for done, _ in enumerate(feed.into(mapper), 1):
+        stack = Stack(StackConfig(map=config.map, perception=config.perception), None, estimator=feed.localises_with)
+        done = 0
+        started = perf_counter()
+        for done, _ in enumerate(feed.into(stack), 1):
             watch(done, len(feed))
             if interrupt is not None and interrupt.is_set():
                 break
-        tracks, map = feed.finish(), mapper.finish()
+        tracks = feed.finish()
+        map = stack.finish()
         mesh = map.mesh()
         if not len(mesh.faces):
             raise InputError(f"{sequence} shows no surface within {feed.far:g} m; is --depth-scale right?")

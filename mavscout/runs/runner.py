@@ -56,7 +56,7 @@ def run(
 
         outcome = (episode := Episode(config, env, _prepare(config, env))).fly(at_each_frame, interrupt or Event())
         # With the operator's redirections in it, the saved config repeats the flight.
-        mission = config.mission.model_copy(update={"changes": tuple(episode.mission.changes)})
+        mission = config.mission.model_copy(update={"changes": tuple(episode.stack.mission.changes)})
         config = config.model_copy(update={"mission": mission})
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
         draft.is_interrupted = result["status"] == "interrupted"

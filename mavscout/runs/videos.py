@@ -1,4 +1,4 @@
-"""A plain video on its way into the mapper: `--poses mono`."""
+"""A plain video on its way into the stack: `--poses mono`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mavscout.autonomy import Stack
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Track
@@ -15,9 +16,9 @@ from mavscout.datasets import SequenceConfig, open_video
 from mavscout.datasets.config import INTRINSICS_OPTION, setting
 from mavscout.datasets.monocular import resized
 from mavscout.evaluation.trajectories import pose_errors
-from mavscout.mapping.mapper import Mapper
 from mavscout.perception.config import PerceptionConfig
 from mavscout.runs.feeds import Tracks
+from mavscout.slam.estimator import PoseEstimator
 from mavscout.slam.mono.config import MonoConfig
 from mavscout.slam.mono.estimator import MonoEstimator
 from mavscout.slam.mono.links import RELIABLE_SUPPORT
@@ -53,6 +54,8 @@ _PARTED = (
 class MonoPoses:
     """Frames stream through the estimator. Its keyframes are mapped at the end, when the lens has settled."""
 
+    localises_with: PoseEstimator | None = None
+
     def __init__(self, path: Path, sequence: SequenceConfig, config: MonoConfig, perception: PerceptionConfig) -> None:
         self._perception = perception
         self._path, self._config, self._film = path, config, (film := open_video(path, sequence, config.pixels))
@@ -64,8 +67,8 @@ class MonoPoses:
         """A video's header may be wrong, so this is exact only once all frames are read."""
         return self._count
 
-    def into(self, mapper: Mapper) -> Iterator[object]:
-        self._mapper = mapper
+    def into(self, stack: Stack) -> Iterator[object]:
+        self._stack = stack
         self.estimator = MonoEstimator(
             self._config, load_networks(self._config, self._perception, depth=not self._film.has_depth)
         )
@@ -98,9 +101,8 @@ class MonoPoses:
                 raise InputError(f"{self._path} shows nothing within {self.far:g} m; raise {setting('far')}")
             left_out = 0.0
             for keyframe in keyframes:
-                self._mapper.integrate(
-                    frame_of(keyframe, camera, world, mask := dynamic_mask(keyframe, camera, config))
-                )
+                mask = dynamic_mask(keyframe, camera, config)
+                self._stack.observe(frame_of(keyframe, camera, world, mask))
                 left_out += float(mask.mean()) / len(keyframes)
         estimate = {time: world.move(pose) for time, pose in estimator.trajectory().items()}
         given = self._film.poses_at(estimator.times)

@@ -47,7 +47,9 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flo
     """Fly the first config, and score the flight for the query and target of each."""
     allow(max(timeout, _LOADING))
     site, first = unpack(packed), configs[0]
-    asides = list(dict.fromkeys(config.query for config in configs if config.query and config.query != first.query))
+    extra_queries = list(
+        dict.fromkeys(config.query for config in configs if config.query and config.query != first.query)
+    )
     targets = [config.scored for config in configs]
     with open_env(site, first) as env, TemporaryDirectory() as scratch:
         if site.initial_map:
@@ -56,7 +58,7 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flo
         truth = Truth(env.scene, None, first.robot.camera.model, first.evaluation)
         truth.samples = site.samples
         scorer = Scorer(truth, [target for target in targets if target])
-        outcome = Episode(first, env, scorer, asides).fly(lambda _: allow(timeout), Event())
+        outcome = Episode(first, env, scorer, extra_queries).fly(lambda _: allow(timeout), Event())
 
     rows = [
         _row(outcome, scorer, target, outcome.histories[config.query], first.duration)

@@ -13,7 +13,7 @@ from mavscout.config import RunConfig
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError, unknown
 from mavscout.core.settings import assign, gather
-from mavscout.perception.query import Words
+from mavscout.core.words import Words
 
 EXPERIMENTS = Path(__file__).with_name("experiments")
 MAX_ROWS = 100_000

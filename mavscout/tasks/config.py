@@ -2,50 +2,26 @@
 
 from typing import Any, Self
 
-import numpy as np
 from pydantic import model_validator
 
+from mavscout.autonomy.config import PipelineConfig, StackConfig
 from mavscout.core.errors import InputError
+from mavscout.core.words import Words
 from mavscout.env.config import EnvConfig
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.config import EvaluationConfig
-from mavscout.mapping.config import MapConfig
-from mavscout.mapping.grid import MAX_VOXELS
-from mavscout.perception.config import PerceptionConfig
-from mavscout.perception.query import Words
-from mavscout.planner.config import PlannerConfig
-from mavscout.planner.space import Bubble
+from mavscout.mapping.volumes.grid import MAX_VOXELS
 from mavscout.scenarios.scene import Scene
 
-MAX_VOXELS_IN_CLEARANCE = 14
-MAX_BUBBLE = 1.5
 
-
-class TaskConfig(EnvConfig):
-    query: Words | None = None
-    """What to look for, in words."""
+class TaskConfig(PipelineConfig, EnvConfig):
     target: Words | None = None
     """The ground-truth label to score, if it is not the query itself."""
-    map: MapConfig = MapConfig()
-    perception: PerceptionConfig = PerceptionConfig()
-    planner: PlannerConfig = PlannerConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        voxel, clearance = self.map.voxel, self.robot.radius + self.planner.margin
-        if self.query is not None and self.perception.mode == "none":
-            raise ValueError("a query needs perception.mode `model` or `oracle`; use `target` to score without one")
-        self.map.check_range(self.robot.camera.far)
-        if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
-            raise ValueError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
-        if (radius := Bubble.at(np.zeros(3), clearance + voxel, self.robot.camera.model).radius) > MAX_BUBBLE:
-            raise ValueError(
-                f"the camera's vertical field of view is too narrow for a robot of this size: take-off would trust "
-                f"unseen space {radius:.1f} m away, past the limit of {MAX_BUBBLE} m"
-            )
-        if self.planner.margin < voxel:
-            raise ValueError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")
+    def _robot_is_safe(self) -> Self:
+        self.check_robot(self.robot)
         return self
 
     @property
@@ -54,10 +30,11 @@ class TaskConfig(EnvConfig):
         return {name: getattr(self, name) for name in EnvConfig.model_fields}
 
     @property
-    def planning(self) -> PlannerConfig:
-        """As agents get it. They are told whether things move, as an operator would tell them, and not where."""
+    def stack(self) -> StackConfig:
+        """The stack's keys. It is told whether things move, as an operator would tell it, and not where."""
         wary = self.movers.any if self.planner.wary is None else self.planner.wary
-        return self.planner.model_copy(update={"wary": wary})
+        keys = {name: value for name, value in self if name in StackConfig.model_fields}
+        return StackConfig.parse(keys | {"planner": self.planner.model_copy(update={"wary": wary})})
 
     @property
     def scored(self) -> str | None:

@@ -1,21 +1,19 @@
 """`mavscout/NextBestView-v0`: the stack maps, proposes views and flies; the policy picks. See docs/agents.md."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
 
-from mavscout.agents import Briefing
-from mavscout.agents.findanything import FindAnythingAgent
+from mavscout.agents import FindAnythingAgent
+from mavscout.autonomy import Stack
 from mavscout.core.errors import InputError
 from mavscout.core.words import label_of
-from mavscout.env.explore import ExploreEnv
+from mavscout.env.explore import ExploreEnv, refuse_options
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
-from mavscout.mapping.mapper import Mapper
-from mavscout.mapping.search import Search
-from mavscout.planner.views import View
+from mavscout.planner.views import Viewpoint
 from mavscout.tasks.config import TaskConfig
 
 COLLISION_REWARD = -1.0
@@ -37,7 +35,8 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
         self._targets = [config.scored] if config.scored else []
         for why in Scorer(self._truth, self._targets).unscored.values():
             raise InputError(f"{config.scored!r} cannot be rewarded: {why}; name a label as `target`")
-        self._slots, self._is_over = config.planner.candidates, True
+        self._slots = config.planner.candidates
+        self._is_over = True
         self._highs = {"gain": config.robot.camera.far, "cost": MAX_COST, "similarity": 1.0}
         features = {name: Box(0, high, (self._slots,), np.float32) for name, high in self._highs.items()}
         self.observation_space: Any = Dict({**features, "mask": MultiBinary(self._slots)})
@@ -45,12 +44,13 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Observation, dict[str, Any]]:
         """Take off, and turn on the spot until there are views to choose from."""
+        refuse_options(options)
         super().reset(seed=seed)
-        config, seed = self.config, int(self.np_random.integers(2**63)) if seed is None else seed
-        self._mapper = mapper = Mapper(config.map, config.perception)
-        searches = [Search(mapper.map, mapper.encoder, config.query)] if config.query and mapper.encoder else []
-        bounds, rng = self._env.scene.bounds, np.random.default_rng([seed, 1])
-        self._agent = FindAnythingAgent(Briefing(mapper.map, searches, config.robot, bounds, config.planning, rng))
+        if seed is None:
+            seed = int(self.np_random.integers(2**63))
+        config = self.config.stack.model_copy(update={"seed": seed})
+        self._stack = Stack(config, self.config.robot, self._env.scene.bounds, policy=FindAnythingAgent)
+        self._agent = cast(FindAnythingAgent, self._stack.agent)
         self._scorer = Scorer(self._truth, self._targets)
         self._env.reset(seed=seed)
         self._collided = self._out_of_time = self._is_over = False
@@ -66,7 +66,7 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
             raise InputError(f"an action is a whole number from 0 to {self._slots - 1}; got {action!r}")
         before = sum(self._progress().values())
         if self._views:
-            self._agent.set_off(self._viewer, self._views[int(action) % len(self._views)])
+            self._agent.planner.fly_to(self._viewer, self._views[int(action) % len(self._views)])
             self._fly(at_least_a_frame=True)
         reward = sum(self._progress().values()) - before + COLLISION_REWARD * self._collided
         self._is_over = not self._views or self._out_of_time
@@ -83,8 +83,8 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
         self._env.close()
 
     def _take_frame(self) -> None:
-        self._mapper.integrate(self._env.frame)
-        self._agent.observe(self._env.frame)
+        self._stack.observe(self._env.frame)
+        self._agent.planner.observe(self._stack.frame)
 
     def _fly(self, at_least_a_frame: bool = False) -> None:
         """Until the pilot arrives or brakes. Then score the map, and propose the next views."""
@@ -93,9 +93,9 @@ class NextBestViewEnv(gymnasium.Env[Observation, np.int64]):
             _, _, self._collided, self._out_of_time, _ = self._env.step(pilot.command().to_action(self.config.robot))
             self._take_frame()
             at_least_a_frame = False
-        self._scorer.update(self._env.frame.time, self._mapper.map.volume)
-        self._viewer, views, _ = self._agent.propose()
-        self._views: list[View] = [] if self._collided else views
+        self._scorer.update(self._env.frame.time, self._stack.map.volume)
+        self._viewer, views, _ = self._agent.planner.propose()
+        self._views: list[Viewpoint] = [] if self._collided else views
 
     def _observation(self) -> Observation:
         columns: dict[str, Any] = {

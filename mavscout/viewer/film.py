@@ -15,8 +15,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_lines, framing, frustum, quadrotor
 from mavscout.episode import Episode
-from mavscout.mapping.finding import Finding
-from mavscout.report.page import finding_picture
+from mavscout.query.finding import Finding
 from mavscout.viewer import overlays
 from mavscout.viewer.snapshot import EpisodeObserver, Snapshot
 from mavscout.viewer.surface.cutaway import WHOLE, band_around
@@ -56,7 +55,7 @@ class Film:
     def __call__(self, episode: Episode) -> None:
         self._episode = episode
         self._observer.record(episode)
-        if episode.frame.time >= self._due - 1e-6:
+        if episode.stack.frame.time >= self._due - 1e-6:
             self._writer.add(self._picture(self._observer.snapshot(episode)))
             self._due += _EVERY * self._writer.stride
 
@@ -71,7 +70,7 @@ class Film:
             _tag(pen, (corner[0] + 10, corner[1] + 10), caption.lower(), BACKGROUND)
         for index, finding in enumerate(findings[:_MOST_THUMBNAILS]):
             corner = 20, _HEADING + index * (_THUMBNAIL[1] + 10)
-            canvas.paste(ImageOps.fit(Image.fromarray(finding_picture(snapshot.map, finding)), _THUMBNAIL), corner)
+            canvas.paste(ImageOps.fit(Image.fromarray(finding.picture), _THUMBNAIL), corner)
             _tag(pen, (corner[0] + 5, corner[1] + 5), str(index + 1), FOUND)
         asked = ", ".join(f"\u201c{query}\u201d" for query in snapshot.queries)
         heading = shorten(f"Searching for {asked}", 36, placeholder="\u2026") if asked else "Exploring"

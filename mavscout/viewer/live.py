@@ -43,15 +43,18 @@ class Live:
                 playback.paused = False
             go = playback.may_go(episode.config.robot.step_time) or self._interrupt.is_set()
             state = "Paused" if playback.paused else "Flying"
-            page.refresh(episode.frame.time, state, lambda: self._observer.snapshot(episode), idle=not go)
+            page.refresh(episode.stack.frame.time, state, lambda: self._observer.snapshot(episode), idle=not go)
             if not go:
                 sleep(TICK)
 
     def _redirect(self, episode: Episode, tab: ClientHandle | None, query: str) -> None:
         try:
-            episode.mission.redirect(query)
-            note = "Redirected", f"From {episode.frame.time:.1f} s on, the search is for \u201c{query.strip()}\u201d."
-            if ignores_query(type(episode.agent)):
+            episode.stack.mission.redirect(query)
+            note = (
+                "Redirected",
+                f"From {episode.stack.frame.time:.1f} s on, the search is for \u201c{query.strip()}\u201d.",
+            )
+            if ignores_query(type(episode.stack.agent)):
                 note = (
                     "Noted",
                     f"The map is searched for it, but `{episode.config.agent}` flies without regard to queries.",

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib import colormaps
 
-from mavscout.agents.agent import Intent
+from mavscout.agents import Intent
 from mavscout.core.mesh import Box
 from mavscout.core.pictures import line
 from mavscout.viewer.surface.cutaway import HeightBand

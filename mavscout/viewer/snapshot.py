@@ -1,20 +1,19 @@
 """What there is to show at one instant, of a flight or of a finished result."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from mavscout.agents.agent import Intent
+from mavscout.agents import Intending, Intent
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Box
 from mavscout.core.pictures import BACKGROUND, depth_picture
 from mavscout.core.pose import Pose
 from mavscout.episode import Episode
-from mavscout.mapping.finding import Finding
+from mavscout.mapping.anchored import AnchoredPlaces
 from mavscout.mapping.map import Map
-from mavscout.mapping.submap import Submap
+from mavscout.query.finding import Finding
 
 _PICTURE_WIDTH, _SEGMENTS_WIDTH = 320, 160
 _EARLIER = 0.25
@@ -65,53 +64,40 @@ class EpisodeObserver:
     """Reads a running episode, and leaves no trace in it."""
 
     def __init__(self) -> None:
-        self._path: dict[Submap | None, list[np.ndarray]] = defaultdict(list)
-        """In the frame of each submap, so that it moves with the map when a loop is closed."""
+        self._path: AnchoredPlaces | None = None
         self._asked_at: dict[str, float] = {}
-        self._map: Map | None = None
 
     def record(self, episode: Episode) -> None:
         """To be called at each frame."""
-        submap = next(reversed(episode.map.submaps), None)
-        self._path[submap].append(_pose_of(submap).inverse().apply(episode.frame.T_world_camera.position))
-        self._asked_at = dict.fromkeys(episode.mission.asked, episode.frame.time) | self._asked_at
+        self._path = self._path or AnchoredPlaces(episode.stack.map)
+        self._path.add(episode.stack.frame.T_world_camera.position)
+        self._asked_at = dict.fromkeys(episode.stack.mission.asked, episode.stack.frame.time) | self._asked_at
 
     def snapshot(self, episode: Episode) -> Snapshot:
-        rows, findings = episode.recorder.curves, [finding for finding, _ in episode.recorder.findings]
+        assert self._path is not None, "record a frame first"
+        rows = episode.recorder.curves
+        findings = [finding for finding, _ in episode.recorder.findings]
         answered = [query for query, time in self._asked_at.items() if time <= (rows[-1]["time"] or 0)]
         return Snapshot(
-            map=self._twin_of(episode.map),
-            bounds=episode.bounds,
-            time=episode.frame.time,
-            T_world_camera=episode.frame.T_world_camera,
-            path=np.concatenate([_pose_of(submap).apply(np.array(part)) for submap, part in self._path.items()]),
-            frame=episode.frame,
+            map=episode.stack.map,
+            bounds=episode.stack.bounds or episode.env.scene.bounds,
+            time=episode.stack.frame.time,
+            T_world_camera=episode.stack.frame.T_world_camera,
+            path=self._path.positions,
+            frame=episode.stack.frame,
             curve=np.array([(row["time"], row["completeness_observable"] or 0) for row in rows]),
-            queries=tuple(search.query.text for search in episode.mission.searches),
+            queries=tuple(search.query.text for search in episode.stack.mission.searches),
             findings={query: [found for found in findings if found.query == query] for query in answered},
             intent=_intent_of(episode),
         )
 
-    def _twin_of(self, map: Map) -> Map:
-        """The same contents, with a grid of its own.
-
-        A grid grows by steps that depend on when it is asked for. Asking the agent's own would shift its lattice, and
-        with it the flight.
-        """
-        twin = self._map = self._map or Map(map.config, map.perception)
-        twin.volume, twin.submaps, twin.segments, twin.keyframes = map.volume, map.submaps, map.segments, map.keyframes
-        return twin
-
-
-def _pose_of(submap: Submap | None) -> Pose:
-    return Pose() if submap is None else submap.T_world_submap
-
 
 def _intent_of(episode: Episode) -> Intent | None:
-    if not isinstance(intent := getattr(episode.agent, "intent", None), Intent):
+    agent = episode.stack.agent
+    if not (isinstance(agent, Intending) and isinstance(intent := agent.intent, Intent)):
         return None
     path, candidates, yaws, utilities = (np.array(part, float) for part in intent)
-    ahead = _ahead(path.reshape(-1, 3), episode.frame.T_world_camera.position)
+    ahead = _ahead(path.reshape(-1, 3), episode.stack.frame.T_world_camera.position)
     return Intent(ahead, candidates.reshape(-1, 3), yaws, utilities)
 
 

@@ -8,10 +8,10 @@ import pytest
 
 from mavscout.agents.findanything import suppress
 from mavscout.core.pose import wrap
-from mavscout.mapping.grid import FREE
+from mavscout.mapping.volumes.grid import FREE, OCCUPIED
 from mavscout.scenarios.scene import Start
 from tests.scenarios.buildings import scene_of, shell
-from tests.views import Flight, two_rooms
+from tests.views import AROUND, Flight, two_rooms
 
 
 @pytest.fixture(scope="module", params=["frontier", "scout"])
@@ -31,8 +31,12 @@ def test_it_leaves_the_unknown_start_and_ends_by_itself(flight):
 
 
 def test_it_flies_only_through_known_free_space_beyond_the_bubble(flight):
-    beyond = np.linalg.norm(flight.positions - (1.5, 1.5, 1.2), axis=1) > 0.6
-    assert (flight.states[beyond] == FREE).all()
+    """The bubble is two cones, of the clearance and a voxel in height."""
+    x, y, z = np.moveaxis(flight.positions[:, None] + 0.15 * AROUND - (1.5, 1.5, 1.2), -1, 0)
+    in_bubble = (np.abs(z) <= 0.3) & (0.9 * 0.75 * np.hypot(x, y) <= np.abs(z) + 0.1)
+    assert 0 < in_bubble.mean() < 0.2
+    assert (flight.states[~in_bubble] == FREE).all()
+    assert (flight.states != OCCUPIED).all()
 
 
 def test_it_does_not_hug_the_walls(flight):

@@ -9,8 +9,8 @@ from mavscout.config import RunConfig
 from mavscout.core.errors import InputError
 from mavscout.env.explore import ExploreEnv
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.grid import FREE
 from mavscout.mapping.mapper import Mapper
+from mavscout.mapping.volumes.grid import FREE
 from mavscout.perception.config import PerceptionConfig
 from mavscout.planner.pilot import Pilot
 from mavscout.scenarios.people import RADIUS

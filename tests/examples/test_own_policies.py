@@ -1,6 +1,7 @@
 import json
 import runpy
 
+import numpy as np
 import pytest
 
 from tests.sweep.flat import ROOT, SMALL, start_command, write_flat
@@ -27,3 +28,9 @@ def test_the_training_example_learns_for_a_few_steps(tmp_path, capsys):
     assert model.num_timesteps == 8 and model.policy.optimizer.state
     returns = dict(line.split(": mean return ") for line in capsys.readouterr().out.splitlines())
     assert list(returns) == ["learned", "paper"] and float(returns["paper"]) > 0
+
+
+def test_the_stack_explores_from_a_loop_of_ones_own():
+    stack = runpy.run_path(str(EXAMPLES / "own_loop.py"))["main"](["--duration", "15"])
+    assert stack.map.mesh().areas.sum() > 40
+    assert np.ptp(stack.agent.pilot.trail.positions, axis=0).max() > 2

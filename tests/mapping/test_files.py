@@ -10,11 +10,11 @@ from ruamel.yaml import YAML
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.files import load_map, save_map
+from mavscout.mapping.files.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.mapper import Mapper
-from mavscout.mapping.search import Search
 from mavscout.perception.config import PerceptionConfig
+from mavscout.query.search import Search
 from tests.views import mapped, tour, two_rooms
 
 SCENE = two_rooms(bed=((4.2, 0.2, 0), (5.8, 1.2, 0.5)))
@@ -36,9 +36,7 @@ def test_a_saved_map_answers_as_the_live_one(mapper, saved):
     loaded = load_map(saved.parent)
     assert loaded.encoder == "oracle"
     for text in "bed", "bathroom":
-        live, again = (
-            [found.to_json() for found in Search(map, mapper.encoder, text).findings()] for map in (mapper.map, loaded)
-        )
+        live, again = ([found.to_json() for found in Search(map, text).findings()] for map in (mapper.map, loaded))
         assert live == again != []
     np.testing.assert_array_equal(loaded.mesh().triangles, mapper.map.mesh().triangles)
     np.testing.assert_array_equal(loaded.submaps[1].volume.blocks.odds, mapper.map.submaps[1].volume.blocks.odds)
@@ -59,7 +57,7 @@ def test_mapping_goes_on_from_a_saved_map(tmp_path):
     for frame in FRAMES[10:]:
         mapper.integrate(frame)
     assert mapper.finish().mesh().areas.sum() == pytest.approx(mapped(FRAMES).map.mesh().areas.sum())
-    assert len(Search(mapper.map, mapper.encoder, "bed").findings()) == 1
+    assert len(Search(mapper.map, "bed").findings()) == 1
     with pytest.raises(InputError, match="its encoder is oracle"):
         Mapper(MapConfig(), PerceptionConfig(mode="none"), load_map(tmp_path))
 
@@ -97,7 +95,7 @@ def test_a_failed_write_leaves_the_old_file(mapper, saved, monkeypatch):
         raise OSError("disk full")
 
     before = saved.read_bytes()
-    monkeypatch.setattr("mavscout.mapping.files.write_archive", fail)
+    monkeypatch.setattr("mavscout.mapping.files.npz.write_archive", fail)
     with pytest.raises(OSError, match="disk full"):
         save_map(mapper.map, saved)
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
@@ -108,7 +106,7 @@ def test_the_cloud_has_segment_ids(mapper, tmp_path):
     cloud = trimesh.load(tmp_path / "cloud.ply", process=False)
     ids = cloud.metadata["_ply_raw"]["vertex"]["data"]["segment"]
     on_bed = np.linalg.norm(cloud.vertices - (5, 0.7, 0.5), axis=1) < 0.3
-    assert (Search(mapper.map, mapper.encoder, "bed").similarities()[ids[on_bed]] > 0.5).mean() > 0.9
+    assert (Search(mapper.map, "bed").similarities()[ids[on_bed]] > 0.5).mean() > 0.9
 
 
 def test_the_occupancy_map_reads_as_map_server_would(mapper, tmp_path):

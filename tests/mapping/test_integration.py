@@ -8,11 +8,11 @@ from mavscout.core.camera import Camera
 from mavscout.core.frame import Frame
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.grid import FREE, OCCUPIED, UNKNOWN, Grid
-from mavscout.mapping.integration import integrate
-from mavscout.mapping.meshing import extract_mesh
-from mavscout.mapping.raycast import render_volume
-from mavscout.mapping.volume import FULL, Volume
+from mavscout.mapping.volumes.grid import FREE, OCCUPIED, UNKNOWN, Grid
+from mavscout.mapping.volumes.integration import integrate
+from mavscout.mapping.volumes.meshing import extract_mesh
+from mavscout.mapping.volumes.raycast import render_volume
+from mavscout.mapping.volumes.volume import FULL, Volume
 from tests.scenarios.buildings import box, room, scene_of, shell
 from tests.views import CAMERA, mapped, tour, two_rooms, view
 

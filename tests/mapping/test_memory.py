@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mavscout.mapping.config import MemoryConfig
-from mavscout.mapping.memory import Memory, Tiles
+from mavscout.mapping.segments.memory import Memory, Tiles
 
 A, B = np.eye(2, 8, dtype=np.float32)
 

@@ -5,10 +5,10 @@ import pytest
 
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
-from mavscout.mapping.grid import FREE
 from mavscout.mapping.mapper import Mapper
-from mavscout.mapping.search import Search
+from mavscout.mapping.volumes.grid import FREE
 from mavscout.perception.config import PerceptionConfig
+from mavscout.query.search import Search
 from tests.views import mapped, tour, two_rooms
 
 BED = (4.2, 0.2, 0), (5.8, 1.2, 0.5)
@@ -29,7 +29,7 @@ def test_correcting_an_anchor_moves_its_surface_segments_and_free_space():
 
     mapper.map.move_anchors(lambda time: true[int(time)].T_world_camera)
     assert rmse(mapper.map, scene) < 0.02
-    best = Search(mapper.map, mapper.encoder, "bed").findings()[0]
+    best = Search(mapper.map, "bed").findings()[0]
     np.testing.assert_allclose(best.position[:2], [5, 0.7], atol=0.25)
     assert mapper.map.grid.state_at(np.array([[5, 2.3, 1.2], [6.6, 2.5, 1.2]])).tolist() == [FREE, 0]
 
@@ -67,7 +67,7 @@ def test_revisits_add_no_keyframes_or_voxels_and_the_folded_map_is_still_whole()
     area, anchors = map.mesh().areas.sum(), {submap.time: submap.T_submap_anchor for submap in map.submaps}
     map.move_anchors(lambda time: Pose.from_yaw((1, 0, 0), 0) @ anchors[time])
     assert map.mesh().areas.sum() == pytest.approx(area, rel=0.03)
-    np.testing.assert_allclose(Search(map, mapper.encoder, "bed").findings()[0].position[:2], [6, 0.7], atol=0.25)
+    np.testing.assert_allclose(Search(map, "bed").findings()[0].position[:2], [6, 0.7], atol=0.25)
 
 
 def test_a_revisit_notices_what_was_moved():
@@ -76,5 +76,5 @@ def test_a_revisit_notices_what_was_moved():
     for lap, bed in enumerate([BED, BED, elsewhere, elsewhere]):
         for frame in tour(two_rooms(bed=bed), *stops, start=200 * lap):
             mapper.integrate(frame)
-    (finding,) = Search(mapper.finish(), mapper.encoder, "bed").findings()
+    (finding,) = Search(mapper.finish(), "bed").findings()
     assert finding.position[0] < 2

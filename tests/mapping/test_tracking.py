@@ -1,6 +1,6 @@
 import numpy as np
 
-from mavscout.mapping.tracking import track
+from mavscout.mapping.segments.tracking import track
 
 
 def image(**regions):

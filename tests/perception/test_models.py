@@ -13,11 +13,11 @@ from safetensors.torch import save_file
 
 from mavscout.core.camera import Camera
 from mavscout.core.errors import ModelError
-from mavscout.mapping.search import Search
 from mavscout.perception.clip import ClipEncoder
 from mavscout.perception.config import CLIP, SIGLIP, PerceptionConfig, load_encoder
 from mavscout.perception.encoder import tiling
-from mavscout.perception.query import Query
+from mavscout.query.search import Search
+from mavscout.query.similarity import Query
 from mavscout.scenarios.load import load_scene
 from tests.perception.tiny_models import text_embedding
 from tests.views import mapped, view
@@ -99,15 +99,15 @@ def test_a_map_answers_words_and_pictures(bedroom):
     mapper = mapped(frames, "model")
     rows, columns = np.nonzero(np.array(frames[1].labels.names)[frames[1].labels.instances] == "bed")
     for what in "bed", frames[1].colour[rows.min() : rows.max(), columns.min() : columns.max()]:
-        assert bed.distance(Search(mapper.map, mapper.encoder, what).findings()[0].position) == 0
-    assert Search(mapper.map, mapper.encoder, "elephant").findings() == []
+        assert bed.distance(Search(mapper.map, what).findings()[0].position) == 0
+    assert Search(mapper.map, "elephant").findings() == []
 
 
 def test_the_papers_recipe_runs_sam_and_maskclip(bedroom):
     pytest.importorskip("transformers", reason='SAM needs the extra "sam"')
     bed, frames = bedroom
     mapper = mapped(frames[1:2], "model", {"preset": "paper", "segmenter": {"sam_prompts": 3}})
-    similarities = Search(mapper.map, mapper.encoder, "bed").similarities()
+    similarities = Search(mapper.map, "bed").similarities()
     assert mapper.map.encoder == CLIP
     assert 0.2 < similarities.max() < 0.4  # a raw cosine
     assert bed.distance(mapper.map.centroids(similarities == similarities.max())[1][0]) < 0.2

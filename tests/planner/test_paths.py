@@ -7,12 +7,12 @@ from scipy.spatial import KDTree
 
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
-from mavscout.mapping.grid import FREE, UNKNOWN
+from mavscout.mapping.volumes.grid import FREE, UNKNOWN
 from mavscout.planner.gain import YAWS, Gain
-from mavscout.planner.routes import Routes
-from mavscout.planner.smoothing import resample
-from mavscout.planner.space import Bubble, FlightSpace
 from mavscout.planner.trajectory import Trajectory
+from mavscout.planner.trajectory.routes import Routes
+from mavscout.planner.trajectory.smoothing import resample
+from mavscout.planner.trajectory.space import Bubble, FlightSpace
 from tests.scenarios.buildings import scene_of, shell
 from tests.views import CAMERA, mapped, tour, two_rooms, view
 

@@ -8,20 +8,20 @@ from scipy.sparse.csgraph import shortest_path
 
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.core.robot import Robot
-from mavscout.mapping.grid import FREE, UNKNOWN
-from mavscout.mapping.search import Search
+from mavscout.mapping.volumes.grid import FREE, UNKNOWN
 from mavscout.planner.config import PlannerConfig
-from mavscout.planner.legs import TIME, WORTH, Problem
 from mavscout.planner.pilot import Pilot
-from mavscout.planner.prospects import draw_prospects
-from mavscout.planner.relevance import Judge
-from mavscout.planner.retreat import retreat, severed
-from mavscout.planner.roadmap import UNIT, Roadmap
-from mavscout.planner.routes import Routes
-from mavscout.planner.space import Bubble, FlightSpace
-from mavscout.planner.tour import best_tour
+from mavscout.planner.pilot.retreat import retreat, severed
+from mavscout.planner.tours.legs import TIME, UTILITY, Problem
+from mavscout.planner.tours.relevance import QueryRelevance
+from mavscout.planner.tours.roadmap import UNIT, Roadmap
+from mavscout.planner.tours.search import best_tour
+from mavscout.planner.tours.surface_samples import sample_surface
+from mavscout.planner.tours.visibility import YAWS, members, visible
 from mavscout.planner.trajectory import Trajectory
-from mavscout.planner.visibility import YAWS, members, visible
+from mavscout.planner.trajectory.routes import Routes
+from mavscout.planner.trajectory.space import Bubble, FlightSpace
+from mavscout.query.search import Search
 from tests.views import CAMERA, mapped, tour, two_rooms
 
 SCENE = two_rooms(doorway=0.75, bed=((0.2, 0.2, 0), (1.8, 1.0, 0.6)))
@@ -42,8 +42,8 @@ def space(mapper):
 
 
 @pytest.fixture(scope="module")
-def prospects(space):
-    return draw_prospects(space.grid, SCENE.bounds.grown(1), START, 1500, None, 1)
+def samples(space):
+    return sample_surface(space.grid, SCENE.bounds.grown(1), START, 1500, None, 1)
 
 
 def points_of(grid, voxels):
@@ -62,22 +62,22 @@ def test_the_roadmap_passes_a_narrow_door_and_its_ways_are_nearly_the_shortest(s
     assert roadmap.add(np.array([[-5.0, 0, 0]])).tolist() == [-1]
 
 
-def test_prospects_lie_in_the_unknown_and_stay_put_when_the_robot_moves(space, prospects):
-    points = points_of(space.grid, prospects.points)
+def test_prospects_lie_in_the_unknown_and_stay_put_when_the_robot_moves(space, samples):
+    points = points_of(space.grid, samples.points)
     assert (space.grid.state_at(points) == UNKNOWN).mean() > 0.95
-    assert (space.grid.state_at(points_of(space.grid, prospects.frontiers)) == FREE).all()
+    assert (space.grid.state_at(points_of(space.grid, samples.frontiers)) == FREE).all()
     assert (points[:, 0] > 3).mean() > 0.3
     assert np.percentile(points[:, 2], [3, 97]) == pytest.approx([0, 2.4], abs=0.1)  # on the floor and the ceiling
-    moved = draw_prospects(space.grid, SCENE.bounds.grown(1), START + 0.5, 1500, None, 1)
-    assert len({*map(tuple, moved.points)} & {*map(tuple, prospects.points)}) > 0.9 * len(points)
+    moved = sample_surface(space.grid, SCENE.bounds.grown(1), START + 0.5, 1500, None, 1)
+    assert len({*map(tuple, moved.points)} & {*map(tuple, samples.points)}) > 0.9 * len(points)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_what_a_view_shows_is_in_its_image_and_not_behind_a_wall(space, prospects, seed):
+def test_what_a_view_shows_is_in_its_image_and_not_behind_a_wall(space, samples, seed):
     rng = np.random.default_rng(seed)
     eye, yaws = rng.uniform((2.6, 1.3, 0.9), (2.8, 1.5, 1.8)), rng.uniform(-0.6, 0.6, (1, 1))
-    sights = visible(space.grid, CAMERA, space.to_voxels(eye[None]), yaws, prospects)
-    points = points_of(space.grid, prospects.points)[members(sights[0, 0], len(prospects.points))]
+    sights = visible(space.grid, CAMERA, space.to_voxels(eye[None]), yaws, samples)
+    points = points_of(space.grid, samples.points)[members(sights[0, 0], len(samples.points))]
     x, y, z = (Pose.from_yaw(eye, yaws[0, 0]) @ T_BODY_CAMERA).inverse().apply(points).T
     assert len(points)
     assert ((np.abs(x) < z) & (np.abs(y) < 0.75 * z) & (z < CAMERA.far)).all()
@@ -86,14 +86,36 @@ def test_what_a_view_shows_is_in_its_image_and_not_behind_a_wall(space, prospect
     assert ((at_the_wall > 0.95) & (at_the_wall < 1.8)).all()
 
 
-def test_the_words_weigh_the_bed_and_the_room_behind_the_door(mapper, prospects):
-    points = points_of(mapper.map.grid, prospects.points)
-    behind = points_of(mapper.map.grid, prospects.frontiers)[:, 0] > 3.5
-    match, _ = Judge(Search(mapper.map, mapper.encoder, "bed"))(prospects)
+def test_the_words_weigh_the_bed_and_the_room_behind_the_door(mapper, samples):
+    points = points_of(mapper.map.grid, samples.points)
+    behind = points_of(mapper.map.grid, samples.frontiers)[:, 0] > 3.5
+    match, _ = QueryRelevance(Search(mapper.map, "bed"))(mapper.map.grid, samples)
     assert (match > 0.3).any()
     assert SCENE.instances[-1].box.distance(points[match > 0.3]).max() < 0.5
-    _, cue = Judge(Search(mapper.map, mapper.encoder, "bathroom"))(prospects)
+    _, cue = QueryRelevance(Search(mapper.map, "bathroom"))(mapper.map.grid, samples)
     assert cue[behind].mean() > 0.3 > -0.3 > cue[points[:, 0] < 2].mean()
+
+
+def plain_utility(problem, stops):
+    """Of a tour along straight edges, in a space without regions, where each sample has a word of its own."""
+    here, yaw, velocity = problem.start, problem.start_yaw, np.zeros(3)
+    time, first_seen = 0.0, {}
+    for place, goal_yaw in stops:
+        way = problem.places[place] - problem.places[here]
+        heading = way / (np.linalg.norm(way) + 1e-9)
+        lag = problem.reversal / 2 * np.linalg.norm(heading - velocity)
+        cruise = problem.lengths[here, place] * problem.pace
+        turn = (goal_yaw - yaw + YAWS / 2) % YAWS - YAWS / 2
+        duration = max(lag + cruise, abs(turn) * problem.yaw_time, 0.1)
+        for now in np.linspace(0, duration, max(round(duration / problem.yaw_time), 1) + 1)[1:]:
+            nearest = here if now - lag < cruise / 2 and now < duration else place
+            facing = int(yaw + np.sign(turn) * min(abs(turn), now / problem.yaw_time) + 2 * YAWS + 0.5) % YAWS
+            for sample in np.flatnonzero(problem.sights[nearest, facing]):
+                first_seen.setdefault(sample, time + now)
+        waited = max(abs(turn) * problem.yaw_time - lag - cruise, 0)
+        here, yaw, velocity = place, goal_yaw, heading * max(1 - 2 * waited / problem.reversal, 0)
+        time += duration
+    return sum(problem.utilities[sample] * np.exp(-when / problem.patience) for sample, when in first_seen.items())
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -104,18 +126,18 @@ def test_the_search_finds_the_best_of_all_orders(seed):
     sights = np.zeros((count + 1, YAWS, count), np.uint64)
     sights[range(count), yaws, range(count)] = 1
     lengths = (UNIT * np.linalg.norm(places[:, None] - places, axis=2) + 8 * (1 - np.eye(count + 1))).astype(np.int16)
-    worths, regions = rng.uniform(1, 3, count).astype(np.float32), np.zeros((60, 60, 60), np.int16)
+    utilities, regions = rng.uniform(1, 3, count).astype(np.float32), np.zeros((60, 60, 60), np.int16)
     hops = np.full(lengths.shape, -1, np.int16)
     start, limits = (count, 0.0, np.zeros(3), 0.0), (0.02, 0.5, 1.0, 30.0, 20, float(YAWS))
-    problem = Problem(sights, worths, places, regions, lengths, lengths, hops, *start, *limits)
+    problem = Problem(sights, utilities, places, regions, lengths, lengths, hops, *start, *limits)
     views = np.arange(count) * YAWS + yaws
-    flown = [
-        best_tour(problem, views, np.column_stack([order, yaws[list(order)]]), 0, rng).states[-1]
-        for order in permutations(range(count))
-    ]
+    best = max(
+        plain_utility(problem, [(place, yaws[place]) for place in order]) for order in permutations(range(count))
+    )
     found = best_tour(problem, views, np.zeros((0, 2), np.int64), 3000, rng)
-    assert found.states[-1, WORTH] > 0.99 * max(state[WORTH] for state in flown)
-    assert found.states[-1, WORTH] < worths.sum()
+    assert found.states[-1, UTILITY] > 0.99 * best
+    assert found.states[-1, UTILITY] == pytest.approx(plain_utility(problem, found.stops.tolist()), rel=1e-4)
+    assert found.states[-1, UTILITY] < utilities.sum()
     assert (np.diff(found.states[:, TIME]) > 0).all()
 
 
@@ -133,16 +155,6 @@ def test_a_new_way_goes_on_from_the_present_motion(mapper, time, goal):
     assert np.linalg.norm(np.diff(positions, 2, axis=0), axis=1).max() / 0.2**2 < 3
     assert SCENE.proximity.distance(second.points).min() > 0.2
     np.testing.assert_allclose(second.points[-1], goal, atol=0.1)
-
-
-def test_the_path_moves_with_a_correction_of_the_map():
-    map, T_new_old = mapped(tour(SCENE, START), "none").map, Pose.from_yaw((0.05, 0, 0), 0.01)
-    pilot = Pilot(map, Robot(), PlannerConfig(), None)
-    pilot.observe(0.0, Pose.from_yaw(START, 0))
-    pilot.fly(Trajectory(path := np.linspace(START, (2.0, 2.0, 1.2), 6), Robot()), [])
-    map.corrections.append(T_new_old)
-    pilot.observe(0.2, T_new_old @ Pose.from_yaw(START, 0))
-    np.testing.assert_allclose(pilot.path, T_new_old.apply(path))
 
 
 @pytest.mark.parametrize(

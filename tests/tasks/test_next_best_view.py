@@ -62,3 +62,11 @@ def test_any_slot_is_safe_until_nothing_is_left(keys):
 def test_a_target_that_cannot_be_rewarded_is_refused(keys):
     with pytest.raises(InputError, match="'piano' cannot be rewarded"):
         gymnasium.make(ID, **keys | {"query": "piano"})
+
+
+@pytest.mark.parametrize("name", ["mavscout/Explore-v0", "mavscout/NextBestView-v0"])
+def test_reset_refuses_options_that_it_would_ignore(name):
+    with gymnasium.make(name, robot={"camera": {"width": 64, "height": 48}}) as env:
+        with pytest.raises(InputError, match="unknown reset option 'start'"):
+            env.reset(options={"start": "random"})
+        assert env.reset(options={})[1]["time"] >= 0

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from mavscout import runs
-from mavscout.agents.agent import Intent
+from mavscout.agents import Intent
 from mavscout.agents.random_walk import RandomAgent
 from mavscout.config import RunConfig
 from mavscout.core.pose import Pose
@@ -157,6 +157,6 @@ def test_the_path_moves_with_the_map_when_poses_are_corrected(settings, tmp_path
     folder, _ = runs.run(config, tmp_path, watch=lambda episode: (observer.record(episode), episodes.append(episode)))
     path = observer.snapshot(episodes[-1]).path
     np.testing.assert_allclose(path, SavedRun(folder).snapshot(len(path) - 1).path, atol=0.05)
-    anchors = {submap.time: submap.T_world_submap @ submap.T_submap_anchor for submap in episodes[-1].map.submaps}
-    episodes[-1].map.move_anchors(lambda time: Pose(position=np.ones(3)) @ anchors[time])
+    anchors = {submap.time: submap.T_world_submap @ submap.T_submap_anchor for submap in episodes[-1].stack.map.submaps}
+    episodes[-1].stack.map.move_anchors(lambda time: Pose(position=np.ones(3)) @ anchors[time])
     np.testing.assert_allclose(observer.snapshot(episodes[-1]).path, path + 1)

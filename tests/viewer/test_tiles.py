@@ -5,12 +5,12 @@ import pytest
 import trimesh
 from scipy.spatial import KDTree
 
-from mavscout.agents.agent import Intent
+from mavscout.agents import Intent
 from mavscout.core.camera import Camera
 from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pictures import framing
 from mavscout.core.pose import Pose
-from mavscout.mapping.search import Search
+from mavscout.query.search import Search
 from mavscout.report.maps import Storey
 from mavscout.scenarios.proximity import Proximity
 from mavscout.viewer import overlays
@@ -115,9 +115,7 @@ def test_the_band_follows_the_drone_and_does_not_waver():
 
 
 def test_a_query_turns_its_object_red_and_the_rest_grey(mapper):
-    meshes = shown(
-        mapper.map, TileStyle(similarities=Search(mapper.map, mapper.encoder, "bed").similarities())
-    ).values()
+    meshes = shown(mapper.map, TileStyle(similarities=Search(mapper.map, "bed").similarities())).values()
     vertices, colours = (np.concatenate([getattr(mesh, name) for mesh in meshes]) for name in ("vertices", "colours"))
     red = colours[:, 0] - colours[:, 2].astype(int) > 80
     bed = Box(np.array([4.4, 1.9, 0.1]), np.array([5.8, 2.9, 0.6]))

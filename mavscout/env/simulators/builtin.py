@@ -1,6 +1,5 @@
 """The built-in simulator: the quadrotor's dynamics under its controller, and a software camera."""
 
-from mavscout.core.pose import T_BODY_CAMERA
 from mavscout.core.robot import Command, Robot
 from mavscout.env.movers import Movers, MoversConfig
 from mavscout.env.quadrotor import Quadrotor
@@ -22,7 +21,7 @@ class BuiltinSimulator:
 
     def step(self, command: Command) -> Reading:
         motion = self._quadrotor.step(command)
-        self._movers.advance(motion.T_world_body @ T_BODY_CAMERA)
+        self._movers.advance(motion.T_world_body @ self._robot.T_body_camera)
         return self._read(motion)
 
     def close(self) -> None:
@@ -31,5 +30,7 @@ class BuiltinSimulator:
     def _read(self, motion: Motion) -> Reading:
         if self._scene is not self._movers.scene:
             self._scene, self._renderer = self._movers.scene, Renderer(self._movers.scene)
-        view = self._renderer.render(self._robot.camera.model, motion.T_world_body @ T_BODY_CAMERA, self._movers.people)
+        view = self._renderer.render(
+            self._robot.camera.model, motion.T_world_body @ self._robot.T_body_camera, self._movers.people
+        )
         return Reading(motion, Picture(*view))

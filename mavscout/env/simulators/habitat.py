@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mavscout.core.pose import T_BODY_CAMERA, Pose
+from mavscout.core.pose import Pose
 from mavscout.core.robot import Command, Robot
 from mavscout.env.quadrotor import Quadrotor
 from mavscout.env.simulator import Motion, Picture, Reading, SimulatorError
@@ -37,6 +37,7 @@ def habitat_python() -> Path:
 
 class HabitatSimulator:
     def __init__(self, scene: Scene, robot: Robot) -> None:
+        self._T_body_camera = robot.T_body_camera
         self._quadrotor = Quadrotor(robot)
         self._bridge = Bridge("habitat-sim", habitat_python(), "habitat_camera", {"MAGNUM_LOG": "quiet"})
         write_glb(scene, self._bridge.folder / "scene.glb")
@@ -57,6 +58,6 @@ class HabitatSimulator:
         self._bridge.close()
 
     def _read(self, motion: Motion) -> Reading:
-        eye = motion.T_world_body @ T_BODY_CAMERA @ _T_CAMERA_OPENGL
+        eye = motion.T_world_body @ self._T_body_camera @ _T_CAMERA_OPENGL
         images = self._bridge.call("look", position=eye.position.tolist(), quaternion=eye.quaternion.tolist())
         return Reading(motion, Picture(images["colour"], np.where(images["depth"] > 0, images["depth"], np.inf)))

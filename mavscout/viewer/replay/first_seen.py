@@ -6,9 +6,9 @@ from scipy.spatial import KDTree
 from mavscout.core.camera import Camera
 from mavscout.core.cells import cell_keys
 from mavscout.core.pose import Pose
-from mavscout.mapping.meshing import mesh_blocks
-from mavscout.mapping.raycast import render_volume
-from mavscout.mapping.volume import Volume
+from mavscout.mapping.volumes.meshing import mesh_blocks
+from mavscout.mapping.volumes.raycast import render_volume
+from mavscout.mapping.volumes.volume import Volume
 
 _CELL = 3
 """Voxels."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mavscout.agents.mission import MissionConfig
+from mavscout.autonomy.mission import MissionConfig
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
@@ -17,8 +17,8 @@ from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
 from mavscout.core.settings import gather
 from mavscout.datasets.poses import from_rows, nearest, read_trajectory
-from mavscout.mapping.raycast import render_volume
-from mavscout.mapping.volume import SIDE
+from mavscout.mapping.volumes.raycast import render_volume
+from mavscout.mapping.volumes.volume import SIDE
 from mavscout.runs.questions import open_map
 from mavscout.viewer.replay.first_seen import FirstSeenTimes
 from mavscout.viewer.snapshot import Snapshot
@@ -51,7 +51,7 @@ class SavedRun:
         if robot is not None:
             self._camera = robot.camera.model
         volume = self.map.volume
-        surface = (volume.coords[volume.blocks.skins[: len(volume)] >= 0] + 0.5) * SIDE * volume.voxel
+        surface = (volume.coords[volume.blocks.surface_rows[: len(volume)] >= 0] + 0.5) * SIDE * volume.voxel
         self._bounds = Box.around(np.vstack([surface, self._path])).grown(SIDE * volume.voxel / 2)
 
     @cached_property

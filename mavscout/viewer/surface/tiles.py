@@ -10,8 +10,8 @@ import numpy as np
 from mavscout.core.cells import unpack
 from mavscout.core.mesh import Mesh
 from mavscout.mapping.map import Map
-from mavscout.mapping.meshing import joined_mesh
-from mavscout.mapping.volume import SIDE, Volume
+from mavscout.mapping.volumes.meshing import joined_mesh
+from mavscout.mapping.volumes.volume import SIDE, Volume
 from mavscout.report.maps import Storey, heat_colours, storeys_of
 from mavscout.viewer.surface.cutaway import WHOLE, HeightBand, cut_away
 from mavscout.viewer.surface.decimation import decimate
@@ -60,7 +60,7 @@ class TiledMesh:
         changed = volume.changed_since(self._clock)
         self._clock = volume.clock
         # A voxel on a block's border moves the surface in the next block too.
-        around = volume.coords[changed[volume.blocks.skins[changed] >= 0], None, :2] + [
+        around = volume.coords[changed[volume.blocks.surface_rows[changed] >= 0], None, :2] + [
             (-1, -1),
             (-1, 1),
             (1, -1),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mavscout.mapping.grid import Grid
+from mavscout.mapping.volumes.grid import Grid
 
 _LEAST, _THINNING = 16, 23
 """A block with fewer frontier voxels is not shown. Of the others', one in so many is."""

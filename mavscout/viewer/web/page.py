@@ -11,7 +11,7 @@ from viser import ClientHandle
 
 from mavscout.core.mesh import Box
 from mavscout.core.pictures import OBLIQUE
-from mavscout.mapping.finding import Finding
+from mavscout.query.finding import Finding
 from mavscout.viewer.replay.saved_run import SavedRun
 from mavscout.viewer.snapshot import Snapshot
 from mavscout.viewer.surface.cutaway import WHOLE, band_around, band_of, storey_at
@@ -161,6 +161,4 @@ class Page:
         if not self._band.holds(finding.position[None])[0]:
             self.view_panel.choose_storey(storey_at(self.tiles.storeys, finding.position[2]))
         map = self._snapshot.map
-        self._cameras.fly(
-            tab, finding.box.grown(0.7), _STEEP, map.T_world_keyframe(map.keyframes[finding.keyframe]).rotation
-        )
+        self._cameras.fly(tab, finding.box.grown(0.7), _STEEP, map.T_world_keyframe(finding.keyframe).rotation)

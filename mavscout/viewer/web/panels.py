@@ -8,10 +8,9 @@ import numpy as np
 from viser import ClientHandle, GuiApi, GuiImageHandle, Icon
 
 from mavscout.core.pictures import FOUND, PATH, PLAN
-from mavscout.mapping.finding import Finding
 from mavscout.mapping.map import Map
+from mavscout.query.finding import Finding
 from mavscout.report.maps import Storey
-from mavscout.report.page import finding_picture
 from mavscout.report.templates import TEMPLATES, jpeg_address
 from mavscout.viewer.snapshot import Snapshot
 from mavscout.viewer.web.pacing import Playback
@@ -76,7 +75,7 @@ class ControlPanel:
         self._answer.content = str(_HTML.answer(text, coloured, count, len(listed), error))
         for index, (card, button) in enumerate(self._cards):
             if index < len(listed):
-                picture = jpeg_address(finding_picture(map, listed[index]))
+                picture = jpeg_address(listed[index].picture)
                 card.content = str(_HTML.card(index + 1, listed[index], picture))
             card.visible = button.visible = index < len(listed)
 

@@ -5,11 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from mavscout.core.errors import InputError
-from mavscout.mapping.finding import Finding
+from mavscout.core.words import check_query
 from mavscout.mapping.map import Map
-from mavscout.mapping.search import Search
-from mavscout.perception.config import load_encoder
-from mavscout.perception.query import check_query
+from mavscout.query.finding import Finding
+from mavscout.query.search import Search
 
 NO_LANGUAGE = "this map holds geometry alone, made with perception.mode none"
 _REMEMBERED = 16
@@ -34,9 +33,9 @@ class QueryCache:
         return self._search(text).similarities()
 
     def findings(self, text: str) -> list[Finding]:
-        return self._findings(text, id(self._map.volume), self._map.volume.clock)
+        return self._findings(text, self._map.revision)
 
     def _open(self, text: str) -> Search:
         if self._map.encoder is None:
             raise InputError(NO_LANGUAGE)
-        return Search(self._map, load_encoder(self._map.perception), check_query(text))
+        return Search(self._map, check_query(text))

@@ -6,10 +6,10 @@ from time import monotonic
 import numpy as np
 from viser import SceneNodeHandle, ViserServer
 
-from mavscout.agents.agent import Intent
+from mavscout.agents import Intent
 from mavscout.core.mesh import Mesh
 from mavscout.core.pictures import DRONE, FOUND, PATH, PLAN, frustum, quadrotor
-from mavscout.mapping.finding import Finding
+from mavscout.query.finding import Finding
 from mavscout.scenarios.scene import GAMMA
 from mavscout.viewer import overlays
 from mavscout.viewer.snapshot import Snapshot
