@@ -150,7 +150,7 @@ class Map:
 
     def add(self, description: Description) -> None:
         """Fuse what the model made of a keyframe."""
-        keyframe, embeddings, amounts, sides, tiles, _ = description
+        keyframe, embeddings, amounts, sides, tiles = description
         taken = np.arange(len(keyframe.ids))
         if self.perception.fusion == "first":
             taken = taken[self.segments["weights"][keyframe.ids] == 0]

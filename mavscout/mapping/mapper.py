@@ -144,8 +144,8 @@ class Mapper:
         """Results join at a fixed simulated time, however long they took, which keeps runs repeatable."""
         while self._pending and self._pending[0][0] <= until + 1e-9:
             self.map.add(description := self._pending.popleft()[1].result())
-            if description.whole is not None:
-                self.on_embedding(description.keyframe.time, description.whole)
+            if self.map.perception.mode == "model":  # the oracle's labels would tell an estimator the truth
+                self.on_embedding(description.keyframe.time, description.keyframe.embedding)
 
 
 def _continued(earlier: Map, new: Map) -> Map:

@@ -78,8 +78,8 @@ def test_an_archive_with_another_header_is_not_a_map(saved, header):
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
     arrays = dict(np.load(saved))
-    np.savez(saved, **arrays | {"header": json.dumps({"format": 2})})
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+    np.savez(saved, **arrays | {"header": json.dumps({"format": 99})})
+    with pytest.raises(InputError, match=r"format 99.*upgrade"):
         load_map(saved)
 
 

@@ -20,8 +20,9 @@ from mavscout.mapping.segments.keyframe import Keyframe
 from mavscout.mapping.submap import Submap
 from mavscout.mapping.volumes.volume import Volume
 from mavscout.perception.config import PerceptionConfig
+from mavscout.perception.encoder import unit
 
-FORMAT = 1
+FORMAT = 2
 MAP_FILE = "map.npz"
 Arrays = dict[str, np.ndarray]
 
@@ -66,7 +67,11 @@ def _map(header: dict, arrays: Arrays) -> Map:
     if map.memory is not None:
         map.memory.restore(_group("memory", arrays))
     map.submaps = [_submap(map.config.voxel, row) for row in _rows("submaps", arrays)]
-    map.keyframes = [_keyframe(row) for row in _rows("keyframes", arrays)]
+    keyframes = _rows("keyframes", arrays)
+    if header["format"] == 1:  # it kept no embedding of the whole picture
+        for row in keyframes:
+            row["embedding"] = unit(row["shares"] @ unit(map.segments["sums"][row["ids"]])).astype(np.float32)
+    map.keyframes = [_keyframe(row) for row in keyframes]
     return map
 
 

@@ -39,6 +39,8 @@ class Keyframe:
     """...the share of the image that each covers..."""
     boxes: np.ndarray
     """...and (n, 4) left, top, right, bottom, as shares of the image's sides."""
+    embedding: np.ndarray
+    """Of the whole picture."""
 
     @property
     def image(self) -> np.ndarray:
@@ -54,8 +56,6 @@ class Description(NamedTuple):
     amounts: np.ndarray
     sides: np.ndarray
     tiles: Tiles | None
-    whole: np.ndarray | None
-    """The embedding of the whole picture. The oracle has none, as its labels would tell an estimator the truth."""
 
 
 class Describer:
@@ -91,9 +91,9 @@ class Describer:
             ids=ids[real],
             shares=shares[real],
             boxes=boxes[real] / np.tile(id_image.shape[::-1], 2),
+            embedding=features.pool(np.zeros_like(numbers))[0],
         )
-        whole = features.pool(np.zeros_like(numbers))[0] if self._config.mode == "model" else None
-        return Description(keyframe, embeddings[real], amounts[real], side_bits(regions.centres[real]), tiles, whole)
+        return Description(keyframe, embeddings[real], amounts[real], side_bits(regions.centres[real]), tiles)
 
 
 def _jpeg(frame: Frame) -> bytes:
