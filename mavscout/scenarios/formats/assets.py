@@ -155,4 +155,6 @@ def parse_numbers(text: str, dtype: type = float) -> np.ndarray:
 
 def with_plain_nans(text: str) -> str:
     """Programs that were built with Visual C++ write NaN and infinity as -1.#IND00, 1.#INF or -nan(ind)."""
-    return re.sub(r"1[.,]#[A-Z]+\d*(?:e[-+]\d+)?|nan\(\w+\)", "nan", text) if "#" in text or "n(" in text else text
+    if "#" in text:
+        text = re.sub(r"1[.,]#[A-Z]+\d*(?:e[-+]\d+)?", "nan", text)
+    return re.sub(r"nan\(\w+\)", "nan", text) if "(" in text else text

@@ -120,8 +120,10 @@ def _table(lines: list[str], columns: int) -> np.ndarray | None:
 
 def _vertices(lines: list[str]) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Positions, and the linear colours that scanners put after them."""
-    coloured = np.array([line.count(" ") >= 5 and len(line.split()) >= 6 for line in lines], bool)
     positions = _table(lines, 3)
+    if "".join(lines).count(" ") == 2 * len(lines):  # most files, without a look at each line
+        return positions, None
+    coloured = np.array([len(line.split()) >= 6 for line in lines], bool)
     if not coloured.any():
         return positions, None
     given = np.loadtxt(compress(lines, coloured), np.float32, usecols=(3, 4, 5), ndmin=2)
