@@ -16,6 +16,8 @@ _COLOURS = 10
 
 
 class Band(NamedTuple):
+    """A metric's 10th, 50th and 90th percentiles over flights, at each of (n,) times (s)."""
+
     times: np.ndarray
     low: np.ndarray
     median: np.ndarray
@@ -30,8 +32,8 @@ def bands_png(panels: Mapping[str, Mapping[str, tuple[Band, Band]]]) -> bytes:
         agent: {"color": f"C{n % _COLOURS}", "linestyle": _DASHES[n // _COLOURS % len(_DASHES)]}
         for n, agent in enumerate(agents)
     }
-    columns = max(min(len(agents), 100 // max(map(len, agents), default=1), 4), 1)
-    figure = Figure(figsize=(10, 0.5 + 2.8 * len(panels) + 0.22 * len(agents) / columns), layout="constrained")
+    legend_columns = max(min(len(agents), 100 // max(map(len, agents), default=1), 4), 1)
+    figure = Figure(figsize=(10, 0.5 + 2.8 * len(panels) + 0.22 * len(agents) / legend_columns), layout="constrained")
     for row, (query, bands) in enumerate(panels.items()):
         for column, label in enumerate(("completeness (%)", "RMSE (cm)")):
             axes = figure.add_subplot(len(panels), 2, 2 * row + column + 1)
@@ -47,13 +49,14 @@ def bands_png(panels: Mapping[str, Mapping[str, tuple[Band, Band]]]) -> bytes:
             axes.grid(alpha=0.25)
     handles = [Line2D([], [], **style) for style in styles.values()]
     labels = [f" {_short(agent, 100)}" for agent in agents]  # a leading underscore would hide a label
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+    figure.legend(handles, labels, loc="outside upper center", ncols=legend_columns, frameon=False)
+    png = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(png := io.BytesIO(), format="png", dpi=150, metadata={"Software": None})
+        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
     return png.getvalue()
 
 
 def _short(text: str, width: int) -> str:
     first, *rest = textwrap.wrap(text, width)
-    return first + "..." * bool(rest)
+    return f"{first}..." if rest else first

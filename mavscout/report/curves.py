@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 
 def curves_svg(curves: list[dict[str, float | None]], targets: list[str]) -> bytes:
+    """From the rows of `curves.csv`: a line for the whole scene, and one for each target."""
     columns = {name: np.array([row[name] for row in curves], float) for name in curves[0]}
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     mapped, error = figure.subplots(1, 2)

@@ -1,8 +1,8 @@
-"""How figures read, in the report and in the terminal alike."""
+"""A result's numbers as text, for the report and the terminal alike."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mavscout.core.words import label_of
 
@@ -18,7 +18,7 @@ ENDINGS = {
     "interrupted": "it was stopped by the user",
 }
 _POSE_COUNTS = {"tracked": "frames tracked", "lost": "lost", "loops": "loop closures", "corrections": "corrections"}
-_MOST_GAPS = 5
+_MAX_GAPS = 5
 
 
 def _share(value: float | None) -> str:
@@ -33,21 +33,26 @@ def _time(value: float | None) -> str:
     return "never" if value is None else f"{value:.0f} s"
 
 
-_METRICS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "completeness_observable": ("observable surface mapped", _share),
-    "completeness": ("all surface mapped", _share),
-    "rmse": ("RMSE", _length),
-    "mean_time_to_map": ("mean time to map", _time),
-    "time_to_90": ("time to 90%", _time),
-    "time_to_half": ("time to half", _time),
-    "time_to_find": ("time to find", _time),
-    "mean_accuracy": ("mAcc", _share),
-    "weighted_iou": ("f-mIoU", _share),
-    "precision": ("precision of findings", _share),
-    "recall": ("recall of findings", _share),
-    "instances": ("instances", str),
-    "true_findings": ("true findings", str),
-    "false_findings": ("false findings", str),
+class MetricFormat(NamedTuple):
+    title: str
+    format: Callable[[Any], str]
+
+
+METRICS = {
+    "completeness_observable": MetricFormat("observable surface mapped", _share),
+    "completeness": MetricFormat("all surface mapped", _share),
+    "rmse": MetricFormat("RMSE", _length),
+    "mean_time_to_map": MetricFormat("mean time to map", _time),
+    "time_to_90": MetricFormat("time to 90%", _time),
+    "time_to_half": MetricFormat("time to half", _time),
+    "time_to_find": MetricFormat("time to find", _time),
+    "mean_accuracy": MetricFormat("mAcc", _share),
+    "weighted_iou": MetricFormat("f-mIoU", _share),
+    "precision": MetricFormat("precision of findings", _share),
+    "recall": MetricFormat("recall of findings", _share),
+    "instances": MetricFormat("instances", str),
+    "true_findings": MetricFormat("true findings", str),
+    "false_findings": MetricFormat("false findings", str),
 }
 
 
@@ -55,7 +60,7 @@ def metric_rows(columns: dict[str, dict[str, Any]]) -> list[list[str]]:
     """A heading, then a row for each metric that any column has."""
     rows = [
         [title, *(show(metrics[name]) if name in metrics else "" for metrics in columns.values())]
-        for name, (title, show) in _METRICS.items()
+        for name, (title, show) in METRICS.items()
         if any(name in metrics for metrics in columns.values())
     ]
     return [["", *columns], *rows]
@@ -66,7 +71,8 @@ def run_rows(result: dict[str, Any]) -> list[list[str]]:
 
 
 def flight_line(result: dict[str, Any]) -> str:
-    ending = ENDINGS[result["ending" if result["status"] == "complete" or result["ending"] == "lost" else "status"]]
+    ending_says_more = result["status"] == "complete" or result["ending"] == "lost"
+    ending = ENDINGS[result["ending"] if ending_says_more else result["status"]]
     return (
         f"{result['status'].capitalize()}: {ending} after {result['sim_seconds']:.0f} s and "
         f"{result['path_length']:.0f} m of flight ({result['sim_seconds'] / result['wall_seconds']:.1f} times real "
@@ -89,7 +95,8 @@ def remarks(result: dict[str, Any]) -> list[str]:
 
 def pose_lines(result: dict[str, Any]) -> list[str]:
     """Nothing, unless the poses were estimated."""
-    if not (poses := result.get("poses")):
+    poses = result.get("poses")
+    if not poses:
         return []
     counts = [f"{poses[key]} {name}" for key, name in _POSE_COUNTS.items() if key in poses]
     lines = [f"Poses by {result['run']['poses']}: {', '.join(counts)}."]
@@ -100,8 +107,8 @@ def pose_lines(result: dict[str, Any]) -> list[str]:
             f"rotation error {math.degrees(poses['rotation_error']):.2f} degrees{relative}."
         )
     if gaps := poses.get("gaps"):
-        spans = ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in gaps[:_MOST_GAPS])
-        more = f" and {len(gaps) - _MOST_GAPS} more times" * (len(gaps) > _MOST_GAPS)
+        spans = ", ".join(f"{start:.1f} to {end:.1f} s" for start, end in gaps[:_MAX_GAPS])
+        more = f" and {len(gaps) - _MAX_GAPS} more times" if len(gaps) > _MAX_GAPS else ""
         lines.append(f"Warning: tracking was lost from {spans}{more}; those frames are not in the map.")
     return lines + poses.get("remarks", [])
 

@@ -13,14 +13,20 @@ from mavscout.mapping.volumes.storeys import floor_heights
 from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import GAMMA, Instance, Material, Part, Scene
 
-_WIDTH, _MOST_HEIGHT = 900, 720
+_WIDTH = 900
+_MAX_HEIGHT = 720
 CUT = 1.9
-"""Above the floor (m)."""
+"""The height above a floor at which its storey is cut open (m)."""
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
-_INK, _PATH, _MARK, _WHITE = (40, 44, 52), (20, 105, 230), (225, 40, 70), (255, 255, 255)
+_INK = (40, 44, 52)
+_PATH = (20, 105, 230)
+_MARK = (225, 40, 70)
+_WHITE = (255, 255, 255)
 
 
 class Storey(NamedTuple):
+    """Heights in the world frame (m)."""
+
     floor: float
     low: float
     high: float
@@ -28,6 +34,8 @@ class Storey(NamedTuple):
 
 
 class Overlay(NamedTuple):
+    """What is drawn over a picture of the map, in the world frame."""
+
     path: np.ndarray
     """(n, 3), from the start."""
     marks: np.ndarray
@@ -51,10 +59,11 @@ def heat_colours(mesh: Mesh, heat: np.ndarray) -> np.ndarray:
 def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, oblique: bool) -> np.ndarray | None:
     """An RGB picture from straight above, or in perspective like a doll's house; None if the storey is empty.
 
-    The vertices' `colours` come apart from the mesh, so that all pictures of it share what it has worked out.
+    The vertices' (n, 3) `colours` are given separately, so that all pictures of one mesh share its cached normals.
     """
     heights = np.maximum.reduce(mesh.vertices[:, 2][mesh.faces.T])
-    if not len(shown := np.flatnonzero((heights > storey.low) & (heights < storey.floor + CUT))):
+    shown = np.flatnonzero((heights > storey.low) & (heights < storey.floor + CUT))
+    if not len(shown):
         return None
     corners = mesh.vertices.take(mesh.faces[shown, 0], axis=0)
     camera, T_world_camera = _framing(corners, oblique)
@@ -63,13 +72,13 @@ def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, o
         shown = shown[facing] if facing.any() else shown
     faces = mesh.faces.take(shown, axis=0)
     part = Part(mesh.vertices, faces, Material((1, 1, 1)), mesh.normals, colours=_LINEAR[colours])
-    image, _, seen = Renderer(Scene("map", (Instance("map", (part,)),))).render(camera, T_world_camera)
-    image[seen < 0] = _WHITE
+    image, _, seen_faces = Renderer(Scene("map", (Instance("map", (part,)),))).render(camera, T_world_camera)
+    image[seen_faces < 0] = _WHITE
 
     def pixels(points: np.ndarray) -> np.ndarray:
         return camera.project(T_world_camera.inverse().apply(points)).round().astype(np.int32)
 
-    if not oblique:  # walls are edge on from above, so their tops are inked
+    if not oblique:  # walls are edge on from above, so their tops are drawn as dots
         for corner in pixels(corners[corners[:, 2] > storey.floor + CUT - 0.1]).tolist():
             cv2.circle(image, corner, 2, _INK, -1, cv2.LINE_AA)
     on_path, on_marks = ((points[:, 2] > storey.low) & (points[:, 2] <= storey.high) for points in overlay)
@@ -90,7 +99,7 @@ def _framing(points: np.ndarray, oblique: bool) -> tuple[Camera, Pose]:
     pose = Pose(np.column_stack([right, np.cross(forward, right), forward]), box.centre - distance * forward)
     seen = pose.inverse().apply(points[:: max(len(points) // 20_000, 1)])
     span = Box.around(seen[:, :2] / seen[:, 2:]).grown(0.25 / distance)
-    focal = min(_WIDTH / span.size[0], _MOST_HEIGHT / span.size[1])
+    focal = min(_WIDTH / span.size[0], _MAX_HEIGHT / span.size[1])
     height = int(focal * span.size[1]) + 1
     return Camera(_WIDTH, height, focal, focal, _WIDTH / 2 - focal * span.centre[0], -focal * span.low[1]), pose
 

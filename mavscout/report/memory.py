@@ -12,10 +12,14 @@ _GAP = 4
 
 
 def memory_picture(extent: np.ndarray, cells: Cells, heat: np.ndarray, cell: float) -> np.ndarray:
-    """RGB from above, with +y at the top and the storeys side by side. It covers the (n, 3) points of `extent`."""
+    """RGB from above, with +y at the top and the storeys side by side. It covers the (n, 3) points of `extent`.
+
+    `heat` has a value from 0 to 1 for each of `cells`, whose side is `cell` (m).
+    """
     if not len(extent):
         return np.full((1, 1, 3), 255, np.uint8)
-    low, floors = extent[:, :2].min(0), np.unique(extent[:, 2])
+    low = extent[:, :2].min(0)
+    floors = np.unique(extent[:, 2])
     across, down = np.round((extent[:, :2].max(0) - low) / cell).astype(int) + 1
     image = np.full((down, (across + _GAP) * len(floors) - _GAP, 3), 255, np.uint8)
     column, row = np.round((cells.points[:, :2] - low) / cell).astype(int).T

@@ -1,6 +1,6 @@
 """`report.html`: one file that needs no network."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -62,19 +62,30 @@ def _findings(findings: list[Finding], listed: list[dict[str, Any]]) -> list[tup
     ]
 
 
+class _MapPicture(NamedTuple):
+    """The arguments of `picture` that differ between the pictures of one storey."""
+
+    colours: Any
+    overlay: Overlay
+    oblique: bool
+
+
 def _storeys(
     mesh: Mesh, findings: list[Finding], path: np.ndarray | None, heat: np.ndarray | None
 ) -> list[tuple[str, dict[str, str]]]:
     """For each storey: a heading, and pictures by their captions."""
     marks = Overlay(np.zeros((0, 3)), np.array([finding.position for finding in findings]).reshape(-1, 3))
-    views: dict[str, tuple[Any, Overlay, bool]] = {}
+    views: dict[str, _MapPicture] = {}
     if path is not None:
-        views["From above, with the path from its start"] = mesh.colours, marks._replace(path=path), False
-        views["In perspective"] = mesh.colours, marks, True
+        with_path = marks._replace(path=path)
+        views["From above, with the path from its start"] = _MapPicture(mesh.colours, with_path, oblique=False)
+        views["In perspective"] = _MapPicture(mesh.colours, marks, oblique=True)
     if heat is not None:
-        hot = heat_colours(mesh, heat)
-        views |= {"Similarity to the query": (hot, marks, False), "Similarity, in perspective": (hot, marks, True)}
-    storeys, sections = storeys_of(mesh), []
+        by_similarity = heat_colours(mesh, heat)
+        views["Similarity to the query"] = _MapPicture(by_similarity, marks, oblique=False)
+        views["Similarity, in perspective"] = _MapPicture(by_similarity, marks, oblique=True)
+    storeys = storeys_of(mesh)
+    sections = []
     for storey in storeys:
         images = {caption: picture(mesh, storey, *view) for caption, view in views.items()}
         heading = "Map" if len(storeys) == 1 else f"Map: the storey at {storey.floor:z.1f} m"

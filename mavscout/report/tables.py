@@ -20,6 +20,8 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 
 class Table(NamedTuple):
+    """Cells of plain text, which each format escapes in its own way."""
+
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -28,6 +30,7 @@ class Table(NamedTuple):
 
     @property
     def sides(self) -> str:
+        """Each column's alignment, as LaTeX writes it: `l` or `r`."""
         return "l" + "r" * (len(self.header) - 1)
 
     def transposed(self) -> "Table":
@@ -37,7 +40,8 @@ class Table(NamedTuple):
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])
     writer.writerows(map(_cell, row.values()) for row in rows)
     return text.getvalue()

@@ -27,18 +27,22 @@ _CONNECT_SECONDS = 10
 
 
 class RayPool:
+    """A `Pool` of Ray tasks, with at most `workers` at a time, or by default one for each CPU of the cluster."""
+
     def __init__(self, workers: int | None, stop: Event) -> None:
-        self._workers, self._stop = workers, stop
+        self._workers = workers
+        self._stop = stop
 
     def map(self, calls: Iterable[Call]) -> Iterator[tuple[int, Reply]]:
-        """Calls are submitted a few at a time, which keeps their order. One to spare shows an autoscaler the need."""
+        """Calls are submitted a few at a time, to keep their order. One more than the CPUs prompts an autoscaler."""
         task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_call)
-        waiting, shared = enumerate(calls), cache(ray.put)
+        waiting = enumerate(calls)
+        put_once = cache(ray.put)
         busy: dict[Any, int] = {}
         while not self._stop.is_set():
-            room = self._workers or int(ray.cluster_resources().get("CPU", 0)) + 1
-            for number, call in islice(waiting, max(room - len(busy), 0)):
-                busy[task.remote(call._replace(site=b""), shared(call.site))] = number
+            limit = self._workers or int(ray.cluster_resources().get("CPU", 0)) + 1
+            for number, call in islice(waiting, max(limit - len(busy), 0)):
+                busy[task.remote(call._replace(shared=b""), put_once(call.shared))] = number
             if not busy:
                 return
             for ready in ray.wait(list(busy), timeout=0.5)[0]:
@@ -51,7 +55,7 @@ def ray_pool(address: str, workers: int | None, agents: Sequence[str], stop: Eve
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         if address != "auto":
-            _knock(address)
+            _check_reachable(address)
         ray.init(address, runtime_env=_code_of(agents), logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, OverflowError, RuntimeError, ValueError) as error:
         raise InputError(f"cannot join a Ray cluster at {address}: {error}") from None
@@ -61,7 +65,7 @@ def ray_pool(address: str, workers: int | None, agents: Sequence[str], stop: Eve
         ray.shutdown()
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray itself would go on trying a wrong address for minutes."""
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal()) or "/" in host:
@@ -78,8 +82,8 @@ def _code_of(agents: Sequence[str]) -> dict[str, list[str]] | None:
     return {"py_modules": own} if own else None
 
 
-def _call(call: Call, site: bytes) -> Reply:
-    return _worker().call(call._replace(site=site))
+def _call(call: Call, shared: bytes) -> Reply:
+    return _worker().call(call._replace(shared=shared))
 
 
 @cache

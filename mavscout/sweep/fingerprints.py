@@ -19,16 +19,16 @@ _NEVER_FLOWN = (
     "cli/", "viewer/", "report/", "datasets/", "slam/mono/", "sweep/outputs", "sweep/rows", "sweep/statistics",
     "sweep/summary",
 )  # fmt: skip
-"""How the paths begin whose code has no part in a flight."""
+"""Code whose path starts with one of these has no part in a flight."""
 
 
 def digest(*values: Any) -> str:
-    """Of JSON values."""
+    """A short hash of JSON values."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def content_digest(value: Any) -> str:
-    """Of nested dataclasses and arrays. A loaded scene stands for all the files that it was read from."""
+    """A hash of nested dataclasses and arrays. Hashing a loaded scene covers all the files that it was read from."""
     hashed = hashlib.sha256()
     for leaf in _leaves(value, {}):
         hashed.update(leaf)
@@ -36,7 +36,7 @@ def content_digest(value: Any) -> str:
 
 
 def own_modules(agent: str) -> list[ModuleType]:
-    """Those outside this package and Python's library that define an agent's class and its bases."""
+    """The modules, outside mavscout and the standard library, that define an agent's class and its bases."""
     names = dict.fromkeys(base.__module__ for base in load_agent(agent).__mro__)
     return [sys.modules[name] for name in names if name.partition(".")[0] not in ("mavscout", *sys.stdlib_module_names)]
 
@@ -47,7 +47,7 @@ def agent_digest(agent: str) -> str:
 
 @cache
 def code_digest(package: Path = PACKAGE) -> str:
-    """Of mavscout's own code. Its version stays the same while a clone is edited or pulled."""
+    """A hash of mavscout's own code, since its version stays the same while a clone is edited or pulled."""
     names = [path.relative_to(package).as_posix() for kind in ("py", "sdf") for path in package.rglob(f"*.{kind}")]
     return digest([(package / name).read_text("utf-8") for name in sorted(names) if not name.startswith(_NEVER_FLOWN)])
 

@@ -20,22 +20,25 @@ from mavscout.mapping.files import MAP_FILE
 from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.report.tables import to_csv
 from mavscout.runs.files import trajectory_files
-from mavscout.sweep.sites import open_env, unpack
+from mavscout.sweep.scenes import open_env, unpack
 from mavscout.sweep.worker import allow
 
 CURVE_POINTS = 121
-"""Evenly over the duration."""
-_LOADING = 900.0
+"""Each curve is resampled at this many times, evenly over the duration."""
+_LOADING_TIMEOUT = 900.0
 """Allowed until the first frame, for loading the scene, the model and the agent (s)."""
 
 
-class Flown(NamedTuple):
+class FlightResult(NamedTuple):
+    """What a worker sends back."""
+
     record: dict[str, Any]
     """The flight's result, with the metrics and curves of each row under `rows`."""
     files: dict[str, bytes]
+    """For the flight's folder, by name."""
 
 
-def rehearse(_: bytes, agents: Sequence[str], perceptions: Sequence[PerceptionConfig]) -> None:
+def check_loadable(_: bytes, agents: Sequence[str], perceptions: Sequence[PerceptionConfig]) -> None:
     """Load the agents and models where they will run, to hear of a bad one before any flight."""
     for agent in agents:
         load_agent(agent)
@@ -43,20 +46,20 @@ def rehearse(_: bytes, agents: Sequence[str], perceptions: Sequence[PerceptionCo
         load_models(perception)
 
 
-def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flown:
+def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> FlightResult:
     """Fly the first config, and score the flight for the query and target of each."""
-    allow(max(timeout, _LOADING))
-    site, first = unpack(packed), configs[0]
-    extra_queries = list(
-        dict.fromkeys(config.query for config in configs if config.query and config.query != first.query)
-    )
+    allow(max(timeout, _LOADING_TIMEOUT))
+    bundle = unpack(packed)
+    first = configs[0]
+    queries = dict.fromkeys(config.query for config in configs)
+    extra_queries = [query for query in queries if query and query != first.query]
     targets = [config.scored for config in configs]
-    with open_env(site, first) as env, TemporaryDirectory() as scratch:
-        if site.initial_map:
-            Path(scratch, MAP_FILE).write_bytes(site.initial_map)
+    with open_env(bundle, first) as env, TemporaryDirectory() as scratch:
+        if bundle.initial_map:
+            Path(scratch, MAP_FILE).write_bytes(bundle.initial_map)
             first = first.model_copy(update={"initial_map": scratch})
         truth = Truth(env.scene, None, first.robot.camera.model, first.evaluation)
-        truth.samples = site.samples
+        truth.samples = bundle.samples
         scorer = Scorer(truth, [target for target in targets if target])
         outcome = Episode(first, env, scorer, extra_queries).fly(lambda _: allow(timeout), Event())
 
@@ -65,17 +68,20 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Flo
         for config, target in zip(configs, targets, strict=True)
     ]
     record = {name: value for name, value in outcome.result.items() if name not in ("targets", "unscored")}
-    return Flown(record | {"rows": rows}, _files(outcome))
+    return FlightResult(record | {"rows": rows}, _files(outcome))
 
 
 def _row(outcome: Outcome, scorer: Scorer, target: str | None, found: History, duration: float) -> dict[str, Any]:
     """A row without a target is of the whole scene."""
     if target is None:
-        prefix, metrics = "", outcome.result["scene"]
-    elif (label := label_of(target)) in scorer.targets:
-        prefix, metrics = f"{label}.", outcome.result["targets"][label] | score_finds(found, scorer.targets[label])
+        prefix = ""
+        metrics = outcome.result["scene"]
     else:
-        return {"unscored": scorer.unscored[label]}
+        label = label_of(target)
+        if label not in scorer.targets:
+            return {"unscored": scorer.unscored[label]}
+        prefix = f"{label}."
+        metrics = outcome.result["targets"][label] | score_finds(found, scorer.targets[label])
     curves = {name: _resampled(outcome, prefix + name, duration) for name in ("completeness", "rmse")}
     return {"metrics": metrics, "curves": curves}
 

@@ -19,15 +19,21 @@ WORKER_MEMORY = 2 << 30
 
 def worker_count(wanted: int | None, flights: int) -> int:
     """Never more than the cores. By default, as many as the free memory holds too."""
-    return max(min(wanted or psutil.virtual_memory().available // WORKER_MEMORY, usable_cores(), flights), 1)
+    count = wanted or psutil.virtual_memory().available // WORKER_MEMORY
+    return max(min(count, usable_cores(), flights), 1)
 
 
 class LocalPool:
+    """A `Pool` of processes. A thread waits on each one that is busy."""
+
     def __init__(self, workers: list[Worker], threads: ThreadPoolExecutor, stop: Event) -> None:
-        self._workers, self._threads, self._stop = workers, threads, stop
+        self._workers = workers
+        self._threads = threads
+        self._stop = stop
 
     def map(self, calls: Iterable[Call]) -> Iterator[tuple[int, Reply]]:
-        waiting, idle = enumerate(calls), list(self._workers)
+        waiting = enumerate(calls)
+        idle = list(self._workers)
         busy: dict[Future[Reply], tuple[int, Worker]] = {}
         while not self._stop.is_set():
             for worker, (number, call) in zip(list(idle), waiting, strict=False):

@@ -14,10 +14,10 @@ from mavscout.config import RunConfig
 from mavscout.scenarios.load import is_generated
 from mavscout.scenarios.scene import Start
 from mavscout.sweep.fingerprints import agent_digest, code_digest, content_digest, digest
-from mavscout.sweep.sites import read_site
+from mavscout.sweep.scenes import read_bundle
 from mavscout.sweep.spec import Sweep, nested
 
-_NOT_OF_THE_SITE = {
+_NOT_OF_THE_SCENE = {
     "query": True, "target": True, "agent": True, "options": True, "seed": True, "duration": True, "poses": True,
     "drift": True, "slam": True, "imu": True, "mission": True, "noise": True,
     "map": True, "perception": True, "planner": True,
@@ -26,11 +26,13 @@ _NOT_OF_THE_SITE = {
 """Flights that differ only in these share their ground truth and their starts."""
 
 
-class Source(NamedTuple):
-    """A site, before it is prepared."""
+class PackedScene(NamedTuple):
+    """A scene as it was read, before its ground truth is prepared."""
 
     digest: str
+    """Of its contents, and of the keys that its ground truth depends on."""
     packed: bytes
+    """The pickled `SceneBundle`."""
     warnings: tuple[str, ...]
 
 
@@ -41,9 +43,10 @@ class Setup:
     scene: str
     """As the sweep names it."""
     variant: dict[str, Any]
+    """The swept values, by `key.path`."""
     configs: list[RunConfig]
     """One for each row that the flight gives: they differ in query and target alone."""
-    source: Source = field(repr=False)
+    source: PackedScene = field(repr=False)
     key: str
     """Changes with anything that the results depend on."""
 
@@ -55,6 +58,8 @@ class Setup:
 
 
 class Flight(NamedTuple):
+    """One episode to fly: the unit of work, and of resuming."""
+
     setup: Setup
     seed: int
 
@@ -63,7 +68,7 @@ class Flight(NamedTuple):
         return f"{self.setup.title}-{self.seed}-{self.setup.key}"
 
     def configs(self, start: Start | None) -> list[RunConfig]:
-        """Each reruns one row. Without a `start`, theirs stands."""
+        """A config that reruns each of its rows. Without a `start`, they keep their own."""
         update = {"seed": self.seed} | ({"start": start} if start else {})
         return [config.model_copy(update=update) for config in self.setup.configs]
 
@@ -75,33 +80,44 @@ def plan(sweep: Sweep) -> list[Flight]:
 
 
 def _setups(sweep: Sweep) -> Iterator[Setup]:
-    cells = [
+    combinations = [
         (scene, variant, agent, _configs(sweep, {"scene": _find(scene, sweep.folder), "agent": agent} | variant))
         for scene, variant, agent in product(sweep.scenes, sweep.variants, sweep.agents)
     ]
-    sources: dict[str, Source] = {}
+    sources: dict[str, PackedScene] = {}
     code = {agent: [code_digest(), agent_digest(agent)] for agent in sweep.agents}
-    for scene, variant, agent, configs in cells:
-        if (site := configs[0].model_dump_json(exclude=_NOT_OF_THE_SITE)) not in sources:  # type: ignore[arg-type]
-            files = read_site(configs[0])
-            warnings = () if isinstance(files.scene, str) else files.scene.warnings
-            sources[site] = Source(digest(site, content_digest(files)), pickle.dumps(files), warnings)
-        avoided = sorted({config.scored or "" for config in configs}) if sweep.draws_starts else None
-        flown: dict[str | None, list[RunConfig]] = {}
-        for config in configs:
-            flown.setdefault(None if ignores_query(load_agent(agent)) else config.query, []).append(config)
-        for group in flown.values():
-            key = digest(
-                [config.model_dump(mode="json") for config in group], sources[site].digest, avoided, code[agent]
-            )
-            yield Setup(scene, variant, group, sources[site], key)
+    for scene, variant, agent, configs in combinations:
+        scene_keys = configs[0].model_dump_json(exclude=_NOT_OF_THE_SCENE)  # type: ignore[arg-type]
+        if scene_keys not in sources:
+            sources[scene_keys] = _pack(configs[0], scene_keys)
+        source = sources[scene_keys]
+        hidden_targets = sorted({config.scored or "" for config in configs}) if sweep.draws_starts else None
+        for group in _by_flight(configs, agent):
+            dumps = [config.model_dump(mode="json") for config in group]
+            yield Setup(scene, variant, group, source, digest(dumps, source.digest, hidden_targets, code[agent]))
+
+
+def _pack(config: RunConfig, scene_keys: str) -> PackedScene:
+    bundle = read_bundle(config)
+    warnings = () if isinstance(bundle.scene, str) else bundle.scene.warnings
+    return PackedScene(digest(scene_keys, content_digest(bundle)), pickle.dumps(bundle), warnings)
+
+
+def _by_flight(configs: list[RunConfig], agent: str) -> list[list[RunConfig]]:
+    """Configs with the same query share a flight. So do all, if the agent ignores the query."""
+    flies_once = ignores_query(load_agent(agent))
+    groups: dict[str | None, list[RunConfig]] = {}
+    for config in configs:
+        groups.setdefault(None if flies_once else config.query, []).append(config)
+    return list(groups.values())
 
 
 def _configs(sweep: Sweep, keys: dict[str, Any]) -> list[RunConfig]:
-    asks = [ask.model_dump(exclude_none=True) for ask in sweep.queries]
-    return [RunConfig.parse(nested(sweep.fixed | keys | ask)).with_absolute_paths() for ask in asks]
+    queries = [query.model_dump(exclude_none=True) for query in sweep.queries]
+    return [RunConfig.parse(nested(sweep.fixed | keys | query)).with_absolute_paths() for query in queries]
 
 
 def _find(scene: str, folder: Path) -> str:
+    """A scene's file is looked for in the current folder, and then in the sweep's."""
     beside = folder / scene
     return str(beside) if not is_generated(scene) and not Path(scene).exists() and beside.exists() else scene

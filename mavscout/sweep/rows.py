@@ -8,15 +8,15 @@ from mavscout.core.words import label_of
 from mavscout.sweep.plan import Flight
 from mavscout.sweep.store import EPISODES, FAILED, LOG, Record, config_file
 
-_OF_A_SURFACE = ("completeness", "completeness_observable", "rmse", "mean_time_to_map", "time_to_90")
-_OF_A_TARGET = (*_OF_A_SURFACE, "time_to_half", "time_to_find", "false_findings", "true_findings", "instances")
-_OF_A_FLIGHT = ("sim_seconds", "path_length", "collisions", "min_clearance")
+_SURFACE_METRICS = ("completeness", "completeness_observable", "rmse", "mean_time_to_map", "time_to_90")
+_TARGET_METRICS = (*_SURFACE_METRICS, "time_to_half", "time_to_find", "false_findings", "true_findings", "instances")
+_FLIGHT_METRICS = ("sim_seconds", "path_length", "collisions", "min_clearance")
 """Not `wall_seconds`: the table is the same whenever and wherever it is flown."""
-_OF_THE_POSES = ("ate", "rpe", "rotation_error", "lost", "loops")
+_POSE_METRICS = ("ate", "rpe", "rotation_error", "lost", "loops")
 
 
 class Arm(NamedTuple):
-    """One of the things that a sweep compares."""
+    """One arm of the experiment: an agent under one choice of the swept values."""
 
     agent: str
     variant: str
@@ -27,15 +27,19 @@ class Arm(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One flight, scored for one query and target."""
+
     subject: str
     """Its query and target, in words."""
     arm: Arm
     duration: float
+    """The time that the flight was allowed (s)."""
     scored: bool
     """Whether the scene has its target. A failed row is scored too, as a flight that got nowhere."""
     cells: dict[str, Any]
     """As in `episodes.csv`."""
     curves: dict[str, list[float | None]]
+    """`completeness` (0 to 1) and `rmse` (m), at times spread evenly over the duration. None where unknown."""
 
     @property
     def failed(self) -> bool:
@@ -56,7 +60,9 @@ def subject_of(query: str | None, target: str | None) -> str:
 
 
 def _row(flight: Flight, number: int, record: Record) -> Row:
-    config, own, folder = flight.setup.configs[number], record["rows"][number], f"{EPISODES}/{flight.name}"
+    config = flight.setup.configs[number]
+    scores = record["rows"][number]
+    folder = f"{EPISODES}/{flight.name}"
     variant = {
         path: value if isinstance(value, str) or type(value) in (int, float) else json.dumps(value)
         for path, value in flight.setup.variant.items()
@@ -68,16 +74,16 @@ def _row(flight: Flight, number: int, record: Record) -> Row:
         "agent": config.agent,
         "seed": flight.seed,
         "status": record["status"],
-        **{name: own.get("metrics", {}).get(name) for name in _OF_A_TARGET},
-        **{name: record.get(name) for name in _OF_A_FLIGHT},
-        **{f"scene_{name}": record.get("scene", {}).get(name) for name in _OF_A_SURFACE},
-        **{name: record.get("poses", {}).get(name) for name in _OF_THE_POSES},
+        **{name: scores.get("metrics", {}).get(name) for name in _TARGET_METRICS},
+        **{name: record.get(name) for name in _FLIGHT_METRICS},
+        **{f"scene_{name}": record.get("scene", {}).get(name) for name in _SURFACE_METRICS},
+        **{name: record.get("poses", {}).get(name) for name in _POSE_METRICS},
         "duration": config.duration,
         **variant,
-        "note": record.get("error") or (f"not scored: {own['unscored']}" if "unscored" in own else None),
+        "note": record.get("error") or (f"not scored: {scores['unscored']}" if "unscored" in scores else None),
         "config": f"{folder}/{config_file(number)}",
         "log": f"{folder}/{LOG}" if record["status"] == FAILED else None,
     }
     arm = Arm(config.agent, ", ".join(f"{path}={value}" for path, value in variant.items()))
     subject = subject_of(config.query, config.target)
-    return Row(subject, arm, config.duration, "unscored" not in own, cells, own.get("curves", {}))
+    return Row(subject, arm, config.duration, "unscored" not in scores, cells, scores.get("curves", {}))

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from mavscout.core.errors import InputError
 from mavscout.core.words import label_of
-from mavscout.sweep.flight import Flown, fly_rows, rehearse
+from mavscout.sweep.flight import FlightResult, check_loadable, fly_rows
 from mavscout.sweep.local import local_pool, worker_count
 from mavscout.sweep.outputs import Report, write_outputs
 from mavscout.sweep.plan import Flight, plan
-from mavscout.sweep.sites import Prepared, prepare
+from mavscout.sweep.scenes import PreparedScene, prepare
 from mavscout.sweep.spec import Sweep
 from mavscout.sweep.store import FAILED, Record, Store, config_file
 from mavscout.sweep.worker import Call, Pool, Reply
@@ -51,9 +51,9 @@ def run_sweep(
                 tell(f"{others} earlier flights in {store.folder} do not count: their keys, scene or code differ")
             opening, where = _pool(sweep, workers, ray, len(due), stop)
             with opening as pool:
-                sites = _prepare(sweep, due, pool, tell)
+                scenes = _prepare(sweep, due, pool, tell)
                 tell(f"{len(due)} to fly on {where}")
-                for flight, record in _fly(sweep, due, sites, pool, store):
+                for flight, record in _fly(sweep, due, scenes, pool, store):
                     records[flight.name], done = record, done + 1
                     ending = ": ".join(filter(None, [record["status"], record.get("error")]))
                     swept = "".join(f", {path}={value}" for path, value in flight.setup.variant.items())
@@ -85,47 +85,49 @@ def _pool(
 
 
 def _fly(
-    sweep: Sweep, flights: Sequence[Flight], sites: dict[str, Prepared], pool: Pool, store: Store
+    sweep: Sweep, flights: Sequence[Flight], scenes: dict[str, PreparedScene], pool: Pool, store: Store
 ) -> Iterator[tuple[Flight, Record]]:
     def call(flight: Flight) -> Call:
-        site = sites[flight.setup.source.digest]
-        return Call(fly_rows, site.site, (flight.configs(site.starts.get(flight.seed)), sweep.timeout))
+        prepared = scenes[flight.setup.source.digest]
+        return Call(fly_rows, prepared.packed, (flight.configs(prepared.starts.get(flight.seed)), sweep.timeout))
 
     for number, reply in pool.map(map(call, flights)):
         flight = flights[number]
-        site = sites[flight.setup.source.digest]
-        configs = flight.configs(site.starts.get(flight.seed))
-        record, files = reply.value or _failure(flight, site, reply)
+        prepared = scenes[flight.setup.source.digest]
+        configs = flight.configs(prepared.starts.get(flight.seed))
+        record, files = reply.value or _failure(flight, prepared, reply)
         files |= {config_file(row): config.to_yaml().encode() for row, config in enumerate(configs)}
         store.save(flight.name, record, files, reply.log + (f"\nFailed: {reply.error}\n" if reply.error else ""))
         yield flight, record
 
 
-def _prepare(sweep: Sweep, flights: Sequence[Flight], pool: Pool, tell: Callable[[str], None]) -> dict[str, Prepared]:
-    """Every site, before any flight: what is wrong with one is wrong with the input."""
+def _prepare(
+    sweep: Sweep, flights: Sequence[Flight], pool: Pool, tell: Callable[[str], None]
+) -> dict[str, PreparedScene]:
+    """Every scene, before any flight: what is wrong with one is wrong with the input."""
     setups = {flight.setup.source.digest: flight.setup for flight in flights}
     asked = [ask.target or sweep.fixed.get("target") or ask.query for ask in sweep.queries]
     targets = sorted({target for target in asked if target})
     seeds = sorted({flight.seed for flight in flights}) if sweep.draws_starts else []
     perceptions = list(dict.fromkeys(flight.setup.configs[0].perception for flight in flights))
     calls = [Call(prepare, setup.source.packed, (setup.configs[0], targets, seeds)) for setup in setups.values()]
-    sites, keys = {}, list(setups)
-    for number, reply in pool.map([*calls, Call(rehearse, b"", (sweep.agents, perceptions))]):
+    scenes, keys = {}, list(setups)
+    for number, reply in pool.map([*calls, Call(check_loadable, b"", (sweep.agents, perceptions))]):
         setup = setups[keys[number]] if number < len(keys) else None
         if reply.error:
             what = setup.scene if setup else "the agents and models"
             raise InputError(reply.error if reply.bad_input else f"cannot prepare {what}: {reply.error}")
         if setup:
-            sites[setup.source.digest] = reply.value
+            scenes[setup.source.digest] = reply.value
             whys = {target: reply.value.unscored.get(label_of(target)) for target in targets}
             unscored = [f'"{target}" will not be scored: {why}' for target, why in whys.items() if why]
             for warning in (*setup.source.warnings, *unscored):
                 tell(f"{setup.scene}: {warning}")
-    return sites
+    return scenes
 
 
-def _failure(flight: Flight, site: Prepared, reply: Reply) -> Flown:
+def _failure(flight: Flight, prepared: PreparedScene, reply: Reply) -> FlightResult:
     targets = [config.scored for config in flight.setup.configs]
-    reasons = [target and site.unscored.get(label_of(target)) for target in targets]
+    reasons = [target and prepared.unscored.get(label_of(target)) for target in targets]
     rows: list[dict[str, Any]] = [{"unscored": reason} if reason else {} for reason in reasons]
-    return Flown({"status": FAILED, "error": reply.error, "rows": rows}, {})
+    return FlightResult({"status": FAILED, "error": reply.error, "rows": rows}, {})

@@ -20,12 +20,12 @@ MAX_ROWS = 100_000
 MAX_ARMS = 200
 """Agents times variants: a report compares them all."""
 _PLURALS = {"scene": "scenes", "query": "queries", "agent": "agents", "seed": "seeds"}
-_OWN = (*_PLURALS.values(), "targets", "timeout")
-_DEPTH = 4
-"""No key of an episode's lies deeper."""
+_SWEEP_KEYS = (*_PLURALS.values(), "targets", "timeout")
+_MAX_DEPTH = 4
+"""An episode's keys are nested no deeper than this."""
 
 
-class Ask(Config):
+class QuerySpec(Config):
     """A query, and the label that it is scored against."""
 
     query: Words | None = None
@@ -33,15 +33,17 @@ class Ask(Config):
 
 
 class Sweep(Config):
+    """An experiment: every combination of its scenes, queries, agents, seeds and `axes` is flown."""
+
     name: str
     scenes: list[str] = Field(["home"], min_length=1)
-    queries: list[Ask] = Field([Ask()], min_length=1)
+    queries: list[QuerySpec] = Field([QuerySpec()], min_length=1)
     agents: list[str] = Field(["frontier", "findanything"], min_length=1)
     seeds: list[Annotated[StrictInt, Field(ge=0)]] = Field([0], min_length=1)
     timeout: float = Field(300.0, gt=0, le=86400)
     """An episode that makes no frame for this long has hung (s of wall time)."""
     fixed: dict[str, Any] = Field(default_factory=dict)
-    """Values by `key.path`."""
+    """The values that all episodes share, by `key.path`."""
     axes: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     """The values to sweep, by `key.path`."""
     folder: Path = Path()
@@ -49,20 +51,21 @@ class Sweep(Config):
 
     @field_validator("seeds", mode="before")
     @classmethod
-    def _counted(cls, seeds: Any) -> Any:
+    def _from_count(cls, seeds: Any) -> Any:
         if isinstance(seeds, list):
             return seeds
         with suppress(ValidationError):
-            if not isinstance(seeds, bool) and 0 < (count := TypeAdapter(int).validate_python(seeds)) <= MAX_ROWS:
+            count = TypeAdapter(int).validate_python(seeds)
+            if not isinstance(seeds, bool) and 0 < count <= MAX_ROWS:
                 return list(range(count))
         raise ValueError(f"give a list, or a count from 1 to the limit of {MAX_ROWS:,} (got {seeds!r:.60})")
 
     @field_validator("queries", mode="before")
     @classmethod
-    def _as_asks(cls, queries: Any) -> Any:
+    def _as_specs(cls, queries: Any) -> Any:
         if None in _listed(queries) and len(_listed(queries)) > 1:
             raise ValueError("the list has an empty entry")
-        return [ask if isinstance(ask, dict | Ask) else {"query": ask} for ask in _listed(queries)]
+        return [query if isinstance(query, dict | QuerySpec) else {"query": query} for query in _listed(queries)]
 
     @field_validator("scenes", "agents", mode="before")
     @classmethod
@@ -70,11 +73,13 @@ class Sweep(Config):
         return _listed(names)
 
     @model_validator(mode="after")
-    def _is_sane(self) -> Self:
+    def _check_lists(self) -> Self:
         lists = {name: getattr(self, name) for name in _PLURALS.values()} | self.axes
-        if (rows := math.prod(map(len, lists.values()))) > MAX_ROWS:
+        rows = math.prod(map(len, lists.values()))
+        if rows > MAX_ROWS:
             raise ValueError(f"this sweep has {rows:,} rows, past the limit of {MAX_ROWS:,}")
-        if (arms := math.prod(map(len, [self.agents, *self.axes.values()]))) > MAX_ARMS:
+        arms = math.prod(map(len, [self.agents, *self.axes.values()]))
+        if arms > MAX_ARMS:
             raise ValueError(f"this sweep compares {arms:,} agents and settings, past the limit of {MAX_ARMS}")
         for name, values in lists.items():
             if len(set(map(repr, values))) < len(values):
@@ -88,24 +93,23 @@ class Sweep(Config):
 
     @property
     def draws_starts(self) -> bool:
+        """Whether each seed gets a start out of sight of the targets, as it does unless `start` is given."""
         return not any(path.partition(".")[0] == "start" for path in self.fixed | self.axes)
 
 
 def read_sweep(
     source: str | Path, base: Path | None = None, settings: Iterable[str] = (), agents: Sequence[str] = ()
 ) -> Sweep:
-    """A file or a shipped experiment, over the keys in `base` and under `key.path=value` settings, plus `agents`."""
+    """Read a YAML file, or a shipped experiment by its name.
+
+    Its keys override those of the file `base`, and `key.path=value` `settings` override both. `agents` are added.
+    """
     file = _locate(source)
-    if not (written := gather(file, [], {})):
+    written = gather(file, [], {})
+    if not written:
         raise InputError(f"{file} is empty; a sweep lists scenes, queries, agents and seeds")
-    keys: dict[str, Any] = {}
-    for layer in gather(base, [], {}), written, gather(None, settings, {}):
-        for name in "scenes", "queries", "agents", "targets":
-            if isinstance(text := layer.get(name), str) and "," in text:
-                raise InputError(f"{name}: put a list in brackets, as in [a, b], and one name with a comma in ['a, b']")
-        for path, value in _flattened(_in_plural(layer)):
-            keys = {old: kept for old, kept in keys.items() if not _overlap(old, path)} | {path: value}
-    own = {name: keys.pop(name) for name in _OWN if name in keys}
+    keys = _merged([gather(base, [], {}), written, gather(None, settings, {})])
+    own = {name: keys.pop(name) for name in _SWEEP_KEYS if name in keys}
     if targets := own.pop("targets", None):
         if own.get("queries") not in (None, [None]):
             raise InputError("give `queries` or `targets`; to pair them, write `- {query: a nap, target: bed}`")
@@ -120,6 +124,7 @@ def read_sweep(
 
 
 def nested(keys: dict[str, Any]) -> dict[str, Any]:
+    """From `{"a.b": 1}` to `{"a": {"b": 1}}`."""
     data: dict[str, Any] = {}
     for path, value in keys.items():
         assign(data, path, value)
@@ -127,17 +132,31 @@ def nested(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _locate(source: str | Path) -> Path:
-    path, shipped = Path(source).expanduser(), {file.stem: file for file in sorted(EXPERIMENTS.glob("*.yaml"))}
+    path = Path(source).expanduser()
+    shipped = {file.stem: file for file in sorted(EXPERIMENTS.glob("*.yaml"))}
     if not path.is_file() and str(source) not in shipped:
         raise InputError(f"{source}: no such sweep; give a YAML file, or one of {', '.join(shipped)}")
     return path if path.is_file() else shipped[str(source)]
 
 
+def _merged(layers: list[dict[str, Any]]) -> dict[str, Any]:
+    """By `key.path`. A later layer's key replaces the same one, and any that contains it or that it contains."""
+    keys: dict[str, Any] = {}
+    for layer in layers:
+        for name in "scenes", "queries", "agents", "targets":
+            text = layer.get(name)
+            if isinstance(text, str) and "," in text:
+                raise InputError(f"{name}: put a list in brackets, as in [a, b], and one name with a comma in ['a, b']")
+        for path, value in _flattened(_in_plural(layer)):
+            keys = {old: kept for old, kept in keys.items() if not _overlap(old, path)} | {path: value}
+    return keys
+
+
 def _in_plural(layer: dict[str, Any]) -> dict[str, Any]:
-    """An episode's `scene`, `query`, `agent` and `seed` serve too."""
-    known = [*_OWN, *RunConfig.model_fields]
+    """Check the keys, and turn an episode's `scene`, `query`, `agent` and `seed` into a sweep's lists."""
+    known = [*_SWEEP_KEYS, *RunConfig.model_fields]
     for key in map(str, layer):
-        if key.partition(".")[0] not in known or ("." in key and key.partition(".")[0] in (*_OWN, *_PLURALS)):
+        if key.partition(".")[0] not in known or ("." in key and key.partition(".")[0] in (*_SWEEP_KEYS, *_PLURALS)):
             raise InputError(unknown("key", key, known))
         if _PLURALS.get(key, "") in layer:
             raise InputError(f"give `{key}` or `{_PLURALS[key]}`, not both")
@@ -146,7 +165,7 @@ def _in_plural(layer: dict[str, Any]) -> dict[str, Any]:
 
 def _flattened(data: dict[str, Any], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
     for key, value in data.items():
-        if isinstance(value, dict) and len(parents) < _DEPTH and (parents or key not in _OWN):
+        if isinstance(value, dict) and len(parents) < _MAX_DEPTH and (parents or key not in _SWEEP_KEYS):
             yield from _flattened(value, (*parents, str(key)))
         else:
             yield ".".join((*parents, str(key))), value

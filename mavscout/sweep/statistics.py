@@ -13,13 +13,15 @@ MILESTONES = ("time_to_half", "time_to_90", "time_to_find")
 TIMES = ("mean_time_to_map", *MILESTONES)
 SHARES = ("completeness_observable", "completeness")
 RESAMPLES = 2000
-_LEAST_TIME = 0.1
+_MIN_TIME = 0.1
 """In a ratio, a shorter time counts as this (s): a target may be found in the first frame."""
 _BATCH = 500_000
 """Values resampled at a time."""
 
 
-class Estimate(NamedTuple):
+class Effect(NamedTuple):
+    """The result of a paired comparison: a ratio for times, and a difference for other metrics."""
+
     value: float
     interval: tuple[float, float] | None
     """95%. None if there is only one scene and seed to resample."""
@@ -42,38 +44,50 @@ def successes(rows: Sequence[Row], milestone: str) -> int:
 
 
 def paired(rows: Sequence[Row], references: Sequence[Row]) -> tuple[list[Row], list[Row]]:
-    """Those of each that have a partner with the same scene, query and seed, in step."""
+    """The rows that have a reference with the same scene, query and seed, and those references in the same order."""
     partners = {_pairing(row): row for row in references}
     matched = [row for row in rows if _pairing(row) in partners]
     return matched, [partners[_pairing(row)] for row in matched]
 
 
-def compare(rows: Sequence[Row], partners: Sequence[Row], metric: str) -> Estimate | None:
+def compare(rows: Sequence[Row], partners: Sequence[Row], metric: str) -> Effect | None:
     """For a time, the geometric mean of row / partner; otherwise the mean of row - partner. None without a pair."""
     ours, theirs = values(rows, metric), values(partners, metric)
     is_ratio = metric in TIMES
-    effects = np.log(np.maximum(ours, _LEAST_TIME) / np.maximum(theirs, _LEAST_TIME)) if is_ratio else ours - theirs
-    if not (known := ~np.isnan(effects)).any():
+    effects = np.log(np.maximum(ours, _MIN_TIME) / np.maximum(theirs, _MIN_TIME)) if is_ratio else ours - theirs
+    known = ~np.isnan(effects)
+    if not known.any():
         return None
-    scenes, seeds = (np.array([row.cells[name] for row in rows])[known] for name in ("scene", "seed"))
-    back = np.exp if is_ratio else np.asarray
+    scenes = np.array([row.cells["scene"] for row in rows])[known]
+    seeds = np.array([row.cells["seed"] for row in rows])[known]
+    untransform = np.exp if is_ratio else np.asarray
     ends = interval(effects[known], scenes, seeds)
-    return Estimate(float(back(effects[known].mean())), ends and tuple(back(ends).tolist()), int(known.sum()))
+    return Effect(
+        value=float(untransform(effects[known].mean())),
+        interval=None if ends is None else tuple(untransform(ends).tolist()),
+        pairs=int(known.sum()),
+    )
 
 
 def interval(effects: np.ndarray, scenes: np.ndarray, seeds: np.ndarray) -> tuple[float, float] | None:
-    """Of the mean effect, by resampling scenes and then the seeds in each. The queries of a seed stay together."""
+    """The 95% interval of the mean effect, by a hierarchical bootstrap: scenes, and then the seeds in each.
+
+    A cell is one scene and seed. Its queries stay together.
+    """
     scenes, seeds = (np.unique(labels, return_inverse=True)[1] for labels in (scenes, seeds))
     cells, cell_of = np.unique(scenes * (seeds.max() + 1) + seeds, return_inverse=True)
     if len(cells) < 2:
         return None
-    sums, counts = np.bincount(cell_of, effects), np.bincount(cell_of)
-    sizes = np.bincount(cells // (seeds.max() + 1))
+    sums = np.bincount(cell_of, effects)
+    counts = np.bincount(cell_of)
+    sizes = np.bincount(cells // (seeds.max() + 1))  # cells in each scene
     if len(sizes) == 1:  # one scene: its seeds are the outer level
         sizes = np.ones(len(cells), int)
-    firsts, rng = np.cumsum(sizes) - sizes, np.random.default_rng(0)
+    firsts = np.cumsum(sizes) - sizes
+    rng = np.random.default_rng(0)
 
     def mean(groups: np.ndarray, axis: int) -> np.ndarray:
+        """Over the resampled scenes, each with its cells resampled in turn. Smaller scenes are padded and masked."""
         size = sizes[groups, None]
         drawn = firsts[groups, None] + (rng.random((*groups.shape, sizes.max())) * size).astype(int)
         used = np.arange(sizes.max()) < size
@@ -91,7 +105,8 @@ def band(rows: Sequence[Row], metric: str, points: int) -> Band:
     """The 10th, 50th and 90th percentiles over time. An RMSE counts once something of the target is mapped."""
     nothing = [0.0 if metric in SHARES else None] * points
     curves = np.array([row.curves.get(metric, nothing) for row in rows], float)
-    levels, measured = np.full((3, points), np.nan), ~np.isnan(curves).all(0)
+    levels = np.full((3, points), np.nan)
+    measured = ~np.isnan(curves).all(0)
     if measured.any():
         levels[:, measured] = np.nanpercentile(curves[:, measured], (10, 50, 90), axis=0)
     return Band(np.linspace(0, rows[0].duration, points), *levels)

@@ -27,7 +27,7 @@ _ONE_THREAD = dict.fromkeys(
 
 class Call(NamedTuple):
     function: Callable[..., Any]
-    site: bytes
+    shared: bytes
     """The first argument, which is large and which many calls share."""
     arguments: tuple[Any, ...]
 
@@ -119,8 +119,8 @@ def serve() -> None:
 
 def _answer(request: bytes) -> Reply:
     try:
-        function, site, arguments = pickle.loads(request)
-        return Reply(function(site, *arguments))
+        function, shared, arguments = pickle.loads(request)
+        return Reply(function(shared, *arguments))
     except BaseException as error:  # an agent may even call sys.exit()
         traceback.print_exc()
         bad_input, cause = isinstance(error, InputError), " ".join(str(error).split())[:500]

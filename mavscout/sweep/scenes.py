@@ -1,4 +1,4 @@
-"""A site is what flights in one scene share: the scene, its ground truth and its starts. It is prepared once.
+"""What all flights in one scene share: the scene, its ground truth and its starts. It is prepared once.
 
 It travels to the workers as bytes, so that they need none of the user's files.
 """
@@ -19,52 +19,60 @@ from mavscout.scenarios.load import is_generated, load_scene
 from mavscout.scenarios.scene import Scene, Start
 from mavscout.sweep.starts import hidden_starts
 
-_SITES_KEPT = 8
+_BUNDLES_KEPT = 8
 """By each worker."""
 
 
 @dataclass(eq=False)
-class Site:
+class SceneBundle:
+    """All that a worker needs of a scene."""
+
     scene: str | Scene
     """A generated one travels as its name."""
     initial_map: bytes | None = None
+    """The contents of its file."""
     samples: dict[str | None, list[Subject]] = field(default_factory=dict)
+    """The ground truth's surface samples, as `Truth.samples` holds them. `prepare` fills them in."""
 
 
-class Prepared(NamedTuple):
-    site: bytes
+class PreparedScene(NamedTuple):
+    packed: bytes
+    """The pickled `SceneBundle`, with its samples."""
     starts: dict[int, Start]
+    """By seed."""
     unscored: dict[str, str]
+    """By label: why that target cannot be scored here."""
 
 
-def read_site(config: RunConfig) -> Site:
-    """The files that a config names."""
-    site = Site(config.scene)
+def read_bundle(config: RunConfig) -> SceneBundle:
+    """Load the files that a config names."""
+    bundle = SceneBundle(config.scene)
     if not is_generated(config.scene):
-        site.scene = replace(load_scene(config.scene, config.up, config.scale))  # without its caches
+        bundle.scene = replace(load_scene(config.scene, config.up, config.scale))  # without its caches
     if config.initial_map:
-        load_map(path := Path(config.initial_map))
-        site.initial_map = (path / MAP_FILE if path.is_dir() else path).read_bytes()
-    return site
+        path = Path(config.initial_map)
+        load_map(path)  # only to refuse a bad one before any flight
+        bundle.initial_map = (path / MAP_FILE if path.is_dir() else path).read_bytes()
+    return bundle
 
 
-def prepare(packed: bytes, config: RunConfig, targets: Sequence[str], seeds: Sequence[int]) -> Prepared:
+def prepare(packed: bytes, config: RunConfig, targets: Sequence[str], seeds: Sequence[int]) -> PreparedScene:
     """Sample the ground truth, and draw a start for each seed."""
     with open_env(pickle.loads(packed), config) as env:
         truth = Truth(env.scene, env.reachable, config.robot.camera.model, config.evaluation)
         unscored = Scorer(truth, targets).unscored
         subjects = [subject for target in targets for subject in truth.target(target)]
         starts = hidden_starts(env.scene, env.reachable, config.robot, subjects, seeds)
-    return Prepared(pickle.dumps(replace(pickle.loads(packed), samples=truth.samples)), starts, unscored)
+    return PreparedScene(pickle.dumps(replace(pickle.loads(packed), samples=truth.samples)), starts, unscored)
 
 
-def open_env(site: Site, config: RunConfig) -> ExploreEnv:
-    """The site keeps the loaded scene for the next flight."""
-    env = config.open_env(site.scene)
-    site.scene = env.scene
+def open_env(bundle: SceneBundle, config: RunConfig) -> ExploreEnv:
+    """The bundle keeps the loaded scene for the next flight."""
+    env = config.open_env(bundle.scene)
+    bundle.scene = env.scene
     return env
 
 
-@lru_cache(_SITES_KEPT)
-def unpack(packed: bytes) -> Site:
+@lru_cache(_BUNDLES_KEPT)
+def unpack(packed: bytes) -> SceneBundle:
     return pickle.loads(packed)
