@@ -13,36 +13,43 @@ MASS = 0.5
 DRAG = 0.1
 """Deceleration for each m/s (1/s)."""
 ROTOR_LAG = 0.008
-"""s."""
+"""The time constant of a rotor's thrust (s)."""
 MAX_THRUST = 2.5 * MASS * GRAVITY / 4
 """Of one rotor (N)."""
 
 
 class Airframe(NamedTuple):
+    """The rigid body's constants."""
+
     inertia: np.ndarray
-    """About the body's axes (kg m^2)."""
+    """(3,), about the body's axes (kg m^2)."""
     wrench_of_thrusts: np.ndarray
     """(4, 4): from the rotors' thrusts to the total thrust and the three torques."""
     thrusts_of_wrench: np.ndarray
+    """Its inverse: the control allocation."""
 
     @staticmethod
     def of_radius(radius: float) -> "Airframe":
-        arm, twist = 0.45 * radius, 0.1 * radius
-        mixer = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [1, -1, 1, -1]]) * np.c_[[1, arm, arm, twist]]
+        arm = 0.45 * radius
+        yaw_torque = 0.1 * radius  # for each newton of thrust
+        signs = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [1, -1, 1, -1]])
+        mixer = signs * np.c_[[1, arm, arm, yaw_torque]]
         return Airframe(MASS * radius**2 * np.array([0.1, 0.1, 0.18]), mixer, np.linalg.inv(mixer))
 
 
 class BodyState(NamedTuple):
-    """Arrays that `advance` changes in place."""
+    """The rigid body's state, as arrays that `advance` changes in place."""
 
     position: np.ndarray
+    """(3,), in the world frame (m)."""
     velocity: np.ndarray
+    """(3,), in the world frame (m/s)."""
     rotation: np.ndarray
-    """World from body."""
+    """(3, 3): world from body."""
     rates: np.ndarray
-    """rad/s in the body frame."""
+    """(3,): angular velocity in the body frame (rad/s)."""
     thrusts: np.ndarray
-    """N."""
+    """(4,), of the rotors (N)."""
 
     @staticmethod
     def hovering(position: np.ndarray, rotation: np.ndarray) -> "BodyState":
@@ -75,9 +82,9 @@ def advance(airframe: Airframe, state: BodyState, wanted_thrusts: np.ndarray, dt
 
 
 @kernel
-def _exp(turn: np.ndarray) -> np.ndarray:
+def _exp(rotation_vector: np.ndarray) -> np.ndarray:
     """Rodrigues' formula."""
-    angle = np.sqrt(turn @ turn) + 1e-12
-    x, y, z = turn / angle
+    angle = np.sqrt(rotation_vector @ rotation_vector) + 1e-12
+    x, y, z = rotation_vector / angle
     cross = np.array(((0.0, -z, y), (z, 0.0, -x), (-y, x, 0.0)))
     return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)

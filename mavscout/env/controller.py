@@ -9,7 +9,7 @@ from mavscout.core.pose import Pose
 from mavscout.core.robot import RESPONSE_TIME, Command, Robot
 from mavscout.env.airframe import DRAG, GRAVITY, MASS, Airframe, BodyState
 
-ATTITUDE = 2 / RESPONSE_TIME
+ATTITUDE_FREQUENCY = 2 / RESPONSE_TIME
 """The natural frequency of the critically damped attitude loop (rad/s), which makes it lag by `RESPONSE_TIME`."""
 VELOCITY_GAIN = 6.0
 """1/s."""
@@ -19,7 +19,9 @@ class Reference(NamedTuple):
     """What the controller follows. `setpoint` advances `velocity`, `lagging` and `yaw` in place."""
 
     velocity: np.ndarray
+    """(3,), in the world frame (m/s)."""
     acceleration: np.ndarray
+    """(3,), constant over one frame (m/s^2)."""
     lagging: np.ndarray
     """`velocity` as it can be flown: later by the time that tilting takes."""
     yaw: np.ndarray
@@ -42,17 +44,18 @@ def setpoint(reference: Reference, dt: float) -> np.ndarray:
     """Advance by `dt`. Returns the velocity to give a proportional loop: ahead of the reference by its acceleration."""
     velocity, acceleration, lagging, yaw = reference
     velocity += dt * acceleration
-    flyable = (velocity - lagging) / RESPONSE_TIME
-    lagging += dt * flyable
+    lagging_acceleration = (velocity - lagging) / RESPONSE_TIME
+    lagging += dt * lagging_acceleration
     yaw[0] += dt * yaw[1]
     # Climbing needs no tilt, so it is delayed to stay in step with the rest.
-    return lagging + np.array((acceleration[0], acceleration[1], flyable[2])) / VELOCITY_GAIN
+    return lagging + np.array((acceleration[0], acceleration[1], lagging_acceleration[2])) / VELOCITY_GAIN
 
 
 @kernel
 def control(airframe: Airframe, state: BodyState, reference: Reference, limit: float, dt: float) -> np.ndarray:
     """The thrusts for the next `dt`, asking for no more acceleration than `limit`."""
-    wanted, yaw = VELOCITY_GAIN * (setpoint(reference, dt) - state.velocity), reference.yaw
+    wanted = VELOCITY_GAIN * (setpoint(reference, dt) - state.velocity)
+    yaw = reference.yaw
     wanted *= limit / max(np.sqrt(wanted @ wanted), limit)
     force = wanted + DRAG * state.velocity
     force[2] += GRAVITY
@@ -60,11 +63,11 @@ def control(airframe: Airframe, state: BodyState, reference: Reference, limit: f
     up = force / np.sqrt(force @ force)
     forward = np.cross(np.array((-np.sin(yaw[0]), np.cos(yaw[0]), 0.0)), up)
     forward /= np.sqrt(forward @ forward)
-    error = np.stack((forward, np.cross(up, forward), up)) @ state.rotation
-    tilt = np.array((error[2, 1] - error[1, 2], error[0, 2] - error[2, 0], error[1, 0] - error[0, 1])) / 2
-    spin_up = -(ATTITUDE**2) * tilt - 2 * ATTITUDE * state.rates
+    R = np.stack((forward, np.cross(up, forward), up)) @ state.rotation  # desired from actual
+    attitude_error = np.array((R[2, 1] - R[1, 2], R[0, 2] - R[2, 0], R[1, 0] - R[0, 1])) / 2
+    angular_acceleration = -(ATTITUDE_FREQUENCY**2) * attitude_error - 2 * ATTITUDE_FREQUENCY * state.rates
 
     wrench = np.empty(4)
     wrench[0] = MASS * force[2] / state.rotation[2, 2]
-    wrench[1:] = airframe.inertia * spin_up + np.cross(state.rates, airframe.inertia * state.rates)
+    wrench[1:] = airframe.inertia * angular_acceleration + np.cross(state.rates, airframe.inertia * state.rates)
     return airframe.thrusts_of_wrench @ wrench

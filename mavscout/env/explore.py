@@ -13,9 +13,9 @@ from mavscout.core.frame import Frame
 from mavscout.core.robot import Command
 from mavscout.env.config import EnvConfig
 from mavscout.env.movers import Movers
-from mavscout.env.screen import RENDER_MODES, Screen
+from mavscout.env.rendering import RENDER_MODES, EnvRenderer
 from mavscout.env.sensors import Imu, measure_depth, true_labels
-from mavscout.env.simulator import Reading, imu_samples
+from mavscout.env.simulator import SimulatorOutput, imu_samples
 from mavscout.env.simulators import open_simulator
 from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.reachable import SPARE, Reachable, check_start, draw_start, no_start, own_start
@@ -57,7 +57,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         self._home = home
         self._labels, self.render_mode = labels, render_mode
         self.metadata = self.metadata | {"render_fps": robot.camera.rate}
-        self._screen = None if render_mode is None else Screen(render_mode, self.scene, robot.step_time)
+        self._screen = None if render_mode is None else EnvRenderer(render_mode, self.scene, robot.step_time)
         self.movers = Movers(self.scene, self.config.movers, robot)
         """Ground truth: the scene as it stands now, and the people in it."""
         self._simulator = open_simulator(self.config.sim, self.scene, robot, self.movers)
@@ -109,8 +109,8 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
             self._screen.close()
         self._simulator.close()
 
-    def _observe(self, reading: Reading, time: float) -> Observation:
-        robot, (body, _, imu), view = self.config.robot, reading.motion, reading.picture
+    def _observe(self, reading: SimulatorOutput, time: float) -> Observation:
+        robot, (body, _, imu), view = self.config.robot, reading.motion, reading.images
         imu = np.clip(self._imu.measure(imu, robot.step_time), -IMU_RANGE, IMU_RANGE)
         camera, T_world_camera = robot.camera.model, body @ robot.T_body_camera
         depth = measure_depth(view.depth, camera, self.config.noise, self.np_random)
@@ -120,7 +120,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         samples = np.column_stack([stamps, imu])
         self.frame = Frame(time, view.colour, depth, camera, T_world_camera, samples, labels, robot.T_body_camera)
         if self._screen is not None:
-            self._screen.note(self.frame)
+            self._screen.record(self.frame)
         observation = {
             "colour": view.colour,
             "depth": np.fmin(np.fmax(depth, 0), np.float32(camera.far)),
@@ -129,7 +129,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         }
         return observation | ({"instances": labels.instances, "rooms": labels.rooms} if labels else {})
 
-    def _info(self, reading: Reading) -> dict[str, Any]:
+    def _info(self, reading: SimulatorOutput) -> dict[str, Any]:
         clearance = float(self.movers.distance(reading.motion.path).min()) - self.config.robot.radius
         return {"time": self.frame.time, "clearance": clearance, "collision": clearance <= 0}
 

@@ -8,7 +8,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.config import Config
 from mavscout.core.frame import Labels
 from mavscout.core.pose import Pose
-from mavscout.env.simulator import Picture
+from mavscout.env.simulator import CameraImages
 from mavscout.scenarios.people import PERSON
 from mavscout.scenarios.scene import Scene
 
@@ -47,29 +47,27 @@ class ImuNoise(Config):
 
 
 class Imu:
+    """Adds white noise, and biases that follow a random walk, to true readings."""
+
     def __init__(self, noise: ImuNoise, rng: np.random.Generator) -> None:
+        def per_axis(gyro: float, accelerometer: float) -> np.ndarray:
+            return noise.enabled * np.repeat([gyro, accelerometer], 3)
+
         self._rng = rng
-        self._white, bias, self._walk = noise.enabled * np.repeat(
-            [
-                (noise.gyro_noise, noise.accelerometer_noise),
-                (noise.gyro_bias, noise.accelerometer_bias),
-                (noise.gyro_walk, noise.accelerometer_walk),
-            ],
-            3,
-            axis=1,
-        )
-        self._bias = rng.normal(0, bias)
+        self._white = per_axis(noise.gyro_noise, noise.accelerometer_noise)
+        self._walk = per_axis(noise.gyro_walk, noise.accelerometer_walk)
+        self._bias = rng.normal(0, per_axis(noise.gyro_bias, noise.accelerometer_bias))
 
     def measure(self, truth: np.ndarray, duration: float) -> np.ndarray:
         """From (n, 6) angular rates and specific forces, which are evenly spaced over `duration`."""
-        root = np.sqrt(duration / len(truth))
-        biases = self._bias + self._rng.normal(0, self._walk * root, truth.shape).cumsum(0)
+        sqrt_dt = np.sqrt(duration / len(truth))
+        biases = self._bias + self._rng.normal(0, self._walk * sqrt_dt, truth.shape).cumsum(0)
         self._bias = biases[-1]
-        return truth + biases + self._rng.normal(0, self._white / root, truth.shape)
+        return truth + biases + self._rng.normal(0, self._white / sqrt_dt, truth.shape)
 
 
 def measure_depth(truth: np.ndarray, camera: Camera, noise: DepthNoise, rng: np.random.Generator) -> np.ndarray:
-    """NaN where too near or dropped, +inf where nothing is within range."""
+    """(height, width) planar z (m): NaN where too near or dropped, +inf where nothing is within range."""
     depth = np.minimum(truth, np.float32(2 * camera.far))
     if noise.enabled:
         edges = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE * depth
@@ -82,15 +80,17 @@ def measure_depth(truth: np.ndarray, camera: Camera, noise: DepthNoise, rng: np.
     return depth
 
 
-def true_labels(scene: Scene, picture: Picture, camera: Camera, T_world_camera: Pose, people: bool = False) -> Labels:
+def true_labels(
+    scene: Scene, images: CameraImages, camera: Camera, T_world_camera: Pose, people: bool = False
+) -> Labels:
     """Rooms are looked up for every fourth row and column. `people` share one instance, after the scene's own."""
-    faces = picture.faces
+    faces = images.faces
     if faces is None:
         directions = camera.rays.reshape(-1, 3) @ T_world_camera.rotation.T
-        faces = scene.rays.cast(T_world_camera.position, directions).face.reshape(picture.depth.shape)
+        faces = scene.rays.cast(T_world_camera.position, directions).face.reshape(images.depth.shape)
     instances = np.where(faces < 0, np.int32(-1), scene.face_instances.take(faces, mode="clip"))
     instances[faces >= len(scene.face_instances)] = len(scene.instances)
-    depth = np.minimum(picture.depth[::4, ::4], 1e4) - 0.05  # just before a wall, which two rooms share
+    depth = np.minimum(images.depth[::4, ::4], 1e4) - 0.05  # just before a wall, which two rooms share
     points = T_world_camera.apply((camera.rays[::4, ::4] * depth[..., None]).reshape(-1, 3))
     rooms = scene.room_at(points).reshape(depth.shape).repeat(4, 0).repeat(4, 1)[: camera.height, : camera.width]
     names = tuple(instance.label for instance in scene.instances) + (PERSON,) * people

@@ -12,8 +12,8 @@ from mavscout.scenarios.scene import Start
 
 IMU_RATE = 200.0
 """Hz, rounded to a whole number of samples a frame."""
-STEPS_A_SAMPLE = 2
-"""Physics steps."""
+STEPS_PER_SAMPLE = 2
+"""Physics steps for each IMU sample."""
 HULL_INSET = 0.005
 """How far inside the robot's sphere a physics engine's hull lies (m), so that every contact counts as a collision."""
 
@@ -27,10 +27,12 @@ def imu_samples(step_time: float) -> int:
 
 
 def physics_step(step_time: float) -> float:
-    return step_time / imu_samples(step_time) / STEPS_A_SAMPLE
+    return step_time / imu_samples(step_time) / STEPS_PER_SAMPLE
 
 
 class Motion(NamedTuple):
+    """How the robot truly moved from one frame to the next."""
+
     T_world_body: Pose
     """At the end of the step."""
     path: np.ndarray
@@ -44,7 +46,9 @@ class Motion(NamedTuple):
         return Motion(T_world_body, T_world_body.position[None], imu)
 
 
-class Picture(NamedTuple):
+class CameraImages(NamedTuple):
+    """What an ideal camera sees."""
+
     colour: np.ndarray
     """(height, width, 3) uint8 sRGB."""
     depth: np.ndarray
@@ -53,18 +57,20 @@ class Picture(NamedTuple):
     """(height, width): the face of the scene's mesh that each pixel sees, or -1, if the renderer knows."""
 
 
-class Reading(NamedTuple):
+class SimulatorOutput(NamedTuple):
     """The truth about a step, without noise."""
 
     motion: Motion
-    picture: Picture
+    images: CameraImages
 
 
 class Simulator(Protocol):
-    def reset(self, start: Start) -> Reading:
+    """Dynamics and rendering. The environment adds sensor noise and judges collisions, alike for all simulators."""
+
+    def reset(self, start: Start) -> SimulatorOutput:
         """Hover at `start`."""
 
-    def step(self, command: Command) -> Reading:
+    def step(self, command: Command) -> SimulatorOutput:
         """Fly until the next frame."""
 
     def close(self) -> None:

@@ -53,7 +53,7 @@ def test_a_missing_gazebo_gives_its_install_line(monkeypatch, tmp_path):
         ExploreEnv(room(), sim="gazebo")
 
 
-def test_a_python_that_fails_gives_its_last_words(monkeypatch, tmp_path):
+def test_a_python_that_fails_gives_its_last_error(monkeypatch, tmp_path):
     python = tmp_path / "python"
     monkeypatch.setenv("MAVSCOUT_HABITAT_PYTHON", str(python))
     with pytest.raises(SimulatorError, match="not a program"):

@@ -164,7 +164,7 @@ def test_another_robot_sees_back_faces_textures_vertex_colours_and_the_sky(sim):
     robot = Robot(radius=0.3, camera={"width": 96, "height": 64, "horizontal_fov": 1.2, "rate": 30})
     simulator = open_simulator(sim, Scene("signs", (Instance("sign", parts),)), robot)
     try:
-        colour, depth, _ = simulator.reset(Start(position=(0, 0, 0.5))).picture
+        colour, depth, _ = simulator.reset(Start(position=(0, 0, 0.5))).images
         for _ in range(30):
             motion = simulator.step(Command(np.array([0.5, 0, 0]), 0)).motion
     finally:

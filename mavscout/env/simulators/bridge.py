@@ -22,17 +22,20 @@ import numpy as np
 from mavscout.core.archive import read_archive
 from mavscout.env.simulator import SimulatorError
 
-PATIENCE = 600.0
+TIMEOUT = 600.0
 """The longest wait for an answer (s). Loading a scan on a software renderer takes minutes."""
 CLIP = 0.01, 100.0
 """The depths that an OpenGL camera draws (m): wider than any robot's range, which the environment applies."""
 
 
 class Bridge:
+    """Remote calls to an object in a child process: JSON arguments in, named arrays out."""
+
     def __init__(self, title: str, python: Path, script: str, variables: Mapping[str, str]) -> None:
         """Runs `bridges/<script>.py`. It works in `folder`, which is removed with it."""
         self.folder = Path(mkdtemp(prefix="mavscout-"))
-        self._title, self._log = title, self.folder / "log"
+        self._title = title
+        self._log = self.folder / "log"
         self._connection, theirs = Pipe()
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "GZ_"))}
         with self._log.open("wb") as log, theirs:
@@ -53,17 +56,17 @@ class Bridge:
             raise SimulatorError(f"{self._title} is closed")
         try:
             self._connection.send_bytes(json.dumps([method, arguments]).encode())
-            if not self._connection.poll(PATIENCE):
-                raise SimulatorError(f"{self._title} gave no answer in {PATIENCE:.0f} s")
+            if not self._connection.poll(TIMEOUT):
+                raise SimulatorError(f"{self._title} gave no answer in {TIMEOUT:.0f} s")
             return read_archive(io.BytesIO(self._connection.recv_bytes()))
-        except BaseException as error:  # after Ctrl-C too, an answer is owed that no later call could use
-            words = self._last_words()
+        except BaseException as error:  # on Ctrl-C too, or the next call would read this one's answer
+            cause = self._last_error()
             self.close()
             if isinstance(error, EOFError | ConnectionError):
-                raise SimulatorError(f"{self._title} stopped: {words}") from None
+                raise SimulatorError(f"{self._title} stopped: {cause}") from None
             raise
 
-    def _last_words(self) -> str:
+    def _last_error(self) -> str:
         lines = re.sub(r"\x1b\[[0-9;]*m", "", self._log.read_text("utf-8", "replace")).strip().splitlines()
         errors = [line for line in lines if "error" in line.lower()]
         return (errors or lines)[-1].strip()[:300] if lines else "it gave no reason"

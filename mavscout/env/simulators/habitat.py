@@ -11,7 +11,7 @@ import numpy as np
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Command, Robot
 from mavscout.env.quadrotor import Quadrotor
-from mavscout.env.simulator import Motion, Picture, Reading, SimulatorError
+from mavscout.env.simulator import CameraImages, Motion, SimulatorError, SimulatorOutput
 from mavscout.env.simulators.bridge import CLIP, Bridge
 from mavscout.scenarios.export import write_glb
 from mavscout.scenarios.scene import Scene, Start
@@ -36,6 +36,8 @@ def habitat_python() -> Path:
 
 
 class HabitatSimulator:
+    """A `Simulator` that renders in habitat-sim, through a `Bridge`."""
+
     def __init__(self, scene: Scene, robot: Robot) -> None:
         self._T_body_camera = robot.T_body_camera
         self._quadrotor = Quadrotor(robot)
@@ -48,16 +50,17 @@ class HabitatSimulator:
             "open", stage=str(stage), shape=[camera.height, camera.width], fov=camera.horizontal_fov, clip=CLIP
         )
 
-    def reset(self, start: Start) -> Reading:
+    def reset(self, start: Start) -> SimulatorOutput:
         return self._read(self._quadrotor.reset(start))
 
-    def step(self, command: Command) -> Reading:
+    def step(self, command: Command) -> SimulatorOutput:
         return self._read(self._quadrotor.step(command))
 
     def close(self) -> None:
         self._bridge.close()
 
-    def _read(self, motion: Motion) -> Reading:
+    def _read(self, motion: Motion) -> SimulatorOutput:
         eye = motion.T_world_body @ self._T_body_camera @ _T_CAMERA_OPENGL
         images = self._bridge.call("look", position=eye.position.tolist(), quaternion=eye.quaternion.tolist())
-        return Reading(motion, Picture(images["colour"], np.where(images["depth"] > 0, images["depth"], np.inf)))
+        depth = np.where(images["depth"] > 0, images["depth"], np.inf)
+        return SimulatorOutput(motion, CameraImages(images["colour"], depth))

@@ -16,16 +16,17 @@ from gz.transport import Node
 from serving import serve
 
 _SETTLING_STEPS = 800
-_SENSOR_PATIENCE = 300
+_SENSOR_TIMEOUT = 300
 """s."""
 _HOVER = [0.0, 0.0, 0.0, 0.0]
 
 
 class Server:
-    def __init__(self, world: str, most_error: float, heading_gain: float) -> None:
+    def __init__(self, world: str, max_error: float, heading_gain: float) -> None:
         """Gazebo's controller limits acceleration only axis by axis, and holds no heading. So it is never asked to
-        change the velocity by more than `most_error`, and its yaw rate is `heading_gain` times the heading's error."""
-        self._most_error, self._heading_gain = most_error, heading_gain
+        change the velocity by more than `max_error`, and its yaw rate is `heading_gain` times the heading's error."""
+        self._max_error = max_error
+        self._heading_gain = heading_gain
         self._node = Node()
         self._twist = self._node.advertise("/drone/twist", Twist)
         self._trigger = self._node.advertise("/camera/trigger", Boolean)
@@ -37,7 +38,7 @@ class Server:
         self._fixture.on_pre_update(self._before_step)
         self._fixture.on_post_update(self._after_step)
         self._fixture.finalize()
-        self._placing: Any = None
+        self._teleport_to: Any = None
         while not self._trigger.has_connections():  # the camera starts in a thread of its own, and only while time runs
             self._run([_HOVER])
             time.sleep(0.01)
@@ -48,12 +49,12 @@ class Server:
         self._fixture.server().reset_all()
         self._run([_HOVER] * 2)
         self._run([_HOVER] * _SETTLING_STEPS)
-        self._placing = math.Pose3d(*position, 0, 0, yaw)
+        self._teleport_to = math.Pose3d(*position, 0, 0, yaw)
         return self.fly([_HOVER, [0, 0, 0, yaw]])  # it has moved by the second step
 
     def fly(self, setpoints: list[list[float]]) -> dict[str, np.ndarray]:
         """A physics step for each setpoint: a velocity in the world frame, and a heading. The last takes a picture."""
-        self._run(setpoints, picture=True)
+        self._run(setpoints, trigger_camera=True)
         samples = [self._receive("/imu", stamp) for stamp in self._stamps]
         imu = [[*_xyz(sample.angular_velocity), *_xyz(sample.linear_acceleration)] for sample in samples]
         colour, depth = (self._receive(topic, self._stamps[-1]) for topic in ("/camera/image", "/camera/depth_image"))
@@ -64,8 +65,9 @@ class Server:
             "depth": np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width),
         }
 
-    def _run(self, setpoints: list[list[float]], picture: bool = False) -> None:
-        self._setpoints, self._picture = deque(setpoints), picture
+    def _run(self, setpoints: list[list[float]], trigger_camera: bool = False) -> None:
+        self._setpoints = deque(setpoints)
+        self._triggers_camera = trigger_camera
         self._poses: list[list[float]] = []
         self._stamps: list[float] = []
         self._fixture.server().run(True, len(setpoints), False)
@@ -74,34 +76,35 @@ class Server:
         """Messages to systems in this process are delivered before `publish` returns, which keeps runs repeatable."""
         if info.paused or not self._setpoints:
             return
-        if self._placing is not None:
-            _drone(entities).set_world_pose_cmd(entities, self._placing)
-            self._placing = None
+        if self._teleport_to is not None:
+            _drone(entities).set_world_pose_cmd(entities, self._teleport_to)
+            self._teleport_to = None
         body = _body(entities)
         body.enable_velocity_checks(entities, True)
-        now, turn = body.world_linear_velocity(entities), body.world_pose(entities).rot()
+        current = body.world_linear_velocity(entities)
+        rotation = body.world_pose(entities).rot()
         x, y, z, heading = self._setpoints.popleft()
-        error = math.Vector3d(x, y, z) - now
-        wanted = now + error * (self._most_error / max(error.length(), self._most_error))
-        velocity = turn.rotate_vector_reverse(wanted)
+        error = math.Vector3d(x, y, z) - current
+        wanted = current + error * (self._max_error / max(error.length(), self._max_error))
+        velocity = rotation.rotate_vector_reverse(wanted)
         linear = {"x": velocity.x(), "y": velocity.y(), "z": velocity.z()}
-        yaw_rate = self._heading_gain * remainder(heading - turn.yaw(), tau)
+        yaw_rate = self._heading_gain * remainder(heading - rotation.yaw(), tau)
         self._twist.publish(Twist(linear=linear, angular={"z": yaw_rate}))
-        if self._picture and not self._setpoints:
+        if self._triggers_camera and not self._setpoints:
             self._trigger.publish(Boolean(data=True))
 
     def _after_step(self, info: Any, entities: Any) -> None:
         if info.paused:
             return
         pose = _body(entities).world_pose(entities)
-        turn = pose.rot()
-        self._poses.append([pose.x(), pose.y(), pose.z(), turn.x(), turn.y(), turn.z(), turn.w()])
+        rotation = pose.rot()
+        self._poses.append([pose.x(), pose.y(), pose.z(), rotation.x(), rotation.y(), rotation.z(), rotation.w()])
         self._stamps.append(info.sim_time.total_seconds())
 
     def _receive(self, topic: str, stamp: float) -> Any:
         """The message of this simulated time. Older ones are dropped."""
         while True:
-            message = self._inboxes[topic].get(timeout=_SENSOR_PATIENCE)
+            message = self._inboxes[topic].get(timeout=_SENSOR_TIMEOUT)
             if abs(message.header.stamp.sec + 1e-9 * message.header.stamp.nsec - stamp) < 1e-5:
                 return message
 

@@ -17,8 +17,11 @@ class Camera:
         agent = habitat_sim.agent.AgentConfiguration(sensor_specifications=[])
         for name, kind in ("colour", habitat_sim.SensorType.COLOR), ("depth", habitat_sim.SensorType.DEPTH):
             sensor = habitat_sim.CameraSensorSpec()
-            sensor.uuid, sensor.sensor_type, sensor.resolution = name, kind, shape
-            sensor.hfov, sensor.position = math.degrees(fov), [0.0, 0.0, 0.0]
+            sensor.uuid = name
+            sensor.sensor_type = kind
+            sensor.resolution = shape
+            sensor.hfov = math.degrees(fov)
+            sensor.position = [0.0, 0.0, 0.0]
             sensor.near, sensor.far = clip
             agent.sensor_specifications.append(sensor)
         self._simulator = habitat_sim.Simulator(habitat_sim.Configuration(backend, [agent]))

@@ -16,7 +16,8 @@ import numpy as np
 def serve(simulator: Callable[..., Any]) -> None:
     """The first request holds the arguments of `simulator`; each later one names a method of what that returned."""
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    connection, served = Connection(int(sys.argv[1])), None
+    connection = Connection(int(sys.argv[1]))
+    served = None
     try:
         while True:
             method, arguments = json.loads(connection.recv_bytes())

@@ -17,27 +17,36 @@ from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import Scene
 
 RENDER_MODES = ["rgb_array", "human"]
-_CAMERA, _INSET = Camera.from_fov(640, 480, np.radians(40)), (320, 240)
-_CUT, _HEADROOM = 1.7, 2.6
-"""Above the floor (m): where the scene is cut, and where the storey ends."""
-_FURNITURE = 1.0
+_CAMERA = Camera.from_fov(640, 480, np.radians(40))
+_INSET_SIZE = (320, 240)
+_CUT = 1.7
+"""The height above the floor at which the scene is cut open (m)."""
+_STOREY_HEIGHT = 2.6
+_MIN_STOREY_STEP = 1.0
 """What is under the drone must rise or fall by more than this (m) to be another floor."""
 _DOWN = np.array([(x, y, -1) for x in (-0.7, 0, 0.7) for y in (-0.7, 0, 0.7)])
 
 
-class Screen:
+class EnvRenderer:
+    """Gymnasium's `render` for one environment. The storey is drawn once, and the flight over it at each call."""
+
     def __init__(self, mode: str, scene: Scene, period: float) -> None:
         """`period` is the time between frames (s)."""
         if mode not in RENDER_MODES:
             raise InputError(unknown("render mode", str(mode), RENDER_MODES))
-        self._mode, self._scene, self._period, self._due = mode, scene, period, 0.0
+        self._mode = mode
+        self._scene = scene
+        self._period = period
+        self._due = 0.0
         self._path: list[np.ndarray] = []
         self._floor = np.inf
         self._window: Any = None
 
-    def note(self, frame: Frame) -> None:
+    def record(self, frame: Frame) -> None:
         """To be called at each frame. In `human` mode, it shows it."""
-        self._frame, self._path = frame, self._path if frame.time else []
+        self._frame = frame
+        if frame.time == 0:
+            self._path = []
         self._path.append(frame.T_world_camera.position)
         if self._mode == "human":
             self._show(self._picture())
@@ -53,28 +62,36 @@ class Screen:
             pyplot.close(self._window.figure)
 
     def _picture(self) -> np.ndarray:
-        frame, path = self._frame, np.array(self._path)
+        frame = self._frame
+        path = np.array(self._path)
         assert frame.colour is not None
-        drops = np.minimum(self._scene.rays.cast(path[-1], _DOWN).distance, path[-1, 2] - self._scene.bounds.low[2])
-        if abs((floor := path[-1, 2] - np.sort(drops)[-3]) - self._floor) > _FURNITURE:
+        floor = self._floor_under(path[-1])
+        if abs(floor - self._floor) > _MIN_STOREY_STEP:
             self._draw_storey(floor)
-        picture, on_storey = self._storey.copy(), np.abs(path[1:, 2] - self._floor - _HEADROOM / 2) <= _HEADROOM / 2
+        picture = self._background.copy()
+        on_storey = np.abs(path[1:, 2] - self._floor - _STOREY_HEIGHT / 2) <= _STOREY_HEIGHT / 2
         drone = frame.T_world_camera.apply(np.concatenate([quadrotor(), frustum(frame.camera, 0.6)]))
-        draw_lines(picture, _CAMERA, self._eye, line(path)[on_storey], PATH, 2)
-        draw_lines(picture, _CAMERA, self._eye, drone, DRONE, 1)
+        draw_lines(picture, _CAMERA, self._T_world_overview, line(path)[on_storey], PATH, 2)
+        draw_lines(picture, _CAMERA, self._T_world_overview, drone, DRONE, 1)
         insets = frame.colour, depth_picture(frame.depth, frame.camera.far)
-        return np.hstack(
-            [picture, np.vstack([cv2.resize(inset, _INSET, interpolation=cv2.INTER_AREA) for inset in insets])]
-        )
+        side = np.vstack([cv2.resize(inset, _INSET_SIZE, interpolation=cv2.INTER_AREA) for inset in insets])
+        return np.hstack([picture, side])
+
+    def _floor_under(self, position: np.ndarray) -> float:
+        """Its height, by the third deepest of nine rays, so that neither a table nor a stairwell decides it."""
+        drops = np.minimum(self._scene.rays.cast(position, _DOWN).distance, position[2] - self._scene.bounds.low[2])
+        return position[2] - np.sort(drops)[-3]
 
     def _draw_storey(self, floor: float) -> None:
         low, high = self._scene.bounds
-        box = Box(np.append(low[:2], floor - _FURNITURE), np.append(high[:2], floor + _CUT))
-        self._floor, self._eye = floor, framing(_CAMERA, box)
-        self._storey = np.full((_CAMERA.height, _CAMERA.width, 3), BACKGROUND, np.uint8)
-        if (storey := crop(self._scene, box)).instances:
-            colour, _, faces = Renderer(storey).render(_CAMERA, self._eye)
-            self._storey[faces >= 0] = colour[faces >= 0]
+        box = Box(np.append(low[:2], floor - _MIN_STOREY_STEP), np.append(high[:2], floor + _CUT))
+        self._floor = floor
+        self._T_world_overview = framing(_CAMERA, box)
+        self._background = np.full((_CAMERA.height, _CAMERA.width, 3), BACKGROUND, np.uint8)
+        storey = crop(self._scene, box)
+        if storey.instances:
+            colour, _, faces = Renderer(storey).render(_CAMERA, self._T_world_overview)
+            self._background[faces >= 0] = colour[faces >= 0]
 
     def _show(self, picture: np.ndarray) -> None:
         from matplotlib import pyplot
