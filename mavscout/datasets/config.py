@@ -1,18 +1,31 @@
 """What a recording may not say about itself, and which of its frames to take."""
 
 import math
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo, field_validator
 
 from mavscout.core.config import Config
+from mavscout.datasets.conventions import CameraAxes, PoseConvention, PoseDirection, QuaternionOrder
 
-Intrinsics = tuple[PositiveFloat, PositiveFloat, float, float]
+
+def _not_zero(value: float) -> float:
+    if not value:
+        raise ValueError("a focal length must not be 0")
+    return value
+
+
+Intrinsics = tuple[PositiveFloat, Annotated[float, AfterValidator(_not_zero)], float, float]
 Up = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 INTRINSICS_OPTION = "--intrinsics FX,FY,CX,CY"
 DEPTH_SCALE_OPTION = "--depth-scale UNITS_PER_METRE"
-_NUMBERS = {"intrinsics": "FX,FY,CX,CY", "colour_intrinsics": "FX,FY,CX,CY", "mount": "X,Y,Z,QX,QY,QZ,QW"}
+_NUMBERS = {
+    "intrinsics": "FX,FY,CX,CY",
+    "colour_intrinsics": "FX,FY,CX,CY",
+    "mount": "X,Y,Z,QX,QY,QZ,QW",
+    "origin": "X,Y,Z",
+}
 
 
 def setting(key: str, value: str = "...") -> str:
@@ -21,8 +34,10 @@ def setting(key: str, value: str = "...") -> str:
 
 
 class SequenceConfig(Config):
+    """How to read a recording. A key overrides what the recording states."""
+
     intrinsics: Intrinsics | None = None
-    """fx, fy, cx, cy of the depth images (pixels), in place of what the recording states."""
+    """fx, fy, cx, cy of the depth images (pixels), in place of what the recording states. fy may be negative."""
     colour_intrinsics: Intrinsics | None = None
     """The same for the colour images, if they are not registered to the depth images."""
     depth_scale: PositiveFloat | None = None
@@ -37,12 +52,24 @@ class SequenceConfig(Config):
     """`--poses mono`: leave out those from this time on."""
     colour_only: bool = False
     """`--poses mono`: ignore the depth and intrinsics that a recording holds."""
-    max_offset: float = Field(0.02, ge=0)
-    """The most that a frame's colour and depth images may lie apart in time (s)."""
+    max_offset: float | None = Field(None, ge=0)
+    """The most between a frame's colour and depth (s). By default 3/4 of the frame interval, from 0.02 to 0.1."""
     max_gap: float = Field(0.25, ge=0)
     """The longest interval between two poses that is bridged by interpolation (s)."""
     up: Up | None = None
     """The axis of the poses' world that points up; it is turned to Z. By default `z`, or `-y` for KITTI."""
+    camera_axes: CameraAxes = "optical"
+    """Of the poses: `optical` (right, down, forward), `opengl` (right, up, back), `flu`, `frd` or `luf`."""
+    pose_direction: PoseDirection = "camera_to_world"
+    """Which way the poses take points. COLMAP's and OpenCV's extrinsics are `world_to_camera`."""
+    quaternion_order: QuaternionOrder = "xyzw"
+    """The order in which the poses' quaternions were written."""
+    pose_scale: PositiveFloat = 1.0
+    """The poses' units per metre: 1000 for millimetres."""
+    origin: tuple[float, float, float] | None = None
+    """The map's origin in the poses' world, once Z is up (m). By default 0, or near the first pose if 10 km away."""
+    check: bool = True
+    """Stop before mapping if overlapping frames disagree."""
     depth_folder: str = "depth"
     """KITTI: the folder of depth images for `image_2`, absolute or relative to the sequence. Without it, stereo."""
     depth_topic: str | None = None
@@ -68,10 +95,15 @@ class SequenceConfig(Config):
     mount: tuple[float, float, float, float, float, float, float] | None = None
     """Bags: the pose of the depth camera's optical frame in the body frame, in place of tf: x, y, z (m), quaternion."""
 
+    @property
+    def convention(self) -> PoseConvention:
+        return PoseConvention(self.camera_axes, self.pose_direction, self.quaternion_order, self.pose_scale)
+
     @field_validator(*_NUMBERS, mode="before")
     @classmethod
     def _split(cls, value: Any, info: ValidationInfo) -> Any:
-        numbers, names = value.split(",") if isinstance(value, str) else value, _NUMBERS[str(info.field_name)]
+        numbers = value.split(",") if isinstance(value, str) else value
+        names = _NUMBERS[str(info.field_name)]
         if numbers is not None and not (isinstance(numbers, list | tuple) and len(numbers) == len(names.split(","))):
             raise ValueError(f"expected the numbers {names}; got {value!r}")
         return numbers

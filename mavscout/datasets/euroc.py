@@ -47,13 +47,15 @@ def matches(path: Path) -> bool:
 
 def read(folder: Path, config: SequenceConfig) -> Source:
     root = _root(folder)
-    (left, T_body_left), (right, T_body_right) = _camera(root / "cam0"), _camera(root / "cam1")
+    left, T_body_left = _camera(root / "cam0")
+    right, T_body_right = _camera(root / "cam1")
     T_right_left = T_body_right.inverse() @ T_body_left
     if not -T_right_left.position[0] > np.abs(T_right_left.position[1:]).max():
         raise InputError(f"{root}: the calibration does not put cam1 to the right of cam0")
     left, right, T_left_camera = rectified(left, right, T_right_left)
     depth = depth_stream(left, right.images, float(np.linalg.norm(T_right_left.position)), root)
-    T_body_camera, imu = T_body_left @ T_left_camera, np.zeros((0, 7))
+    T_body_camera = T_body_left @ T_left_camera
+    imu = np.zeros((0, 7))
     if (samples := root / "imu0" / "data.csv").exists():
         rows = read_table(samples, 7, "a time, an angular rate and an acceleration") / np.r_[_NANOSECONDS, [1] * 6]
         imu = at_camera(rows, _calibration(root / "imu0", _Sensor)[1].inverse() @ T_body_camera)
@@ -61,7 +63,7 @@ def read(folder: Path, config: SequenceConfig) -> Source:
     def poses(times: np.ndarray) -> np.ndarray:
         return interpolated(_ground_truth(root), config.max_gap)(times) @ T_body_camera.matrix
 
-    return Source(folder, depth, left.images, Calibration(left.lens, 1.0), poses, imu=imu)
+    return Source(folder, depth, left.images, Calibration(left.lens, 1.0, states_range=True), poses, imu=imu)
 
 
 def _root(path: Path) -> Path:
@@ -71,9 +73,8 @@ def _root(path: Path) -> Path:
 def _camera(folder: Path) -> tuple[CameraStream, Pose]:
     camera, T_body_camera = _calibration(folder, _Camera)
     images = listed(folder / "data.csv", decode_colour, "data", "nanoseconds")
-    return CameraStream(
-        images, Lens(*camera.intrinsics, camera.resolution, camera.distortion_coefficients)
-    ), T_body_camera
+    lens = Lens(*camera.intrinsics, camera.resolution, camera.distortion_coefficients)
+    return CameraStream(images, lens), T_body_camera
 
 
 def _calibration(folder: Path, model: type[Sensor]) -> tuple[Sensor, Pose]:

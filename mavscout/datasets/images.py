@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,12 @@ Decoder = Callable[[bytes, str], np.ndarray]
 COLOUR_SUFFIX = r"\.(?:jpe?g|png)"
 FRAME_RATE = 30.0
 """Of the layouts that number their frames and store no times (Hz)."""
+DAMAGED = "damaged image"
+"""The reason that is counted for an image that is missing or cannot be decoded."""
+
+
+class SizeError(InputError):
+    """An image whose size is not that of its camera."""
 
 
 class Image(NamedTuple):
@@ -30,13 +37,19 @@ class Image(NamedTuple):
         return self.pixels.shape[1], self.pixels.shape[0]
 
 
+Loader = Callable[[], Image]
+"""Decodes one image. A damaged one raises an `InputError`, and the images after it can still be read."""
+
+
 class Stream(NamedTuple):
     """One camera's images."""
 
     times: np.ndarray
     """In any order (s)."""
-    read: Callable[[Iterable[int]], Generator[Image, None, None]]
+    read: Callable[[Iterable[int]], Generator[Loader, None, None]]
     """The images at these indices into `times`."""
+    unreadable: int = 0
+    """How many more there are, too damaged to give their time."""
 
 
 def decode_colour(data: bytes, name: str) -> np.ndarray:
@@ -73,11 +86,13 @@ def _decode(data: bytes, name: str, flags: int) -> np.ndarray:
 def file_stream(times: Iterable[float], paths: Iterable[Path], decode: Decoder) -> Stream:
     files = list(paths)
 
-    def read(indices: Iterable[int]) -> Generator[Image, None, None]:
-        for path in (files[index] for index in indices):
-            with reading(path):
-                data = path.read_bytes()
-            yield Image(decode(data, str(path)), str(path))
+    def load(path: Path) -> Image:
+        with reading(path):
+            data = path.read_bytes()
+        return Image(decode(data, str(path)), str(path))
+
+    def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
+        return (partial(load, files[index]) for index in indices)
 
     return Stream(np.fromiter(times, float), read)
 

@@ -12,7 +12,8 @@ def at_camera(rows: np.ndarray, T_imu_camera: Pose) -> np.ndarray:
     """
     rows = rows[np.isfinite(rows).all(1)]
     rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-    times, rates, forces, arm = rows[:, 0], rows[:, 1:4], rows[:, 4:], T_imu_camera.position
+    times, rates, forces = rows[:, 0], rows[:, 1:4], rows[:, 4:]
+    arm = T_imu_camera.position
     if len(rows) > 1:
         forces = forces + np.cross(np.gradient(rates, times, axis=0), arm) + np.cross(rates, np.cross(rates, arm))
     axes = (T_imu_camera @ T_BODY_CAMERA.inverse()).rotation

@@ -56,7 +56,7 @@ def read(folder: Path, config: SequenceConfig) -> Source:
     if is_stereo and len((right := stream(f"image_{number + 1}", COLOUR_SUFFIX, decode_colour)).times):
         baseline = (_camera(folder / "calib.txt", number + 1)[1].position - T_grey_camera.position)[0]
         depth = depth_stream(CameraStream(colour, lens), right, baseline, folder)
-        return Source(folder, depth, colour, Calibration(lens, 1.0, far=20.0), poses, up="-y")
+        return Source(folder, depth, colour, Calibration(lens, 1.0, far=20.0, states_range=True), poses, up="-y")
     depth = stream(config.depth_folder, r"\.(?:png|tiff?|npy)", _decode_depth)
     if not len(depth.times):
         remedy = f"name theirs with {setting('depth_folder')}, or add image_3 for stereo"
@@ -66,7 +66,8 @@ def read(folder: Path, config: SequenceConfig) -> Source:
 
 def _poses_file(folder: Path) -> Path:
     """SemanticKITTI's own, or else the odometry benchmark's, which lies beside `sequences/`."""
-    own, benchmark = folder / "poses.txt", folder.resolve().parent.parent / "poses" / f"{folder.resolve().name}.txt"
+    own = folder / "poses.txt"
+    benchmark = folder.resolve().parent.parent / "poses" / f"{folder.resolve().name}.txt"
     return benchmark if benchmark.exists() and not own.exists() else own
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mavscout.core.errors import InputError
-from mavscout.datasets import bags, euroc, kitti, replica, scannet, seven_scenes, tum
+from mavscout.datasets import bags, euroc, kitti, replica, scannet, sens, seven_scenes, tum
 from mavscout.datasets.config import SequenceConfig
 from mavscout.datasets.images import decode_colour
 from mavscout.datasets.monocular import VideoSource, folder_images, is_video
@@ -27,6 +27,7 @@ LAYOUTS: dict[str, Layout] = {
     "TUM RGB-D": tum,
     "Replica": replica,
     "ScanNet": scannet,
+    "SensReader": sens,
     "7-Scenes": seven_scenes,
     "SemanticKITTI": kitti,
     "EuRoC": euroc,
@@ -35,8 +36,9 @@ LAYOUTS: dict[str, Layout] = {
 
 
 def open_sequence(path: Path | str, config: SequenceConfig | None = None, posed: bool = True) -> Recording:
-    """A recording's frames. All but its images are read and checked here. Unless `posed`, it need have no poses."""
-    path, config = Path(path), config or SequenceConfig()
+    """A recording's frames. Its poses are read here, and checked. Unless `posed`, it need have none."""
+    path = Path(path)
+    config = config or SequenceConfig()
     with reading(path):
         layout = _detect(path)
         return Recording(LAYOUTS[layout].read(path, config), config, layout, posed)
@@ -44,14 +46,16 @@ def open_sequence(path: Path | str, config: SequenceConfig | None = None, posed:
 
 def open_footage(path: Path | str, config: SequenceConfig | None = None) -> UnposedSequence:
     """A recording's images, whether or not it has poses."""
-    path, config = Path(path), config or SequenceConfig()
+    path = Path(path)
+    config = config or SequenceConfig()
     with reading(path):
         return UnposedSequence(LAYOUTS[_detect(path)].read(path, config), config)
 
 
 def open_video(path: Path | str, config: SequenceConfig | None = None, pixels: int = 640 * 480) -> VideoSource:
     """The colour images of a video, a folder or a recording, shrunk to about so many pixels."""
-    path, config = Path(path), config or SequenceConfig()
+    path = Path(path)
+    config = config or SequenceConfig()
     with reading(path):
         if is_video(path):
             return VideoSource(path, "video", VideoFile(path), config, pixels)
@@ -60,7 +64,7 @@ def open_video(path: Path | str, config: SequenceConfig | None = None, pixels: i
         layout = _detect(path)
         if layout == "TUM RGB-D" and not (path / tum.DEPTH_LIST).exists():
             return VideoSource(path, layout, tum.listed(path / tum.COLOUR_LIST, decode_colour), config, pixels)
-        if layout == "7-Scenes" and not any(path.glob("*.depth.png")):
+        if layout in ("7-Scenes", "SensReader") and not any(path.glob("*.depth.*")):
             return VideoSource(path, layout, folder_images(path), config, pixels)
         source = LAYOUTS[layout].read(path, config)
         if not len(source.colour.times):

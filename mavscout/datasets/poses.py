@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
+from mavscout.datasets.config import setting
 from mavscout.datasets.images import frame_times, numbered_files
-from mavscout.datasets.text import Line, read_lines, read_matrix
+from mavscout.datasets.text import ColumnOrderError, Line, read_lines, read_matrix
 
 Poses = Callable[[np.ndarray], np.ndarray]
 """From (n,) times to (n, 4, 4) poses."""
@@ -17,6 +18,7 @@ Poses = Callable[[np.ndarray], np.ndarray]
 SAME_TIME = 1e-6
 """Timestamps this close are the same instant (s): float64 holds a Unix time to a quarter of it."""
 TUM_COLUMNS = "timestamp tx ty tz qx qy qz qw"
+_W_FIRST_COLUMNS = "timestamp tx ty tz qw qx qy qz"
 _SLACK = 0.02
 """How far rounding and drift may take a stored rotation from a true one."""
 
@@ -28,7 +30,8 @@ def nearest(stamps: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 def matrices(positions: np.ndarray, rotations: Rotation) -> np.ndarray:
     poses = np.tile(np.eye(4), (len(positions), 1, 1))
-    poses[:, :3, :3], poses[:, :3, 3] = rotations.as_matrix(), positions
+    poses[:, :3, :3] = rotations.as_matrix()
+    poses[:, :3, 3] = positions
     return poses
 
 
@@ -44,12 +47,14 @@ def is_unit(quaternions: np.ndarray) -> np.ndarray:
 def interpolated(rows: np.ndarray, max_gap: float) -> Poses:
     """Straight lines and even turns between rows of `TUM_COLUMNS`: never past the ends, nor across `max_gap`."""
     stamps, first = np.unique(rows[:, 0], return_index=True)
-    positions, rotations = rows[first, 1:4], Rotation.from_quat(rows[first, 4:])
+    positions = rows[first, 1:4]
+    rotations = Rotation.from_quat(rows[first, 4:])
 
     def at(times: np.ndarray) -> np.ndarray:
         before = np.maximum(np.searchsorted(stamps, times + SAME_TIME) - 1, 0)
         after = np.minimum(before + 1, len(stamps) - 1)
-        since, gap = times - stamps[before], stamps[after] - stamps[before]
+        since = times - stamps[before]
+        gap = stamps[after] - stamps[before]
         share = np.clip(since / np.maximum(gap, SAME_TIME), 0, 1)[:, None]
         turn = Rotation.from_rotvec(share * (rotations[before].inv() * rotations[after]).as_rotvec())
         poses = matrices((1 - share) * positions[before] + share * positions[after], rotations[before] * turn)
@@ -70,18 +75,25 @@ def per_frame(stamps: np.ndarray, poses: np.ndarray) -> Poses:
     return at
 
 
-def read_trajectory(path: Path) -> np.ndarray:
-    """Rows of `TUM_COLUMNS`, without those that are not finite: trackers write them when they are lost."""
+def read_trajectory(path: Path, w_first: bool = False) -> np.ndarray:
+    """Rows of `TUM_COLUMNS` as they are written, without those that a tracker writes when it is lost: NaN or zeros.
+
+    A heading that puts qw first is an error unless `w_first`.
+    """
+    headers = (TUM_COLUMNS, _W_FIRST_COLUMNS) if w_first else (TUM_COLUMNS,)
 
     def rows() -> Iterable[list[float]]:
-        for line in _pose_lines(path, TUM_COLUMNS):
+        for line in _pose_lines(path, *headers):
             row = line.numbers(8, f"`{TUM_COLUMNS}`", finite=False)
-            if np.isfinite(row).all():
+            if np.isfinite(row).all() and any(row[1:]):
                 if not is_unit(np.array(row[4:])):
                     raise line.fault(f"the quaternion {row[4:]} does not have length 1")
                 yield row
 
-    return _some(np.fromiter(rows(), np.dtype((float, (8,)))), path)
+    try:
+        return _some(np.fromiter(rows(), np.dtype((float, (8,)))), path)
+    except ColumnOrderError as error:
+        raise InputError(f"{error}; for qw before qx, give {setting('quaternion_order', 'wxyz')}") from None
 
 
 def pose_files(folder: Path, pattern: str) -> Poses:
@@ -105,10 +117,10 @@ def read_pose_lines(path: Path, rows: int) -> np.ndarray:
     return _some(np.array(poses), path)
 
 
-def _pose_lines(path: Path, header: str = "") -> Iterable[Line]:
+def _pose_lines(path: Path, *headers: str) -> Iterable[Line]:
     if not path.exists():
         raise InputError(f"{path.parent} has no poses: {path.name} is missing")
-    return read_lines(path, header)
+    return read_lines(path, *headers)
 
 
 def _some(poses: np.ndarray, path: Path) -> np.ndarray:
@@ -119,7 +131,7 @@ def _some(poses: np.ndarray, path: Path) -> np.ndarray:
 
 def rigid(pose: np.ndarray, where: str) -> np.ndarray:
     """The pose with the nearest true rotation, or NaN if it is marked as lost."""
-    if not np.isfinite(pose).all():
+    if not np.isfinite(pose).all() or not pose[:3].any():
         return np.full((4, 4), np.nan)
     left, scales, right = np.linalg.svd(pose[:3, :3])
     if np.abs([*scales - 1, *pose[3] - (0, 0, 0, 1)]).max() > _SLACK or np.linalg.det(pose[:3, :3]) < 0:

@@ -18,7 +18,7 @@ def matches(path: Path) -> bool:
 
 
 def read(folder: Path, config: SequenceConfig) -> Source:
-    depth = numbered_stream(folder / "depth", r"(\d+)\.png", decode_depth)
+    depth = numbered_stream(folder / "depth", r"(\d+)\.(?:png|pgm)", decode_depth)
     colour = numbered_stream(folder / "color", rf"(\d+){COLOUR_SUFFIX}", decode_colour)
     depth_lens = Lens.from_file(folder / "intrinsic" / "intrinsic_depth.txt", 4)
     colour_lens = Lens.from_file(folder / "intrinsic" / "intrinsic_color.txt", 4)

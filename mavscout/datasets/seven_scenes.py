@@ -13,15 +13,20 @@ _COLOUR_LENS = Lens(525.0, 525.0, 320.0, 240.0, (640, 480))
 
 
 def matches(path: Path) -> bool:
-    return any(path.glob("frame-*.depth.png")) or any(path.glob("frame-*.pose.txt"))
+    return any(path.glob("frame-*.depth.p[ng][gm]")) or any(path.glob("frame-*.pose.txt"))
 
 
 def read(folder: Path, config: SequenceConfig) -> Source:
-    depth = numbered_stream(folder, r"frame-(\d+)\.depth\.png", decode_depth)
-    colour = numbered_stream(folder, rf"frame-(\d+)\.color{COLOUR_SUFFIX}", decode_colour)
     lens = _stated_lens(folder) or _DEPTH_LENS
     is_kinect = (config.intrinsics or lens[:4]) == _DEPTH_LENS[:4]
-    calibration = Calibration(lens, 1000.0, _COLOUR_LENS if is_kinect else None, no_depth=65535)
+    return numbered_frames(folder, Calibration(lens, 1000.0, _COLOUR_LENS if is_kinect else None, no_depth=65535))
+
+
+def numbered_frames(folder: Path, calibration: Calibration) -> Source:
+    """The files of this layout, whichever camera took them."""
+    depth_suffix = "png" if any(folder.glob("frame-*.depth.png")) else "pgm"
+    depth = numbered_stream(folder, rf"frame-(\d+)\.depth\.{depth_suffix}", decode_depth)
+    colour = numbered_stream(folder, rf"frame-(\d+)\.color{COLOUR_SUFFIX}", decode_colour)
     return Source(folder, depth, colour, calibration, pose_files(folder, r"frame-(\d+)\.pose\.txt"))
 
 

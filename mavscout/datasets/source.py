@@ -16,7 +16,7 @@ from mavscout.datasets.text import read_matrix
 
 
 class Lens(NamedTuple):
-    """A camera's calibration, in pixels."""
+    """A camera's calibration, in pixels. A negative `fy` says that y points up the image, as in ICL-NUIM."""
 
     fx: float
     fy: float
@@ -39,7 +39,7 @@ class Lens(NamedTuple):
     @staticmethod
     def from_matrix(matrix: np.ndarray, where: object) -> "Lens":
         (fx, _, cx), (_, fy, cy), last = matrix[:3, :3].tolist()
-        if not (fx > 0 and fy > 0 and last == [0, 0, 1]):
+        if not (fx > 0 and fy != 0 and last == [0, 0, 1]):
             raise InputError(f"{where}: expected a camera matrix with the rows `fx 0 cx`, `0 fy cy` and `0 0 1`")
         return Lens(fx, fy, cx, cy)
 
@@ -59,6 +59,8 @@ class Calibration:
     """A value that means "no measurement", as 0 does."""
     near: float = Camera.near
     far: float = Camera.far
+    states_range: bool = False
+    """Whether the camera is known to measure as far as `far`, or never gives +inf."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class Source:
     """Empty if there is only depth."""
     calibration: Calibration
     poses: Poses
-    """Of the depth camera. They are read only when this is called, so a recording without poses still has images."""
+    """Of the depth camera, in the recording's convention. They are read only when this is called: there may be none."""
     up: Up = "z"
     imu: np.ndarray = field(default_factory=lambda: np.zeros((0, 7)))
     """Rows as in `Frame.imu`, in time order."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +10,7 @@ import numpy as np
 
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
-from mavscout.datasets.images import Image, Stream
+from mavscout.datasets.images import Image, Loader, SizeError, Stream
 from mavscout.datasets.source import Lens
 
 _DISPARITIES, _BLOCK = 128, 5
@@ -21,6 +22,8 @@ _LEAST_TEXTURE = 1.0
 
 
 class CameraStream(NamedTuple):
+    """One camera of a stereo pair."""
+
     images: Stream
     lens: Lens
 
@@ -34,20 +37,23 @@ def rectified(left: CameraStream, right: CameraStream, T_right_left: Pose) -> tu
     )[:4]
     lens = Lens.from_matrix(first, "the rectified pair")
 
-    def straightened(camera: CameraStream, turn: np.ndarray, projection: np.ndarray) -> CameraStream:
+    def rectify(camera: CameraStream, turn: np.ndarray, projection: np.ndarray) -> CameraStream:
         lookup = cv2.initUndistortRectifyMap(
             camera.lens.matrix, np.array(camera.lens.distortion), turn, projection, left.lens.size or (), cv2.CV_32FC1
         )
 
-        def read(indices: Iterable[int]) -> Generator[Image, None, None]:
-            for image in camera.images.read(indices):
-                if image.size != camera.lens.size:
-                    raise InputError(f"{image.name} is {image.size}, but its calibration is for {camera.lens.size}")
-                yield image._replace(pixels=cv2.remap(image.pixels, *lookup, cv2.INTER_LINEAR))
+        def load(original: Loader) -> Image:
+            image = original()
+            if image.size != camera.lens.size:
+                raise SizeError(f"{image.name} is {image.size}, but its calibration is for {camera.lens.size}")
+            return image._replace(pixels=cv2.remap(image.pixels, *lookup, cv2.INTER_LINEAR))
+
+        def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
+            return (partial(load, original) for original in camera.images.read(indices))
 
         return CameraStream(Stream(camera.images.times, read), lens)
 
-    return straightened(left, turns[0], first), straightened(right, turns[1], second), Pose(turns[0].T)
+    return rectify(left, turns[0], first), rectify(right, turns[1], second), Pose(turns[0].T)
 
 
 def depth_stream(left: CameraStream, right: Stream, baseline: float, where: object) -> Stream:
@@ -58,13 +64,17 @@ def depth_stream(left: CameraStream, right: Stream, baseline: float, where: obje
     if not baseline > 0:
         raise InputError(f"{where}: the calibration does not put the right camera to the right of the left one")
 
-    def read(indices: Iterable[int]) -> Generator[Image, None, None]:
+    def load(load_left: Loader, load_right: Loader) -> Image:
+        one, other = load_left(), load_right()
+        if one.size != other.size:
+            raise SizeError(f"{one.name} and {other.name} are a stereo pair, but differ in size")
+        return one._replace(pixels=left.lens.fx * baseline / _disparity(one.pixels, other.pixels))
+
+    def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
         rows = list(indices)
         with closing(left.images.read(on_left[rows])) as lefts, closing(right.read(on_right[rows])) as rights:
-            for one, other in zip(lefts, rights, strict=True):
-                if one.size != other.size:
-                    raise InputError(f"{one.name} and {other.name} are a stereo pair, but differ in size")
-                yield one._replace(pixels=left.lens.fx * baseline / _disparity(one.pixels, other.pixels))
+            for pair in zip(lefts, rights, strict=True):
+                yield partial(load, *pair)
 
     return Stream(times, read)
 

@@ -16,6 +16,8 @@ from mavscout.core.errors import InputError
 Model = TypeVar("Model", bound=BaseModel)
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+_MSVC_NOT_FINITE = re.compile(r"\b1\.#(?:INF|IND|[QS]NAN)[\de+]*|\bnan\(\w*\)", re.IGNORECASE)
+"""How Microsoft's C library prints infinity and NaN."""
 
 
 @contextmanager
@@ -27,6 +29,10 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text") from None
+
+
+class ColumnOrderError(InputError):
+    """A table whose heading has the right columns in the wrong order."""
 
 
 class Line(NamedTuple):
@@ -54,28 +60,29 @@ class Line(NamedTuple):
         return values
 
 
-def read_lines(path: Path, header: str = "") -> Iterator[Line]:
-    """The lines that hold something, without comments, or a row that spells out the columns as `header` does."""
+def read_lines(path: Path, *headers: str) -> Iterator[Line]:
+    """The lines that hold something, without comments, or a row that spells out the columns as a header does."""
     with reading(path), path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
-            text = line.partition("#")[0].strip().rstrip(",; \t")
-            is_heading = header and not text[:1].isdigit() and _is_heading(Line(path, number, text or line), header)
+            text = _MSVC_NOT_FINITE.sub("nan", line).partition("#")[0].strip().rstrip(",; \t")
+            is_heading = headers and not text[:1].isdigit() and _is_heading(Line(path, number, text or line), headers)
             if text and not is_heading:
                 yield Line(path, number, text)
 
 
-def _is_heading(line: Line, header: str) -> bool:
-    """The same columns in another order are an error: nothing else would show that a quaternion begins with w."""
-    names, columns = re.findall(r'[^\s,;"#]+', line.text.lower()), header.split()
-    known = [name for name in names if name in columns]
-    if len(names) == len(columns) and known != sorted(known, key=columns.index):
-        raise line.fault(f"the columns are `{' '.join(names)}`, and must be `{header}`")
-    return names == columns
+def _is_heading(line: Line, headers: tuple[str, ...]) -> bool:
+    """The same columns in another order are an error."""
+    names = re.findall(r'[^\s,;"#]+', line.text.lower())
+    orders = [header.split() for header in headers]
+    known = [name for name in names if name in orders[0]]
+    if len(names) == len(orders[0]) and all(known != sorted(known, key=order.index) for order in orders):
+        raise ColumnOrderError(line.fault(f"the columns are `{' '.join(names)}`, and must be `{headers[0]}`"))
+    return len(names) == len(orders[0]) and len(known) >= len(names) / 2
 
 
 def read_table(path: Path, columns: int, meaning: str, finite: bool = True, header: str = "") -> np.ndarray:
     """(n, columns)."""
-    rows = (line.numbers(columns, meaning, finite) for line in read_lines(path, header))
+    rows = (line.numbers(columns, meaning, finite) for line in read_lines(path, *[header] if header else []))
     return np.fromiter(rows, np.dtype((float, (columns,))))
 
 

@@ -16,8 +16,13 @@ from mavscout.datasets.poses import interpolated, read_trajectory
 from mavscout.datasets.source import Calibration, Lens, Source
 from mavscout.datasets.text import read_json, read_lines, read_table
 
-DEPTH_LIST, COLOUR_LIST, TRAJECTORY, IMU, SENSOR = "depth.txt", "rgb.txt", "groundtruth.txt", "imu.txt", "sensor.json"
-LIST_COLUMNS, IMU_COLUMNS = "timestamp filename", "timestamp wx wy wz ax ay az"
+DEPTH_LIST = "depth.txt"
+COLOUR_LIST = "rgb.txt"
+TRAJECTORY = "groundtruth.txt"
+IMU = "imu.txt"
+SENSOR = "sensor.json"
+LIST_COLUMNS = "timestamp filename"
+IMU_COLUMNS = "timestamp wx wy wz ax ay az"
 DEPTH_SCALE = 5000.0
 
 _LATEST = 1e11
@@ -55,7 +60,8 @@ def read(folder: Path, config: SequenceConfig) -> Source:
     colour = listed(folder / COLOUR_LIST, decode_colour) if has_colour else NO_IMAGES
 
     def poses(times: np.ndarray) -> np.ndarray:
-        return interpolated(read_trajectory(folder / TRAJECTORY), config.max_gap)(times)
+        rows = read_trajectory(folder / TRAJECTORY, w_first=config.quaternion_order == "wxyz")
+        return interpolated(rows, config.max_gap)(times)
 
     if not (folder / SENSOR).exists():
         return Source(folder, depth, colour, _published(folder), poses)
@@ -66,18 +72,21 @@ def read(folder: Path, config: SequenceConfig) -> Source:
 
 
 def listed(path: Path, decode: Decoder, folder: str = "", unit: str = "seconds") -> Stream:
-    """The images in a list of times and names. They lie in a `folder` beside it."""
+    """The images in a list of times and names. They lie in a `folder` beside it, and some may be missing."""
+    lines = list(read_lines(path, LIST_COLUMNS))
     times, files = [], []
-    for line in read_lines(path, LIST_COLUMNS):
+    for line in lines:
         stamp, name = line.split()
+        if not name.text:
+            raise line.fault(f"expected `{LIST_COLUMNS}`; got {line.text!r:.80}")
         times.append(stamp.numbers(1, f"a timestamp in {unit}")[0] / _IN_A_SECOND[unit])
         if abs(times[-1]) > _LATEST:
             raise line.fault(f"the timestamp {stamp.text} is too large to be in {unit}")
         files.append(path.parent / folder / name.text.strip('"').replace("\\", "/"))
-        if not files[-1].is_file():
-            raise line.fault(f"expected `{LIST_COLUMNS}`, but there is no file {name.text!r:.80}")
     if not files:
         raise InputError(f"{path} lists no images")
+    if not any(file.is_file() for file in files):
+        raise lines[0].fault(f"expected `{LIST_COLUMNS}`, but there is no file {lines[0].split()[1].text!r:.80}")
     return file_stream(times, files, decode)
 
 
@@ -94,4 +103,4 @@ def _recorded(folder: Path, config: SequenceConfig) -> Calibration:
     if config.far is not None and config.far > sensor.far:
         raise InputError(f"{folder} holds no depth beyond {sensor.far:g} m; {setting('far')} must not be greater")
     lens = Lens(sensor.fx, sensor.fy, sensor.cx, sensor.cy, (sensor.width, sensor.height))
-    return Calibration(lens, sensor.depth_scale, near=sensor.near, far=sensor.far)
+    return Calibration(lens, sensor.depth_scale, near=sensor.near, far=sensor.far, states_range=True)

@@ -41,7 +41,9 @@ class SequenceWriter:
         self._open.close()
 
     def write(self, frame: Frame) -> None:
-        time, pose, scale = float(frame.time), frame.T_world_camera, _depth_scale(frame.camera)
+        time = float(frame.time)
+        pose = frame.T_world_camera
+        scale = _depth_scale(frame.camera)
         if self._previous is None:
             sensor = tum.Sensor(**asdict(frame.camera), depth_scale=scale)
             (self.folder / tum.SENSOR).write_text(sensor.model_dump_json(indent=2) + "\n", "utf-8")

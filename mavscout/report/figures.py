@@ -121,6 +121,7 @@ def recording_lines(result: dict[str, Any]) -> list[str]:
         f"{result['surface']:.0f} square metres of surface, {result['keyframes']} keyframes and "
         f"{result['segments']} segments.",
         *(f"Left out: {count}, {why}." for why, count in result["skipped"].items()),
+        *([f"The map's origin is at {result['origin']} in the recording's world."] if "origin" in result else []),
         *pose_lines(result),
     ]
 

@@ -19,6 +19,8 @@ class Tracks(NamedTuple):
     """Of every tracked frame."""
     summary: dict[str, Any] | None = None
     """`poses` in `result.json`."""
+    origin: tuple[float, ...] = ()
+    """The map's origin in the recording's world (m)."""
 
 
 class Feed(Protocol):
@@ -65,7 +67,7 @@ class GivenPoses(_Recorded):
             yield frame
 
     def finish(self) -> Tracks:
-        return Tracks(self._poses)
+        return Tracks(self._poses, origin=tuple(self._recording.origin.tolist()))
 
 
 class SlamPoses(_Recorded):

@@ -105,6 +105,7 @@ def map_recording(
             "surface": float(mesh.areas.sum()),
             "wall_seconds": perf_counter() - started,
             **({} if tracks.summary is None else {"poses": tracks.summary}),
+            **({"origin": list(tracks.origin)} if any(tracks.origin) else {}),
             "run": {
                 "mavscout": __version__,
                 "sequence": feed.name,

@@ -14,7 +14,7 @@ from mavscout.core.errors import InputError
 from mavscout.core.pose import Track
 from mavscout.datasets import SequenceConfig, open_video
 from mavscout.datasets.config import INTRINSICS_OPTION, setting
-from mavscout.datasets.monocular import resized
+from mavscout.datasets.rig import resized
 from mavscout.evaluation.trajectories import pose_errors
 from mavscout.perception.config import PerceptionConfig
 from mavscout.runs.feeds import Tracks

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -25,7 +26,7 @@ class BagFile:
     container: str = "ros1"
 
     def __post_init__(self):
-        self.ros1 = self.container == "ros1"
+        self.ros1 = self.container.startswith("ros1")
         self.store = _ROS1 if self.ros1 else _ROS2
         self.messages = []
 
@@ -48,21 +49,21 @@ class BagFile:
         data = prefix + cv2.imencode(".jpg" if "jpeg" in form else ".png", pixels)[1].tobytes()
         self.add(topic, time, "sensor_msgs/CompressedImage", self.header(time, frame), form, np.frombuffer(data, "u1"))
 
-    def info(self, images, camera, distortion=(0.0,) * 5, model="plumb_bob", rectified=None):
+    def info(self, images, camera, distortion=(0.0,) * 5, model="plumb_bob", rectified=None, binning=0, roi=(0,) * 4):
         k, p = room.camera_matrix(camera), room.camera_matrix(rectified or camera, 4)[:3]
         lens = model, np.array(distortion), k.ravel(), np.eye(3).ravel(), p.ravel()
-        whole = 0, 0, self.make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
+        part = binning, binning, self.make("sensor_msgs/RegionOfInterest", *roi, False)
         topic = images.rpartition("/")[0] + "/camera_info"
-        self.add(topic, 0, "sensor_msgs/CameraInfo", self.header(0, ""), camera.height, camera.width, *lens, *whole)
+        self.add(topic, 0, "sensor_msgs/CameraInfo", self.header(0, ""), camera.height, camera.width, *lens, *part)
 
     def rigid(self, name, point, pose):
         parts = self.make(point, *pose.position), self.make("geometry_msgs/Quaternion", *pose.quaternion)
         return self.make(name, *parts)
 
-    def tf(self, parent, child, motion):
+    def tf(self, parent, child, motion, times=POSE_TIMES):
         """`motion` is a pose, or a function of time."""
         static = isinstance(motion, Pose)
-        for time in [0] if static else POSE_TIMES:
+        for time in [0] if static else times:
             transform = self.rigid(
                 "geometry_msgs/Transform", "geometry_msgs/Vector3", motion if static else motion(time)
             )
@@ -103,6 +104,8 @@ class BagFile:
         self.tf("/base_link", "/depth", room.T_BODY_DEPTH)
 
     def write(self, folder):
+        if self.container == "ros1 in mcap":
+            return self._write_ros1_mcap(folder / "room.mcap")
         path = folder / ("room.bag" if self.ros1 else "room")
         plugin = rosbag2.StoragePlugin.MCAP if self.container == "mcap" else rosbag2.StoragePlugin.SQLITE3
         serialize = self.store.serialize_ros1 if self.ros1 else self.store.serialize_cdr
@@ -111,4 +114,19 @@ class BagFile:
             connections = {topic: writer.add_connection(topic, types[topic], typestore=self.store) for topic in types}
             for arrival, topic, message in sorted(self.messages, key=lambda entry: entry[0]):
                 writer.write(connections[topic], arrival, serialize(message, types[topic]))
+        return path
+
+    def _write_ros1_mcap(self, path):
+        with path.open("wb") as file:
+            writer = pytest.importorskip("mcap.writer", reason="needs the extra `bags`").Writer(file)
+            writer.start(profile="ros1")
+            channels = {}
+            for arrival, topic, message in sorted(self.messages, key=lambda entry: entry[0]):
+                name = message.__msgtype__
+                if topic not in channels:
+                    definition = self.store.generate_msgdef(name)[0].encode()
+                    schema = writer.register_schema(name.replace("/msg/", "/"), "ros1msg", definition)
+                    channels[topic] = writer.register_channel(topic, "ros1", schema)
+                writer.add_message(channels[topic], arrival, bytes(self.store.serialize_ros1(message, name)), arrival)
+            writer.finish()
         return path

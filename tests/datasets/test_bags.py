@@ -1,3 +1,4 @@
+import gzip
 import sqlite3
 import struct
 import sys
@@ -9,14 +10,14 @@ import pytest
 
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
-from mavscout.core.pose import Pose
+from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.datasets import SequenceConfig, open_sequence
 from tests.datasets import room
 
 pytest.importorskip("rosbags")
-from tests.datasets.bag_files import COLOUR, DEPTH, TIMES, BagFile
+from tests.datasets.bag_files import COLOUR, DEPTH, POSE_TIMES, TIMES, BagFile
 
-CONTAINERS = ["ros1", "sqlite", "mcap"]
+CONTAINERS = ["ros1", "sqlite", "mcap", "ros1 in mcap"]
 VIEWS = [(time, *room.view(room.camera_pose(time))) for time in TIMES]
 MOUNT = [*room.T_BODY_DEPTH.position, *room.T_BODY_DEPTH.quaternion]
 
@@ -84,6 +85,15 @@ def inverse_depth(bag, time, depth):
     bag.compressed(DEPTH + "/compressedDepth", time, "depth", form, values, struct.pack("<iff", 0, a, b))
 
 
+def send(bag, topic, time, form, data):
+    bag.add(topic, time, "sensor_msgs/CompressedImage", bag.header(time, "depth"), form, np.frombuffer(data, "u1"))
+
+
+def zstd_depth(bag, time, depth):
+    header = struct.pack("<IIBII", 48, 64, 0, 4 * 64, 5) + b"32FC1"
+    send(bag, DEPTH + "/zstd", time, "zstd", header + gzip.compress(depth.tobytes()))
+
+
 DEPTH_FORMS = {
     "float": lambda bag, t, d: bag.image(DEPTH, t, "depth", "32FC1", d),
     "big-endian, padded": lambda bag, t, d: bag.image(DEPTH, t, "depth", "16UC1", room.units(d, 1e3).astype(">u2"), 6),
@@ -95,6 +105,7 @@ DEPTH_FORMS = {
         DEPTH + "/compressed", t, "depth", "16UC1; png compressed", room.units(d, 1e3)
     ),
     "inverse depth": inverse_depth,
+    "zstd": zstd_depth,
 }
 
 
@@ -256,3 +267,130 @@ def test_tf_that_is_no_tree(tmp_path, parent, child, cause):
     bag = whole()
     bag.tf(parent, child, Pose())
     refuse(bag.write(tmp_path), cause)
+
+
+@pytest.mark.parametrize("raw", [True, False])
+def test_every_transports_copy_counts_as_one_topic(tmp_path, bag, raw):
+    bag.colour()
+    bag.info(DEPTH, room.CAMERA)
+    if raw:
+        bag.depth()
+    for time, _, depth in VIEWS:
+        DEPTH_FORMS["compressedDepth"](bag, time, depth)
+        send(bag, DEPTH + "/compressed", time, "16UC1; jpeg compressed ", b"")
+        send(bag, COLOUR + "/compressedDepth", time, "rgb8; compressedDepth png", b"")
+        send(bag, COLOUR + "/zstd", time, "zstd", b"x")
+    check(path := bag.write(tmp_path))
+    check(path, depth_topic=DEPTH)
+
+
+@pytest.mark.parametrize("encoding", ["mono8", "8UC1"])
+def test_a_grey_topic_serves_as_colour_if_named(tmp_path, bag, encoding):
+    bag.depth()
+    bag.info(DEPTH, room.CAMERA)
+    for time, colour, _ in VIEWS:
+        bag.image(COLOUR, time, "depth", encoding, colour[..., 0])
+    frame = next(iter(open_sequence(bag.write(tmp_path), SequenceConfig(colour_topic=COLOUR))))
+    np.testing.assert_array_equal(frame.colour, VIEWS[0][1][..., [0, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    ("sensor", "binning", "roi"),
+    [
+        (Camera(128, 96, 100, 104, 62, 49), 2, (0, 0, 0, 0)),
+        (Camera(100, 80, 50, 52, 51, 34.5), 0, (20, 10, 48, 64)),
+        (Camera(200, 150, 100, 104, 92, 69), 2, (30, 20, 96, 128)),
+        (room.CAMERA, 2, (0, 0, 0, 0)),
+    ],
+)
+def test_binning_and_a_region_of_interest(tmp_path, bag, sensor, binning, roi):
+    bag.depth()
+    bag.colour()
+    bag.info(DEPTH, sensor, binning=binning, roi=roi)
+    check(path := bag.write(tmp_path))
+    assert open_sequence(path).camera == room.CAMERA
+
+
+def test_a_stale_first_camera_info_is_outvoted(tmp_path, bag):
+    bag.info(DEPTH, Camera(64, 48, 80, 80, 32, 24))
+    bag.info(DEPTH, room.LARGE)
+    bag.camera()
+    check(bag.write(tmp_path))
+
+
+def test_camera_info_of_another_size_gives_the_resized_intrinsics(tmp_path, bag):
+    bag.depth()
+    bag.info(DEPTH, Camera(128, 96, 100, 104, 62.5, 49.5))
+    refuse(bag.write(tmp_path), "are for 128x96; give --intrinsics .* 50,52,31,24.5 if they were only resized")
+
+
+@pytest.mark.parametrize("model", ["Inverse Brown Conrady", "Modified Brown Conrady"])
+def test_the_realsense_sdks_distortion_models_run_forwards(tmp_path, bag, model):
+    distortion = (-0.15, 0.07, 0.0004, 0.0007, -0.02)
+    pixels = np.dstack(np.meshgrid(np.arange(64.0), np.arange(48.0))).reshape(-1, 1, 2)
+    ideal = cv2.undistortPoints(pixels, room.camera_matrix(room.CAMERA), np.array(distortion)).reshape(48, 64, 2)
+    bag.depth()
+    bag.info(DEPTH, room.CAMERA)
+    bag.info(COLOUR, room.CAMERA, distortion, model)
+    for time in TIMES:
+        colour, _ = room.view(room.camera_pose(time), rays=np.dstack([ideal, np.ones((48, 64))]))
+        bag.image(COLOUR, time, "depth", "rgb8", colour)
+    check(bag.write(tmp_path), {"colour_slack": 0.6})
+
+
+def test_a_slow_map_to_odom_is_bridged_and_a_dropout_of_odometry_is_not(tmp_path, unposed):
+    def T_map_odom(time):
+        return Pose(position=np.array([0.1 * time, 0, 0]))
+
+    def T_odom_body(time):
+        return T_map_odom(time).inverse() @ room.body_pose(time)
+
+    unposed.tf("map", "odom", T_map_odom, times=[-0.6, 0.15, 2.5])
+    unposed.tf("odom", "base_link", T_odom_body, times=POSE_TIMES[np.abs(POSE_TIMES - 0.2) > 0.05])
+    unposed.tf("base_link", "depth", room.T_BODY_DEPTH)
+    check(path := unposed.write(tmp_path))
+    assert open_sequence(path, SequenceConfig(max_gap=0.05)).skipped == {"no pose": 1}
+
+
+def test_images_stamped_with_link_frames_are_named_and_mended(tmp_path):
+    T_depth_colour = Pose(position=np.array([0.1, 0, 0]))
+    linked = BagFile()
+    linked.depth()
+    linked.colour(frame="colour", T_depth_colour=T_depth_colour)
+    linked.info(DEPTH, room.CAMERA)
+    linked.info(COLOUR, room.CAMERA)
+    linked.tf("odom", "base_link", room.body_pose)
+    linked.tf("base_link", "depth", room.T_BODY_DEPTH @ T_BODY_CAMERA.inverse())
+    linked.tf("base_link", "colour", room.T_BODY_DEPTH @ T_depth_colour @ T_BODY_CAMERA.inverse())
+    refuse(path := linked.write(tmp_path), "not optical.*give --set sequence.camera_axes=flu$")
+    check(path, {"slack": 0.06, "coverage": 0.9}, camera_axes="flu")
+
+
+def test_inf_clears_only_as_far_as_the_camera_measures(tmp_path, bag):
+    bag.info(DEPTH, room.CAMERA)
+    for time, _, depth in VIEWS:
+        bag.image(DEPTH, time, "depth", "32FC1", np.where(depth > 2, np.float32(np.inf), depth))
+    frames = list(open_sequence(bag.write(tmp_path)))
+    assert frames[0].camera.far == pytest.approx(2, abs=0.005)
+    for frame, (_, _, depth) in zip(frames, VIEWS, strict=True):
+        np.testing.assert_array_equal(frame.depth, np.where(depth > 2, np.inf, depth))
+
+
+def test_inf_that_the_sampled_images_miss_clears_nothing(tmp_path, bag):
+    bag.info(DEPTH, room.CAMERA)
+    for number, time in enumerate(np.arange(30) / 100):
+        depth = room.view(room.camera_pose(time))[1]
+        depth[0, 0] = np.inf if number == 1 else 1
+        bag.image(DEPTH, time, "depth", "32FC1", depth)
+    assert np.isnan(list(open_sequence(bag.write(tmp_path)))[1].depth[0, 0])
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_a_message_that_is_cut_short_is_left_out(tmp_path, number):
+    path = whole("sqlite").write(tmp_path) / "room.db3"
+    with closing(sqlite3.connect(path)) as database, database:
+        depths = f"SELECT messages.id FROM messages JOIN topics ON topic_id = topics.id WHERE name = '{DEPTH}'"
+        row = sorted(database.execute(depths))[number - 1]
+        database.execute("UPDATE messages SET data = substr(data, 1, 200) WHERE id = ?", row)
+    room.assert_shows_room(recording := open_sequence(path), room.EPOCH + np.delete(TIMES, number - 1))
+    assert recording.skipped["damaged image"] == 1

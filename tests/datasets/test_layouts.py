@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mavscout.core.errors import InputError
+from mavscout.core.pose import Pose
 from mavscout.datasets import SequenceConfig, open_sequence
 from tests.datasets import room
 
@@ -39,12 +40,42 @@ def test_replica_needs_its_camera(folder):
     room.assert_shows_room(open_sequence(folder, config), times, colour_slack=3)
 
 
-def test_a_cut_off_jpeg_is_named(folder):
-    room.write_replica(folder)
+def test_a_cut_off_jpeg_is_left_out(folder):
+    times = room.write_replica(folder)
     path = folder / "results" / "frame000000.jpg"
     path.write_bytes(path.read_bytes()[:-300])
-    with pytest.raises(InputError, match=r"frame000000\.jpg is cut off"):
-        open_sequence(folder)
+    room.assert_shows_room(recording := open_sequence(folder), times[1:], colour_slack=3)
+    assert recording.skipped == {"damaged image": 1}
+
+
+@pytest.mark.parametrize("lost", ["-1.#INF", "1.#QNAN0", "-1.#IND00e+000", "-nan(ind)", "-inf", "0"])
+def test_each_spelling_of_a_lost_pose(folder, lost):
+    room.write_scannet(folder)
+    (folder / "pose" / "2.txt").write_text(f"{lost} {lost} {lost} {lost} \n" * 4)
+    assert open_sequence(folder).skipped == {"no pose": 1}
+
+
+@pytest.mark.parametrize(("info", "suffix"), [("info.txt", "png"), ("_info.txt", "pgm"), ("../info.txt", "png")])
+@pytest.mark.parametrize("baseline", [0, 0.05])
+def test_a_sensreader_export_states_its_cameras(folder, info, suffix, baseline):
+    times = np.arange(3) / 30
+    T_colour_depth = Pose(position=np.array([baseline, 0, 0]))
+    for number, time in enumerate(times):
+        pose = room.camera_pose(time)
+        room.save(folder / f"frame-{number:06}.color.jpg", room.view(pose @ T_colour_depth.inverse(), room.LARGE)[0])
+        room.save(folder / f"frame-{number:06}.depth.{suffix}", room.units(room.view(pose)[1], 4000))
+        room.save_text(folder / f"frame-{number:06}.pose.txt", pose.matrix)
+    matrices = {
+        "ColorIntrinsic": room.camera_matrix(room.LARGE, 4),
+        "ColorExtrinsic": np.eye(4),
+        "DepthIntrinsic": room.camera_matrix(room.CAMERA, 4),
+        "DepthExtrinsic": T_colour_depth.matrix,
+    }
+    lines = [f"m_calibration{key} = {' '.join(map(str, matrix.ravel()))} " for key, matrix in matrices.items()]
+    (folder / info).write_text("\n".join(["m_sensorName = Kinect (v1)", "m_depthShift = 4000", *lines]))
+    recording = open_sequence(folder)
+    assert recording.layout == "SensReader"
+    room.assert_shows_room(recording, times, slack=0.002 + baseline, colour_slack=3, coverage=0.85)
 
 
 def test_scannet_with_larger_colour_and_a_lost_pose(folder):

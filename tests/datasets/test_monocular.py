@@ -9,7 +9,7 @@ from PIL import Image
 
 from mavscout.core.errors import InputError
 from mavscout.datasets import SequenceConfig, open_sequence, open_video
-from tests.datasets.video_files import write_video
+from tests.datasets.video_files import copy_from, packets_of, write_video
 
 
 def pictures(count, width=160, height=96):
@@ -71,25 +71,56 @@ def test_images_shrink_with_their_given_intrinsics_and_a_part_can_be_taken(tmp_p
         open_video(path, SequenceConfig(intrinsics=(300, 300, 95.5, 159.5)))
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "streamed.mp4", "a.mkv", "a.avi"])
-@pytest.mark.parametrize("harm", ["cut off", "overwritten"])
-def test_a_damaged_video_is_refused(tmp_path, capfd, name, harm):
-    path = write_video(tmp_path / name, pictures(60), index_first=name.startswith("streamed"))
+def assert_among(frames, whole):
+    """Each is one of the undamaged video's frames, pixel for pixel."""
+    originals = {frame.colour.tobytes() for frame in whole}
+    assert all(frame.colour.tobytes() in originals for frame in frames)
+
+
+@pytest.mark.parametrize(
+    ("name", "harm"),
+    [*((name, "cut off") for name in ("streamed.mp4", "a.mkv", "a.avi", "a.ts")), ("a.mp4", "packet")],
+)
+def test_a_videos_damaged_frames_are_left_out_and_counted(tmp_path, capfd, name, harm):
+    path = write_video(tmp_path / name, pictures(60), index_first=name.startswith("streamed"), x264="keyint=10")
+    whole = list(open_video(path))
     data = path.read_bytes()
-    half = len(data) * 3 // 5
-    path.write_bytes(data[:half] if harm == "cut off" else data[:half] + b"\xa5" * 2000 + data[half + 2000 :])
-    with pytest.raises(InputError, match="damaged"):
-        list(open_video(path))
+    if harm == "cut off":
+        path.write_bytes(data[: len(data) * 3 // 5])
+    else:
+        path.write_bytes(data.replace(packet := packets_of(path)[25], b"\xa5" * len(packet)))
+    frames = list(video := open_video(path))
+    assert_among(frames, whole)
+    assert 20 <= len(frames) < 60
+    if name != "a.ts":  # which states no length
+        assert len(frames) + video.skipped.total() == pytest.approx(60, abs=5)
     assert not capfd.readouterr().err
 
 
-def test_the_part_before_the_damage_opens_as_the_message_says(tmp_path):
-    path = write_video(tmp_path / "a.mp4", pictures(60), index_first=True)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
-    with pytest.raises(InputError, match=r"sequence\.end=") as error:
-        list(open_video(path))
-    end = float(str(error.value).split("sequence.end=")[1].split()[0])
-    assert len(list(open_video(path, SequenceConfig(end=end)))) == round(10 * end) > 20
+def test_a_video_that_has_lost_its_index_is_refused(tmp_path):
+    path = write_video(tmp_path / "a.mp4", pictures(20))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="is cut off"):
+        open_video(path)
+
+
+@pytest.mark.parametrize(("name", "start"), [("cut.ts", 4), ("cut.mkv", 4), ("cut.mp4", "keyframe")])
+@pytest.mark.parametrize("open_gop", [0, 1])
+def test_a_stream_that_was_cut_begins_at_its_next_keyframe(tmp_path, name, start, open_gop):
+    x264 = f"keyint=12:scenecut=0:bframes=3:b-adapt=0:open-gop={open_gop}:repeat-headers=1"
+    source = write_video(tmp_path / f"whole{name[3:]}", pictures(36), x264=x264)
+    frames = list(video := open_video(copy_from(source, tmp_path / name, start)))
+    assert (len(frames), video.skipped) == (24, {})
+    np.testing.assert_allclose([frame.time for frame in frames], np.arange(24) / 10, atol=1e-3)
+    assert_among(frames, open_video(source))
+
+
+def test_a_folders_damaged_image_is_left_out(tmp_path):
+    for number, picture in enumerate(pictures(3)):
+        Image.fromarray(picture).save(tmp_path / f"{number}.png")
+    (tmp_path / "0.png").write_bytes(b"")
+    assert len(list(video := open_video(tmp_path))) == 2
+    assert video.skipped == {"damaged image": 1}
 
 
 @pytest.mark.parametrize("text", ["", "not a video", "ffconcat version 1.0\nfile real.mp4\n"])

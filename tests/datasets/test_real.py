@@ -66,3 +66,22 @@ def test_a_realsense_bag_is_registered_though_it_has_no_poses(data):
             replace(source, calibration=replace(source.calibration, T_depth_colour=wrong)), config
         )
         assert edge_contrast(frame) > 1.1 * edge_contrast(other)
+
+
+def test_photographs_that_do_not_overlap_pass_the_check(data):
+    config = SequenceConfig(intrinsics=(518.86, 519.47, 325.58, 253.74), depth_scale=1000)
+    assert len(open_sequence(data / "sequences" / "nyu_rooms", config)) == 180
+
+
+@pytest.mark.parametrize(
+    ("name", "mistake", "option"),
+    [
+        ("rgbd_dataset_freiburg1_rpy", {"depth_scale": 1000}, "--depth-scale 5000"),
+        ("rgbd_dataset_freiburg1_rpy", {"camera_axes": "opengl"}, "camera_axes=optical"),
+        ("7scenes_kitchen", {"depth_scale": 5000}, "--depth-scale 1000"),
+        ("7scenes_kitchen", {"pose_direction": "world_to_camera"}, "pose_direction=camera_to_world"),
+    ],
+)
+def test_a_mistake_is_named_in_real_frames(data, name, mistake, option):
+    with pytest.raises(InputError, match=f"{option}$"):
+        open_sequence(data / "sequences" / name, SequenceConfig(**mistake))

@@ -122,7 +122,7 @@ def test_files_as_people_save_them(tmp_path, times, form):
         ("groundtruth.txt", "1700000000,1 0,5 0 0 0 0 0 1", "got 10 numbers, not 8"),
         ("groundtruth.txt", "1700000000.1 0 0 0 0 0 0 2", "does not have length 1"),
         ("groundtruth.txt", "timestamp tx ty tz qw qx qy qz", "must be `timestamp tx ty tz qx qy qz qw`"),
-        ("depth.txt", "1700000000.1 depth/gone.png", "no file 'depth/gone.png'"),
+        ("depth.txt", "1700000000.1", "expected `timestamp filename`"),
         ("rgb.txt", "1700000000010000000 rgb/1700000000.010000.png", "too large to be in seconds"),
         ("rgb.txt", "nan rgb/1700000000.010000.png", "not finite"),
     ],
@@ -133,22 +133,68 @@ def test_a_bad_line_is_named(tmp_path, times, name, line, cause):
         opened(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("damage", "cause"),
-    [
-        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "is cut off"),
-        (lambda path: path.write_bytes(b""), "is cut off"),
-        (lambda path: room.save(path, np.ones((48, 64), np.uint8)), "16-bit or float"),
-        (lambda path: room.save(path, np.ones((24, 32), np.uint16)), "is 32x24, but"),
-    ],
-)
-def test_a_bad_image_is_named_when_it_is_reached(tmp_path, times, damage, cause, capfd):
-    damage(last := max(tmp_path.glob("depth/*")))
-    frames = iter(opened(tmp_path))
-    room.assert_shows_room([next(frames) for _ in range(3)], times[:3])
-    with pytest.raises(InputError, match=f"{last.name}.*{cause}"):
-        next(frames)
+DAMAGES = {
+    "is cut off": lambda path: path.write_bytes(path.read_bytes()[:-100]),
+    "not an image": lambda path: path.write_bytes(b""),
+    "16-bit or float": lambda path: room.save(path, np.ones((48, 64), np.uint8)),
+    "no file": lambda path: path.unlink(),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("number", [0, 2, 3])
+def test_a_damaged_image_is_left_out_and_counted(tmp_path, times, damage, number, capfd):
+    DAMAGES[damage](sorted(tmp_path.glob("depth/*"))[number])
+    recording = opened(tmp_path)
+    for _ in range(2):
+        room.assert_shows_room(recording, np.delete(times, number))
+        assert (len(recording), recording.skipped) == (3, {"damaged image": 1})
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("cause", DAMAGES)
+def test_if_all_images_are_damaged_the_cause_is_named(tmp_path, times, cause):
+    for path in tmp_path.glob("depth/*"):
+        DAMAGES[cause](path)
+    with pytest.raises(InputError, match=cause):
+        opened(tmp_path)
+
+
+def test_an_image_of_another_size_is_counted_as_that(tmp_path, times):
+    room.save(max(tmp_path.glob("depth/*")), np.ones((24, 32), np.uint16))
+    room.assert_shows_room(recording := opened(tmp_path), times[:3])
+    assert recording.skipped == {"image of another size": 1}
+
+
+@pytest.mark.parametrize("lag", [0.033, 0.05, 0.066, -0.04])
+def test_colour_that_is_not_synchronised_is_paired(tmp_path, times, lag):
+    names = [f"rgb/{path.name}" for path in sorted(tmp_path.glob("rgb/*"))]
+    (tmp_path / "rgb.txt").write_text("".join(f"{t + lag:.6f} {n}\n" for t, n in zip(times, names, strict=True)))
+    assert [frame.time for frame in opened(tmp_path)] == pytest.approx(times, abs=1e-6)
+
+
+def test_a_negative_fy_gives_the_same_points_in_a_right_handed_camera(tmp_path):
+    times = room.write_tum(tmp_path, camera=Camera(64, 48, 50, -52, 31, 24.5))
+    recording = opened(tmp_path, intrinsics="50,-52,31,24.5")
+    assert recording.camera == Camera(64, 48, 50, 52, 32, 24.5)
+    room.assert_shows_room(recording, times)
+
+
+def test_poses_in_utm_get_an_origin_nearby(tmp_path, times):
+    rows = np.loadtxt(tmp_path / "groundtruth.txt")
+    rows[:, 1:4] += (465_000, 5_247_000, 410)
+    room.save_text(tmp_path / "groundtruth.txt", rows)
+    room.assert_shows_room(recording := opened(tmp_path), times)
+    assert recording.origin.tolist() == [465_000, 5_247_000, 410]
+    moved = next(iter(opened(tmp_path, origin="464990,5247000,400"))).T_world_camera
+    np.testing.assert_allclose(moved.position, room.camera_pose(0).position + np.array([10, 0, 10]), atol=1e-3)
+
+
+def test_a_saturated_depth_clears_only_as_far_as_the_camera_measures(tmp_path, times):
+    for path, time in zip(sorted(tmp_path.glob("depth/*")), times - room.EPOCH, strict=True):
+        depth = room.view(room.camera_pose(time))[1]
+        room.save(path, np.where(depth > 2, np.uint16(65535), room.units(depth, 5000)))
+    assert opened(tmp_path).camera.far == pytest.approx(2, abs=0.005)
 
 
 def test_frames_stream_and_leave_no_thread(tmp_path):
@@ -170,5 +216,6 @@ def test_frames_stream_and_leave_no_thread(tmp_path):
 @pytest.mark.parametrize("heading", ["# timestamp tx ty tz qw qx qy qz", "time,x,y,z,qw,qx,qy,qz"])
 def test_a_trajectory_whose_heading_puts_w_first_is_refused(tmp_path, heading):
     (path := tmp_path / "poses.txt").write_text(f"# made from qw and qx\n{heading}\n0 1 2 3 1 0 0 0\n")
-    with pytest.raises(InputError, match=r"line 2: the columns are `time.* qw qx qy qz`, and must be"):
+    with pytest.raises(InputError, match=r"line 2: the columns are `time.* qw qx qy qz`.*quaternion_order=wxyz"):
         read_trajectory(path)
+    assert read_trajectory(path, w_first=True).tolist() == [[0, 1, 2, 3, 1, 0, 0, 0]]

@@ -1,26 +1,28 @@
-"""A bag's topics and messages. This is the only module that knows `rosbags`."""
+"""A bag's topics and messages."""
 
-from collections.abc import Collection, Generator, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
 from mavscout.core.errors import InputError, unknown
 from mavscout.datasets.config import setting
 
+Record = Callable[[], Any]
+"""Deserialises one message. A damaged one raises an `InputError`."""
+_ROS1_MCAP = re.compile(rb"\x89MCAP0\r\n\x01.{12}ros1", re.DOTALL)
+"""How such a file begins: the magic bytes, then a header record with its two lengths and its profile."""
+
 
 class Bag:
     """An open bag, as a context manager. It serves one pass at a time in one thread: open another for more."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            from rosbags.highlevel import AnyReader
-        except ImportError:
-            raise InputError('reading bags needs the extra `bags`: pip install ".[bags]"') from None
         self.path = path
         with self._reading():
-            self._reader = AnyReader([path], default_typestore=None if path.suffix == ".bag" else _standard_types())
+            self._reader = _reader(path)
             self._reader.open()
         self._types = {c.topic: c.msgtype.rpartition("/")[2] for c in self._reader.connections if c.msgcount}
 
@@ -48,40 +50,66 @@ class Bag:
             raise InputError(f"{self.path} has several {what}: {', '.join(topics)}; choose with {setting(key)}")
         return topics[0] if topics else None
 
-    def messages(self, topic: str) -> Generator[Any, None, None]:
+    def records(self, topic: str) -> Generator[Record, None, None]:
         """In the order of recording."""
         connections = [connection for connection in self._reader.connections if connection.topic == topic]
         with self._reading():
             for connection, _, data in self._reader.messages(connections):
-                yield self._reader.deserialize(data, connection.msgtype)
+                yield partial(self._deserialise, data, connection.msgtype)
+
+    def messages(self, topic: str) -> Generator[Any, None, None]:
+        with closing(self.records(topic)) as records:
+            yield from (record() for record in records)
 
     def first(self, topic: str) -> Any:
-        with closing(self.pick(topic, [0])) as messages:
-            return next(messages)
+        with closing(self.pick(topic, [0])) as records:
+            return next(records)()
 
-    def pick(self, topic: str, indices: Iterable[int]) -> Generator[Any, None, None]:
-        """A topic's messages at these indices. Rising indices take one pass; a step back starts another."""
-        messages, position, message = self.messages(topic), -1, None
+    def pick(self, topic: str, indices: Iterable[int]) -> Generator[Record, None, None]:
+        """A topic's records at these indices. Rising indices take one pass; a step back starts another."""
+        records = self.records(topic)
+        record = None
+        position = -1
         try:
             for index in indices:
                 if index < position:
-                    messages.close()
-                    messages, position = self.messages(topic), -1
+                    records.close()
+                    records = self.records(topic)
+                    position = -1
                 while position < index:
-                    message, position = next(messages, None), position + 1
-                if message is None:
+                    record = next(records, None)
+                    position += 1
+                if record is None:
                     raise InputError(f"{self.path} is cut off: {topic} has no message {index + 1}")
-                yield message
+                yield record
         finally:
-            messages.close()
+            records.close()
+
+    def _deserialise(self, data: bytes, msgtype: str) -> Any:
+        with self._reading():
+            return self._reader.deserialize(data, msgtype)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
+        except ImportError:
+            raise InputError('reading bags needs the extra `bags`: pip install ".[bags]"') from None
         except Exception as error:  # damage surfaces as whatever the parser, SQLite or a decompressor raises
             cause = " ".join(str(error).split()) or type(error).__name__
             raise InputError(f"{self.path} is cut off, or is not a bag that can be read: {cause:.200}") from None
+
+
+def _reader(path: Path) -> Any:
+    from rosbags.highlevel import AnyReader
+
+    if path.suffix == ".mcap" and path.is_file():
+        with path.open("rb") as file:
+            if _ROS1_MCAP.match(file.read(32)):
+                from mavscout.datasets.bags.ros1_mcap import Ros1McapReader
+
+                return Ros1McapReader(path)
+    return AnyReader([path], default_typestore=None if path.suffix == ".bag" else _standard_types())
 
 
 @cache

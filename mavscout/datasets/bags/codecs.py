@@ -1,6 +1,8 @@
 """The pixels of `Image` and `CompressedImage` messages."""
 
 import struct
+import zlib
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
@@ -18,6 +20,8 @@ COLOUR = {
     "rgba8": (4, cv2.COLOR_RGBA2RGB),
     "bgra8": (4, cv2.COLOR_BGRA2RGB),
     "mono8": (1, cv2.COLOR_GRAY2RGB),
+    "8UC1": (1, cv2.COLOR_GRAY2RGB),
+    "8UC4": (4, cv2.COLOR_BGRA2RGB),
     "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
     "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUY2),
@@ -31,14 +35,18 @@ COLOUR = {
 
 _DEPTH_HEADER = struct.Struct("<iff")
 """What `compressedDepth` puts before its PNG: a format, and the a and b of depth = a / (value - b)."""
+_ZSTD_HEADER = struct.Struct("<IIBII")
+"""What the `zstd` transport puts first: height, width, whether big-endian, step, and the encoding's length."""
 
 
 def encoding(message: Any) -> str:
     """Of the image before any compression; or just `jpeg` or `png`, if that is all that the message says."""
+    message = _inflated(message, "an image")
     return str(message.encoding if hasattr(message, "encoding") else message.format.partition(";")[0].strip())
 
 
 def decode_colour(message: Any, name: str) -> np.ndarray:
+    message = _inflated(message, name)
     kind = encoding(message)
     if hasattr(message, "encoding"):
         if kind not in COLOUR:
@@ -54,6 +62,7 @@ def decode_colour(message: Any, name: str) -> np.ndarray:
 
 
 def decode_depth(message: Any, name: str) -> np.ndarray:
+    message = _inflated(message, name)
     kind = encoding(message)
     if hasattr(message, "encoding"):
         if kind not in DEPTH:
@@ -71,10 +80,27 @@ def decode_depth(message: Any, name: str) -> np.ndarray:
     return np.float32(a) / (np.where(values > 0, values, np.float32(np.nan)) - np.float32(b))
 
 
+def _inflated(message: Any, name: str) -> Any:
+    """A `zstd` message as the `Image` that it was made from; any other as it is. Despite the name, it holds gzip."""
+    if getattr(message, "format", "") != "zstd":
+        return message
+    data = message.data.tobytes()
+    try:
+        height, width, is_bigendian, step, length = _ZSTD_HEADER.unpack_from(data)
+        start = _ZSTD_HEADER.size + length
+        kind = data[_ZSTD_HEADER.size : start].decode()
+        rows = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[start:], height * step + 1)
+    except (struct.error, zlib.error, UnicodeDecodeError, OverflowError):
+        raise InputError(f"{name} is cut off or damaged") from None
+    pixels = np.frombuffer(rows, np.uint8)
+    return SimpleNamespace(height=height, width=width, encoding=kind, is_bigendian=is_bigendian, step=step, data=pixels)
+
+
 def _unpack(message: Any, number: str, channels: int, name: str) -> np.ndarray:
     """(height, width, channels), without the rows' padding and in this machine's byte order."""
     stored = np.dtype(number).newbyteorder(">" if message.is_bigendian else "<")
-    height, width, row = message.height, message.width, message.width * channels * stored.itemsize
+    height, width = message.height, message.width
+    row = width * channels * stored.itemsize
     if not (height > 0 and 0 < row <= message.step and len(message.data) == height * message.step):
         raise InputError(f"{name}: {len(message.data)} bytes do not make a {width}x{height} {message.encoding} image")
     rows = message.data.reshape(height, message.step)[:, :row]

@@ -11,6 +11,7 @@ from mavscout.datasets.bags.bag import Bag, frame_name, stamp
 from mavscout.datasets.bags.cameras import ImageTopic, find_cameras, find_lens, image_stream
 from mavscout.datasets.bags.transforms import Tree, camera_poses
 from mavscout.datasets.config import SequenceConfig, setting
+from mavscout.datasets.conventions import T_AXES_OPTICAL
 from mavscout.datasets.images import NO_IMAGES
 from mavscout.datasets.imu import at_camera
 from mavscout.datasets.source import Calibration, Source
@@ -36,11 +37,15 @@ def _source(bag: Bag, config: SequenceConfig) -> Source:
     depth = image_stream(bag, depth_topic.name, codecs.decode_depth)
     scale = realsense.depth_scale(bag, depth_topic.name) or _REP_118.get(depth_topic.encoding)
     depth_lens = None if config.intrinsics else find_lens(bag, depth_topic, "depth_info_topic", config.depth_info_topic)
-    colour, colour_lens, T_depth_colour = NO_IMAGES, None, None
+    T_frame_optical = T_AXES_OPTICAL[config.camera_axes]
+    colour = NO_IMAGES
+    colour_lens = T_depth_colour = None
     if colour_topic is not None:
         colour = image_stream(bag, colour_topic.name, codecs.decode_colour)
         if not config.registered:
             T_depth_colour = _offset(bag, tree, depth_topic, colour_topic, camera, depth.times)
+        if T_depth_colour is not None:
+            T_depth_colour = T_frame_optical.inverse() @ T_depth_colour @ T_frame_optical
         if not config.colour_intrinsics and not (config.intrinsics and T_depth_colour is None):
             colour_lens = find_lens(bag, colour_topic, "colour_info_topic", config.colour_info_topic)
         if T_depth_colour is None:
@@ -51,7 +56,7 @@ def _source(bag: Bag, config: SequenceConfig) -> Source:
             return camera_poses(own, tree, camera, config, times)
 
     calibration = Calibration(depth_lens, scale, colour_lens, T_depth_colour, _SATURATED)
-    imu = _imu(bag, tree, camera, T_depth_colour or Pose(), config.imu_topic)
+    imu = _imu(bag, tree, camera, T_frame_optical @ (T_depth_colour or Pose()), config.imu_topic)
     return Source(bag.path, depth, colour, calibration, poses, imu=imu)
 
 

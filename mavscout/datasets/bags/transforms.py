@@ -12,6 +12,8 @@ from mavscout.datasets.config import SequenceConfig, setting
 from mavscout.datasets.poses import from_rows, interpolated, is_unit
 
 _POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "TransformStamped")
+_TF2_BUFFER = 10.0
+"""tf2 interpolates across any gap that its buffer holds (s)."""
 
 
 class Link(NamedTuple):
@@ -19,10 +21,23 @@ class Link(NamedTuple):
     rows: np.ndarray
     """The child's pose in the parent: time, x, y, z, qx, qy, qz, qw. A link that never changes has one row."""
 
+    @property
+    def changes(self) -> int:
+        """How many rows differ from the one before."""
+        return int(np.diff(self.rows[:, 1:], axis=0).any(1).sum())
+
+    @property
+    def interval(self) -> float:
+        """The usual time between two rows (s)."""
+        return float(np.median(np.diff(np.sort(self.rows[:, 0]))))
+
 
 class Tree:
+    """The transforms of all tf topics."""
+
     def __init__(self, bag: Bag, max_gap: float) -> None:
-        self._path, self._max_gap = bag.path, max_gap
+        self._path = bag.path
+        self._max_gap = max_gap
         self._links: dict[str, Link] = {}
         self._second_parents: dict[str, str] = {}
         numbers: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
@@ -65,9 +80,19 @@ class Tree:
         return np.linalg.inv(T_common_target) @ self._chain([frame for frame in up if frame not in down], times)
 
     def _chain(self, children: list[str], times: np.ndarray) -> np.ndarray:
+        """The link that changes most often carries the motion, and a dropout in it is not bridged.
+
+        The others, such as a localiser's `map` to `odom`, change little between their rows, however far apart.
+        """
+        links = [self._links[child] for child in children]
+        motion = max(links, key=lambda link: link.changes, default=None)
         poses = np.tile(np.eye(4), (len(times), 1, 1))
-        for rows in (self._links[child].rows for child in children):
-            poses = (from_rows(rows[:, 1:]) if len(rows) == 1 else interpolated(rows, self._max_gap)(times)) @ poses
+        for link in links:
+            if len(link.rows) == 1:
+                poses = from_rows(link.rows[:, 1:]) @ poses
+            else:
+                gap = min(1.5 * link.interval, _TF2_BUFFER) if link is motion else _TF2_BUFFER
+                poses = interpolated(link.rows, max(gap, self._max_gap))(times) @ poses
         return poses
 
 
@@ -77,7 +102,8 @@ def camera_poses(bag: Bag, tree: Tree, camera: str, config: SequenceConfig, time
     check_world = f"check {setting('world_frame')}"
     if topic := _pose_topic(bag, tree, body or camera, config):
         first = bag.first(topic)
-        origin, body = frame_name(first.header.frame_id), body or _child(first)
+        origin = frame_name(first.header.frame_id)
+        body = body or _child(first)
         if not body and config.mount is None:
             options = f"{setting('body_frame')} or {setting('mount')}"
             raise InputError(f"{bag.path}: {topic} does not say whose pose it is; give {options}")
