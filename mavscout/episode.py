@@ -7,6 +7,7 @@ import numpy as np
 
 from mavscout.autonomy import Stack
 from mavscout.config import RunConfig
+from mavscout.core.interruption import UNGUARDED, Guard
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Stop
 from mavscout.core.threads import serial_blas
@@ -31,11 +32,16 @@ class Episode:
         )
         self.recorder = Recorder(self.stack, scorer, config.evaluation.interval, extra_queries)
 
-    def fly(self, watch: Callable[["Episode"], None], interrupt: Event) -> Outcome:
-        """`watch` is called at each frame; setting `interrupt` ends the flight after that frame."""
+    def fly(self, watch: Callable[["Episode"], None], interrupt: Event, guard: Guard = UNGUARDED) -> Outcome:
+        """`watch` is called at each frame; setting `interrupt` ends the flight after that frame.
+
+        So does an error that `guard` holds back, and the flight is then scored as far as it got.
+        """
+        status: Status = "interrupted"
         with serial_blas():
-            status = self._loop(watch, interrupt)
-            return self.recorder.finish(status, self.config.duration, self.config.labels)
+            with guard:
+                status = self._loop(watch, interrupt)
+            return self.recorder.finish(status, self.config.duration, self.config.labels, guard)
 
     def _loop(self, watch: Callable[["Episode"], None], interrupt: Event) -> Status:
         env, stack = self.env, self.stack

@@ -13,6 +13,7 @@ from mavscout.cli.map import map_sequence
 from mavscout.cli.query import query
 from mavscout.cli.run import run
 from mavscout.cli.scene import scene
+from mavscout.cli.streams import lasting_streams
 from mavscout.cli.sweep import sweep
 from mavscout.cli.view import view
 from mavscout.core.errors import InputError
@@ -45,11 +46,12 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a query may have letters that the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(200_000)  # at the default, searching torch's objects for cycles takes a fifth of the start-up
-    try:
-        sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False) or 0)
-    except (InputError, OSError, typer.TyperException) as error:
-        print("error:", " ".join(_cause(error).split()), file=sys.stderr)
-        sys.exit(2)
+    with lasting_streams():
+        try:
+            sys.exit(app(arguments or sys.argv[1:] or ["--help"], prog_name="mavscout", standalone_mode=False) or 0)
+        except (InputError, OSError, typer.TyperException) as error:
+            print("error:", " ".join(_cause(error).split()), file=sys.stderr)
+            sys.exit(2)
 
 
 def _cause(error: Exception) -> str:

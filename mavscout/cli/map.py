@@ -19,9 +19,9 @@ def map_sequence(
     settings: Settings = None,
 ) -> None:
     """Map an RGB-D recording or a plain video, for `mavscout query`."""
-    from mavscout.cli.progress import deferred_interrupt, progress
+    from mavscout.cli.progress import deferred_interrupt, progress, reporting_saved_errors
 
-    with deferred_interrupt() as interrupt:
+    with reporting_saved_errors(), deferred_interrupt() as interrupt:
         from mavscout.core.settings import assign, gather
         from mavscout.report.figures import recording_lines
         from mavscout.runs import RecordingConfig, map_recording

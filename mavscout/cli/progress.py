@@ -1,37 +1,61 @@
-"""Progress on standard error, and Ctrl-C."""
+"""Progress on standard error, and signals."""
 
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from threading import Event
+from contextlib import contextmanager, suppress
 from time import monotonic
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from typer import Exit
 
+from mavscout.core.interruption import Interrupt
+
+_CAUSES = {"SIGINT": None, "SIGTERM": "it was told to end (SIGTERM)", "SIGHUP": "its terminal was closed (SIGHUP)"}
 _LOADING = "Loading (the first run also downloads the model and compiles kernels)"
 _LOG_EVERY = 10.0
 """Seconds between lines when standard error is not a terminal."""
 
 
 @contextmanager
-def deferred_interrupt() -> Iterator[Event]:
-    """The first Ctrl-C, or a request to terminate, sets an event so that the work can end tidily; the next aborts."""
-    event = Event()
+def deferred_interrupt() -> Iterator[Interrupt]:
+    """Ctrl-C, SIGTERM and SIGHUP set an event, so that the work can end tidily. A second of the first two aborts."""
+    interrupt = Interrupt()
 
-    def handle(*_: object) -> None:
-        if event.is_set():
+    def handle(number: int, _: object) -> None:
+        name = signal.Signals(number).name
+        if interrupt.is_set():
+            if name == "SIGHUP":  # a closing terminal sends it, and so does its shell
+                return
             raise KeyboardInterrupt
-        event.set()
-        print("Stopping, and saving what there is. Press Ctrl-C again to abort.", file=sys.stderr)
+        interrupt.cause = _CAUSES[name]
+        interrupt.set()
+        with suppress(RuntimeError):  # the signal came in the middle of another print
+            print("Stopping, and saving what there is. Press Ctrl-C again to abort.", file=sys.stderr)
 
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it
+        numbers.append(signal.SIGHUP)
+    previous = {number: signal.signal(number, handle) for number in numbers}
     try:
-        yield event
+        yield interrupt
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def reporting_saved_errors() -> Iterator[None]:
+    """An error after which the work was saved is told in one line, and exits with 1."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if (run := getattr(error, "saved_run", None)) is None:
+            raise
+        where = f"what there was is saved in {run.folder}, with the traceback in result.json"
+        print(f"error: {run.result['error']}; {where}", file=sys.stderr)
+        raise Exit(1) from None
 
 
 @contextmanager

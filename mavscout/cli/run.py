@@ -51,10 +51,10 @@ def run(
     settings: Settings = None,
 ) -> None:
     """Fly one episode, score it, and write its folder."""
-    from mavscout.cli.progress import deferred_interrupt, progress
+    from mavscout.cli.progress import deferred_interrupt, progress, reporting_saved_errors
 
     with Viewers(view, speed, paused, host, port) as viewers:
-        with deferred_interrupt() as interrupt:
+        with reporting_saved_errors(), deferred_interrupt() as interrupt:
             from mavscout import runs
             from mavscout.config import RunConfig
             from mavscout.core.settings import assign, gather

@@ -45,7 +45,7 @@ class Viewers(ExitStack):
             if video is not None:
                 from mavscout.viewer.film import Film
 
-                watchers.append(stack.enter_context(Film(video, force)))
+                watchers.append(stack.enter_context(Film(video, force, interrupt)))
             if self._wanted is not None:
                 from mavscout.viewer.live import Live
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from mavscout.autonomy import Stack
 from mavscout.core.frame import Frame
+from mavscout.core.interruption import UNGUARDED, Guard
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Pose, Track, rows_of
 from mavscout.core.words import label_of
@@ -105,18 +106,29 @@ class Recorder:
             score = self.scorer.capture(frame.time, self._map.volume, T_world_map)
             self._jobs.append(self._thread.submit(self._work, frame.time, score, self._inquire(), T_world_map))
 
-    def finish(self, status: Status, duration: float, labels: Mapping[str | None, str]) -> Outcome:
-        """`labels` names the target of each query. A map by estimated poses is moved into the true world's frame."""
-        self._stack.finish()
-        self._catch_up()
+    def finish(
+        self, status: Status, duration: float, labels: Mapping[str | None, str], guard: Guard = UNGUARDED
+    ) -> Outcome:
+        """`labels` names the target of each query. A map by estimated poses is moved into the true world's frame.
+
+        Each step that needs the model or the estimator, which may have failed in flight, is taken within `guard`.
+        """
+        with guard:
+            self._stack.finish()
+        while self._jobs:
+            with guard:
+                self._catch_up()
         self._thread.shutdown()
         estimate = Track()
         poses = {}
         if self._stack.localiser is not None:
-            estimate, summary = self._stack.localiser.finish(lambda track: align_map(track, self._poses))
-            poses = {"poses": summary | pose_errors(estimate, self._poses)}
+            with guard:
+                estimate = self._stack.localiser.trajectory()  # which stands if the estimator cannot finish
+                estimate, summary = self._stack.localiser.finish(lambda track: align_map(track, self._poses))
+                poses = {"poses": summary | pose_errors(estimate, self._poses)}
         self._revisions.clear()
-        self._log(self.time, self._inquire(), Pose())
+        with guard:
+            self._log(self.time, self._inquire(), Pose())
         mesh = self._map.mesh()
         trajectory = rows_of(self._poses)
         scene, targets = self.scorer.finish(self.time, duration, mesh)

@@ -91,7 +91,10 @@ class Mapper:
 
     def finish(self, trajectory: Track | None = None) -> Map:
         """Wait for the embeddings that are still on their way, and hang the map on the final estimate, if any."""
-        self._fuse_embeddings(until=np.inf)
+        try:
+            self._fuse_embeddings(until=np.inf)
+        finally:
+            self._pending.clear()  # so that a model that has failed is not heard of again
         if trajectory is not None:
             self.map.move_anchors(trajectory.__getitem__, self._first)
         return self.map

@@ -15,7 +15,7 @@ ENDINGS = {
     "collision": "the drone hit something",
     "stuck": "the drone had no room to move",
     "lost": "the drone no longer knew where it was",
-    "interrupted": "it was stopped by the user",
+    "interrupted": "it was stopped",
 }
 _POSE_COUNTS = {"tracked": "frames tracked", "lost": "lost", "loops": "loop closures", "corrections": "corrections"}
 _MAX_GAPS = 5
@@ -90,7 +90,12 @@ def setup_line(result: dict[str, Any]) -> str:
 def remarks(result: dict[str, Any]) -> list[str]:
     asked = {label_of(query): query for query in result["queries"]}
     unscored = [f'"{asked.get(label, label)}" was not scored: {why}.' for label, why in result["unscored"].items()]
-    return [*(f"Warning: {warning}" for warning in result["run"]["scene_warnings"]), *unscored, *pose_lines(result)]
+    warnings = [f"Warning: {warning}" for warning in result["run"]["scene_warnings"]]
+    return [*error_lines(result), *warnings, *unscored, *pose_lines(result)]
+
+
+def error_lines(result: dict[str, Any]) -> list[str]:
+    return [f"Why it stopped: {result['error']}"] if "error" in result else []
 
 
 def pose_lines(result: dict[str, Any]) -> list[str]:
@@ -120,6 +125,7 @@ def recording_lines(result: dict[str, Any]) -> list[str]:
         f"{result['status'].capitalize()}: {result['frames']} frames in {result['wall_seconds']:.0f} s gave "
         f"{result['surface']:.0f} square metres of surface, {result['keyframes']} keyframes and "
         f"{result['segments']} segments.",
+        *error_lines(result),
         *(f"Left out: {count}, {why}." for why, count in result["skipped"].items()),
         *([f"The map's origin is at {result['origin']} in the recording's world."] if "origin" in result else []),
         *pose_lines(result),

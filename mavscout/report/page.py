@@ -41,6 +41,13 @@ def map_report(mesh: Mesh, given: Track, estimate: Track, result: dict[str, Any]
     )
 
 
+def error_report(result: dict[str, Any]) -> str:
+    """In place of a report that could not be drawn."""
+    lines = [*figures.error_lines(result), "The report could not be drawn. The result's other files are whole."]
+    page = TEMPLATES.get_template("report/plain.html")
+    return page.render(title="Interrupted", lines=lines, findings=None, sections=[])
+
+
 def query_report(
     search: Search, findings: list[Finding], mesh: Mesh, heat: np.ndarray, memories: dict[str, np.ndarray]
 ) -> str:

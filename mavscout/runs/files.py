@@ -2,29 +2,32 @@
 
 import io
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mavscout.core.config import Config
+from mavscout.core.interruption import ErrorGuard
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Track, rows_of
 from mavscout.evaluation.recorder import Outcome
 from mavscout.mapping.files import MAP_FILE, save_map
 from mavscout.mapping.files.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.map import Map
-from mavscout.report.page import run_report
+from mavscout.report.page import error_report, run_report
 from mavscout.report.tables import to_csv
 from mavscout.runs.manifest import CONFIG_FILE, REPORT_FILE, RESULT_FILE
 from mavscout.scenarios.mesh_files import write_mesh
 
 
-def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any]) -> None:
+def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any], guard: ErrorGuard) -> None:
     (folder / "curves.csv").write_bytes(to_csv(outcome.curves).encode())
     write_trajectories(folder, outcome.truth, outcome.estimate)
     write_map(folder, outcome.map, outcome.mesh)
-    write_result(folder, config, run_report(outcome, result), result)
+    write_result(folder, config, partial(run_report, outcome), result, guard)
 
 
 def trajectory_files(truth: Track, estimate: Track) -> dict[str, bytes]:
@@ -49,7 +52,16 @@ def write_map(folder: Path, map: Map, mesh: Mesh) -> None:
     write_occupancy(folder / "occupancy", map.volume, mesh)
 
 
-def write_result(folder: Path, config: Config, report: str, result: dict[str, Any]) -> None:
+def write_result(
+    folder: Path, config: Config, draw: Callable[[dict[str, Any]], str], result: dict[str, Any], guard: ErrorGuard
+) -> None:
+    """If the report cannot be drawn, as when it needs a model that has failed, `result` and a plain page say so."""
+    report = None
+    with guard:
+        report = draw(result)
+    if report is None:
+        guard.annotate(result)
+        report = error_report(result)
     (folder / CONFIG_FILE).write_text(config.to_yaml(), "utf-8")
     (folder / REPORT_FILE).write_text(report, "utf-8")
     (folder / RESULT_FILE).write_text(json.dumps(result, indent=2, allow_nan=False) + "\n", "utf-8")

@@ -1,6 +1,7 @@
 """From a recorded sequence to a folder with its map."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from threading import Event
 from time import perf_counter
@@ -13,12 +14,13 @@ from mavscout import __version__
 from mavscout.autonomy import Stack, StackConfig
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
+from mavscout.core.interruption import ErrorGuard
 from mavscout.core.threads import serial_blas
 from mavscout.datasets import SequenceConfig
 from mavscout.mapping.config import MapConfig
 from mavscout.perception.config import PerceptionConfig
 from mavscout.report.page import map_report
-from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses
+from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses, Tracks
 from mavscout.runs.files import write_map, write_result, write_trajectories
 from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
 from mavscout.slam.config import SlamConfig
@@ -76,24 +78,33 @@ def map_recording(
 ) -> Run:
     """Map a recording with an episode's stack. `watch` is told how many frames are done, of how many.
 
-    The other arguments are as those of `run`.
+    The other arguments, and what becomes of an error on the way, are as for `run`.
     """
     config = config or RecordingConfig()
     feed = _open_feed(Path(sequence), config)
     config.map.check_range(feed.far)
     folder = result_folder(out, feed.name, force, inputs=[sequence, *inputs], config=config.to_yaml())
+    guard = ErrorGuard()
     with serial_blas(), folder as draft:
         stack = Stack(StackConfig(map=config.map, perception=config.perception), None, estimator=feed.localises_with)
         done = 0
         started = perf_counter()
-        for done, _ in enumerate(feed.into(stack), 1):
-            watch(done, len(feed))
-            if interrupt is not None and interrupt.is_set():
-                break
-        tracks = feed.finish()
-        map = stack.finish()
+        with guard:
+            for done, _ in enumerate(feed.into(stack), 1):
+                watch(done, len(feed))
+                if interrupt is not None and interrupt.is_set():
+                    break
+        with guard:
+            stack.finish()
+        tracks = Tracks({})
+        with guard:
+            tracks = feed.finish()
+        with guard:
+            stack.finish()  # a video is only mapped as its feed finishes
+        map = stack.map
         mesh = map.mesh()
         if not len(mesh.faces):
+            guard.raise_unsaved()
             raise InputError(f"{sequence} shows no surface within {feed.far:g} m; is --depth-scale right?")
         result = {
             "format": RESULT_FORMAT,
@@ -115,11 +126,16 @@ def map_recording(
                 "encoder": map.encoder,
             },
         }
-        draft.is_interrupted = result["status"] == "interrupted"
+        guard.annotate(result, interrupt)
         write_trajectories(draft.staging, tracks.given, tracks.estimate or {})
         write_map(draft.staging, map, mesh)
-        write_result(draft.staging, config, map_report(mesh, tracks.given, tracks.estimate or {}, result), result)
-    return Run(draft.folder, result)
+        write_result(
+            draft.staging, config, partial(map_report, mesh, tracks.given, tracks.estimate or {}), result, guard
+        )
+        draft.is_interrupted = result["status"] == "interrupted"
+    saved = Run(draft.folder, result)
+    guard.raise_saved(saved)
+    return saved
 
 
 def _open_feed(path: Path, config: RecordingConfig) -> Feed:

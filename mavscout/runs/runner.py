@@ -9,10 +9,13 @@ from typing import Any
 
 from mavscout import __version__
 from mavscout.config import RunConfig
+from mavscout.core.errors import InputError
+from mavscout.core.interruption import UNGUARDED, ErrorGuard
 from mavscout.core.threads import serial_blas
 from mavscout.datasets import SequenceWriter
 from mavscout.env.explore import ExploreEnv
 from mavscout.episode import Episode
+from mavscout.evaluation.recorder import Outcome
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
 from mavscout.mapping.files import MAP_FILE
@@ -37,10 +40,14 @@ def run(
     `record` also saves the frames. `watch` is called at each frame. Setting `interrupt` ends the flight, which is
     still scored and saved, but replaces no result. `inputs` are files that must not be replaced, such as the
     config's; the scene and the initial map never are.
+
+    An error in flight ends it likewise, and is raised once the result is saved, with that as its `saved_run`.
     """
     config = config.with_absolute_paths()
+    guard = ErrorGuard()
     with ExitStack() as stack:
-        env = stack.enter_context(config.open_env())
+        env = config.open_env()
+        stack.callback(_close, env, guard)
         name = "-".join(filter(None, [Path(env.scene.name).stem, config.query, config.agent]))
         writes = manifest.RESULT + (manifest.SEQUENCE if record else ())
         read = [*inputs, *_inputs(config)]
@@ -54,16 +61,39 @@ def run(
                 writer.write(env.frame)
             watch(episode)
 
-        outcome = (episode := Episode(config, env, _prepare(config, env))).fly(at_each_frame, interrupt or Event())
+        episode = Episode(config, env, _prepare(config, env))
+        outcome = fly(episode, at_each_frame, interrupt or Event(), guard)
         # With the operator's redirections in it, the saved config repeats the flight.
         mission = config.mission.model_copy(update={"changes": tuple(episode.stack.mission.changes)})
         config = config.model_copy(update={"mission": mission})
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
-        draft.is_interrupted = result["status"] == "interrupted"
+        guard.annotate(result, interrupt)
         from mavscout.runs.files import write_run  # only now, since the first frame need not wait for matplotlib
 
-        write_run(draft.staging, config, outcome, result)
-    return Run(draft.folder, result)
+        write_run(draft.staging, config, outcome, result, guard)
+        draft.is_interrupted = result["status"] == "interrupted"
+    saved = Run(draft.folder, result)
+    guard.raise_saved(saved)
+    return saved
+
+
+def fly(episode: Episode, watch: Callable[[Episode], None], interrupt: Event, guard: ErrorGuard) -> Outcome:
+    """What there is of a flight. Its error is left in `guard`, unless nothing is worth saving: then it is raised."""
+    try:
+        outcome = episode.fly(watch, interrupt, guard)
+    except Exception:
+        guard.raise_unsaved()  # the error that came first
+        raise
+    is_bad_input = isinstance(guard.error, InputError | OSError) and len(outcome.truth) == 1
+    if is_bad_input or not outcome.truth:
+        guard.raise_unsaved()
+    return outcome
+
+
+def _close(env: ExploreEnv, guard: ErrorGuard) -> None:
+    """A simulator that has failed may fail to close, which must not hide its first error."""
+    with guard if guard.error else UNGUARDED:
+        env.close()
 
 
 def _inputs(config: RunConfig) -> list[Path]:

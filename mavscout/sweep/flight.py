@@ -1,5 +1,6 @@
 """One flight of a sweep, as a worker flies it."""
 
+import traceback
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ import numpy as np
 
 from mavscout.agents import load_agent
 from mavscout.config import RunConfig
+from mavscout.core.interruption import ErrorGuard, one_line
 from mavscout.core.words import label_of
 from mavscout.episode import Episode
 from mavscout.evaluation.finds import History, score_finds
@@ -20,6 +22,7 @@ from mavscout.mapping.files import MAP_FILE
 from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.report.tables import to_csv
 from mavscout.runs.files import trajectory_files
+from mavscout.runs.runner import fly
 from mavscout.sweep.scenes import open_env, unpack
 from mavscout.sweep.worker import allow
 
@@ -33,7 +36,7 @@ class FlightResult(NamedTuple):
     """What a worker sends back."""
 
     record: dict[str, Any]
-    """The flight's result, with the metrics and curves of each row under `rows`."""
+    """The flight's result, with the metrics and curves of each row under `rows`; or only an `error`."""
     files: dict[str, bytes]
     """For the flight's folder, by name."""
 
@@ -61,7 +64,11 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Fli
         truth = Truth(env.scene, None, first.robot.camera.model, first.evaluation)
         truth.samples = bundle.samples
         scorer = Scorer(truth, [target for target in targets if target])
-        outcome = Episode(first, env, scorer, extra_queries).fly(lambda _: allow(timeout), Event())
+        guard = ErrorGuard()
+        outcome = fly(Episode(first, env, scorer, extra_queries), lambda _: allow(timeout), Event(), guard)
+    if guard.error is not None:
+        traceback.print_exception(guard.error)
+        return FlightResult({"error": one_line(guard.error)}, _files(outcome))
 
     rows = [
         _row(outcome, scorer, target, outcome.histories[config.query], first.duration)

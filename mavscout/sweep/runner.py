@@ -1,7 +1,7 @@
 """Flying what a sweep still lacks, and writing its outputs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from mavscout.sweep.plan import Flight, plan
 from mavscout.sweep.scenes import PreparedScene, prepare
 from mavscout.sweep.spec import Sweep
 from mavscout.sweep.store import FAILED, Record, Store, config_file
-from mavscout.sweep.worker import Call, Pool, Reply
+from mavscout.sweep.worker import Call, Pool
 
 
 class Progress(NamedTuple):
@@ -35,7 +35,8 @@ def run_sweep(
 ) -> Report:
     """Fly what `out` lacks or holds as failed, here or on the Ray cluster at an address, and write the outputs.
 
-    Setting `interrupt` abandons the flights in the air; the outputs are made from those that have landed.
+    Setting `interrupt` abandons the flights in the air; the outputs are made from those that have landed. So
+    they are before an error of the sweep's own, such as a lost cluster, is raised.
     """
     store, flights, stop = Store(Path(out)), plan(sweep), interrupt or Event()
     with store.locked():
@@ -53,11 +54,16 @@ def run_sweep(
             with opening as pool:
                 scenes = _prepare(sweep, due, pool, tell)
                 tell(f"{len(due)} to fly on {where}")
-                for flight, record in _fly(sweep, due, scenes, pool, store):
-                    records[flight.name], done = record, done + 1
-                    ending = ": ".join(filter(None, [record["status"], record.get("error")]))
-                    swept = "".join(f", {path}={value}" for path, value in flight.setup.variant.items())
-                    tell(f"{flight.setup.title}{swept}, seed {flight.seed}: {ending}")
+                try:
+                    for flight, record in _fly(sweep, due, scenes, pool, store):
+                        records[flight.name], done = record, done + 1
+                        ending = ": ".join(filter(None, [record["status"], record.get("error")]))
+                        swept = "".join(f", {path}={value}" for path, value in flight.setup.variant.items())
+                        tell(f"{flight.setup.title}{swept}, seed {flight.seed}: {ending}")
+                except Exception:
+                    with suppress(InputError, OSError):  # nothing has landed, or the disk is full
+                        write_outputs(store.folder, sweep, flights, records)
+                    raise
         return write_outputs(store.folder, sweep, flights, records)
 
 
@@ -95,9 +101,11 @@ def _fly(
         flight = flights[number]
         prepared = scenes[flight.setup.source.digest]
         configs = flight.configs(prepared.starts.get(flight.seed))
-        record, files = reply.value or _failure(flight, prepared, reply)
+        record, files = reply.value or FlightResult({"error": reply.error}, {})
+        if error := record.get("error"):
+            record = _failure(flight, prepared, error)
         files |= {config_file(row): config.to_yaml().encode() for row, config in enumerate(configs)}
-        store.save(flight.name, record, files, reply.log + (f"\nFailed: {reply.error}\n" if reply.error else ""))
+        store.save(flight.name, record, files, reply.log + (f"\nFailed: {error}\n" if error else ""))
         yield flight, record
 
 
@@ -126,8 +134,8 @@ def _prepare(
     return scenes
 
 
-def _failure(flight: Flight, prepared: PreparedScene, reply: Reply) -> FlightResult:
+def _failure(flight: Flight, prepared: PreparedScene, error: str) -> Record:
     targets = [config.scored for config in flight.setup.configs]
     reasons = [target and prepared.unscored.get(label_of(target)) for target in targets]
     rows: list[dict[str, Any]] = [{"unscored": reason} if reason else {} for reason in reasons]
-    return FlightResult({"status": FAILED, "error": reply.error, "rows": rows}, {})
+    return {"status": FAILED, "error": error, "rows": rows}

@@ -18,6 +18,7 @@ from threading import Thread
 from typing import IO, Any, NamedTuple, Protocol
 
 from mavscout.core.errors import InputError
+from mavscout.core.interruption import one_line
 
 MAX_LOG_BYTES = 1 << 20
 _ONE_THREAD = dict.fromkeys(
@@ -123,8 +124,7 @@ def _answer(request: bytes) -> Reply:
         return Reply(function(shared, *arguments))
     except BaseException as error:  # an agent may even call sys.exit()
         traceback.print_exc()
-        bad_input, cause = isinstance(error, InputError), " ".join(str(error).split())[:500]
-        return Reply(error=cause if bad_input else f"{type(error).__name__}: {cause}", bad_input=bad_input)
+        return Reply(error=one_line(error), bad_input=isinstance(error, InputError))
     finally:
         faulthandler.cancel_dump_traceback_later()
 

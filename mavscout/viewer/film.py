@@ -4,6 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 from textwrap import shorten
+from threading import Event
 from types import TracebackType
 from typing import Self
 
@@ -13,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
+from mavscout.core.interruption import UNGUARDED, ErrorGuard
 from mavscout.core.pictures import BACKGROUND, DRONE, FOUND, PATH, PLAN, draw_lines, framing, frustum, quadrotor
 from mavscout.episode import Episode
 from mavscout.query.finding import Finding
@@ -34,10 +36,12 @@ _WHITE, _GREY = (241, 243, 245), (150, 153, 160)
 class Film:
     """To be given to `run` as its `watch`, inside a `with` block whose end writes the file."""
 
-    def __init__(self, path: Path | str, force: bool = False) -> None:
+    def __init__(self, path: Path | str, force: bool = False, interrupt: Event | None = None) -> None:
+        """The video of a flight that `interrupt` or an error ends is kept too, but replaces no earlier one."""
         if os.path.lexists(path) and not is_own_video(Path(path), _WIDTH, _HEIGHT):
             raise InputError(f"{path} exists, and is not an earlier flight's video, which is all that --force replaces")
         self._writer, self._observer, self._tiles = VideoWriter(Path(path), force), EpisodeObserver(), TiledMesh()
+        self._interrupt = interrupt or Event()
         self._band, self._due = WHOLE, 0.0
         self._renderer: TileRenderer | None = None
         self._episode: Episode | None = None
@@ -47,8 +51,11 @@ class Film:
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         try:
-            if error is None and self._episode is not None:
-                self._writer.finish(self._picture(self._observer.snapshot(self._episode), is_last=True))
+            if error is not None or self._interrupt.is_set():
+                self._writer.spare_earlier()
+            if self._episode is not None and (error is None or hasattr(error, "saved_run")):
+                with UNGUARDED if error is None else ErrorGuard():  # the flight's own error is the one to tell
+                    self._writer.finish(self._picture(self._observer.snapshot(self._episode), is_last=True))
         finally:
             self._writer.discard()
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 from threading import Event
@@ -82,16 +83,40 @@ def test_two_workers_resume_after_kill_9_and_give_the_same_rows(flown, tmp_path)
         assert (tmp_path / name).read_bytes() == (out / name).read_bytes()
 
 
-def test_ctrl_c_reports_what_has_landed_and_fails_nothing(flown, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_a_signal_reports_what_has_landed_and_fails_nothing(flown, tmp_path, number):
     with start_command(
         "sweep", flown[0], "--workers", 1, "--set", "seeds=50", "--out", tmp_path, cwd=tmp_path
     ) as process:
         wait_for(process, "[1/200]")
         with pytest.raises(InputError, match="another sweep is running"):
             run_sweep(read_sweep(flown[0]), tmp_path)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert process.wait() == 130
     assert {row["status"] for row in read_rows(tmp_path)} <= {"timeout", "complete"}
+
+
+def test_an_error_of_the_sweeps_own_reports_what_has_landed(flown, tmp_path):
+    def watch(progress):
+        if progress.done:
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        run_sweep(read_sweep(flown[0]), tmp_path, workers=1, watch=watch)
+    assert "Unfinished: 7 of 8" in (tmp_path / "summary.md").read_text()
+
+
+def test_a_flight_is_on_the_disk_before_its_record_is_there(tmp_path, monkeypatch):
+    folder, flushed, fsync = tmp_path / "out" / "episodes" / "a", {False: set(), True: set()}, os.fsync
+
+    def noted(descriptor):
+        flushed[(folder / "flight.json").exists()].add(os.fstat(descriptor).st_ino)
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", noted)
+    Store(tmp_path / "out").save("a", {}, {"curves.csv": b"time"}, "said")
+    assert {path.stat().st_ino for path in (tmp_path, *tmp_path.rglob("*"))} <= flushed[False]
+    assert folder.stat().st_ino in flushed[True]
 
 
 def test_only_what_is_missing_or_spoilt_is_flown_again(flown, tmp_path):
@@ -142,6 +167,7 @@ def test_an_episode_that_crashes_or_hangs_is_a_failed_row_and_the_rest_go_on(tmp
         assert log.count("about to") == 1 and f"about to {fault}" in log
         assert fault == "die" or "in act" in log
         assert config_of(tmp_path / "out", row).options == {"fault": fault}
+        assert (tmp_path / "out" / row["log"]).with_name("trajectory.tum").exists() == (fault in ("raise", "exit"))
     assert not causes and "4 rows failed" in capsys.readouterr().out
     page = (tmp_path / "out" / "report.html").read_text()
     assert "&lt;b&gt;lost" in page and "<b>" not in page

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,14 @@ class VideoWriter:
             first.save(file, self._kind[1:], save_all=True, append_images=rest, **options)
         self._partial.unlink()
 
+    def spare_earlier(self) -> None:
+        """If the name is taken, use `NAME-interrupted-N` instead."""
+        stem = self._path.stem
+        for number in count(1):
+            if not os.path.lexists(self._path):
+                return
+            self._path = self._path.with_stem(f"{stem}-interrupted-{number}")
+
     def discard(self) -> None:
         """Remove what is not finished."""
         if self._writer is not None:
@@ -99,9 +108,9 @@ class VideoWriter:
     def _check(self) -> None:
         """OpenCV does not say when it cannot write, so the video's packets are counted."""
         video = cv2.VideoCapture(str(self._partial.absolute()), cv2.CAP_FFMPEG, (cv2.CAP_PROP_FORMAT, -1))
-        count = sum(1 for _ in iter(video.grab, False))
+        packets = sum(1 for _ in iter(video.grab, False))
         video.release()
-        if count < self._written:
+        if packets < self._written:
             raise InputError(f"{self._path}: not saved: it could not be written to its end; is the disk full?")
 
     def _open(self, width: int, height: int) -> None:
