@@ -1,0 +1,1 @@
+"""The scene graph: a building's storeys and rooms, and what is in them."""

@@ -1,0 +1,197 @@
+"""What each room of a floor plan is, as a field over its floor, so that an open plan can be several things.
+
+A keyframe's whole picture tells rooms best, and its segments say where that picture lies. Each segment votes with its
+own embedding and with those of the pictures that show it. A *site*, one point of a lattice over a room's floor,
+averages the votes around it in that room, and the kinds of room compete for it by a softmax.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+from scipy.special import softmax
+
+from mavscout.core.cells import cell_keys
+from mavscout.core.mesh import Box
+from mavscout.mapping.map import Map
+from mavscout.mapping.segments.keyframe_index import KeyframeIndex
+from mavscout.perception.encoder import Encoder, unit
+from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, embed_vocabulary
+from mavscout.query.graph.floor_plan import FloorPlan, Room
+
+_SPACING = 0.5
+"""Of the sites (m)."""
+_SIGMA = 1.5
+"""Of the Gaussian by which a vote's weight falls with its distance from a site (m)."""
+_PICTURE_WEIGHT = 0.6
+"""The share of a vote that the whole pictures have. The segment's own embedding has the rest."""
+_TELLS = np.array([word not in (*BLANKS, "empty room") for word in PLACES + BLANKS], np.float32)
+_PRIOR_WEIGHT = 0.05
+"""The evidence, in whole pictures, at which a site's probabilities are halved."""
+_TEMPERATURE = 0.5
+"""Of the softmax. It is below 1 because the mean of many views is surer than the one picture that the model expects."""
+_SYNONYM = 0.4, 0.6
+"""Over this range of likeness, a kind of room turns from a rival of a query into another word for it."""
+_APART = 1000.0
+"""Rooms are laid this far apart (m) along an extra axis, so that a search for neighbours stays in one."""
+
+
+class RoomMatch(NamedTuple):
+    position: np.ndarray
+    """(3,): inside the room, in the part of it that matches."""
+    box: Box
+    """Around that part."""
+    score: float
+    """The probability that it is such a room."""
+    keyframe: int
+    """The index of the keyframe that shows it best."""
+    room: int
+    """Its index in the plan."""
+
+
+class Rooms:
+    """It reads the map once, when it is made. After that any thread may ask it."""
+
+    def __init__(self, map: Map, encoder: Encoder, plan: FloorPlan) -> None:
+        self.plan = plan
+        self._sharpness = encoder.sharpness / _TEMPERATURE
+        self._kinds = embed_vocabulary(encoder)[len(THINGS) :][: len(PLACES)]
+        lattices = [_lattice(room) for room in plan.rooms]
+        self._sites = np.concatenate([np.zeros((0, 3)), *lattices])
+        self._starts = np.cumsum([0, *(len(lattice) for lattice in lattices)])
+        self._tree = KDTree(_by_room(self._sites, np.repeat(np.arange(len(lattices)), np.diff(self._starts))))
+        votes = _votes(map, encoder, plan) if map.keyframes and plan.rooms else _Votes.none(encoder.dimensions)
+        self._votes = votes
+        near = self._tree.sparse_distance_matrix(KDTree(votes.places), 3 * _SIGMA, output_type="ndarray")
+        falloff = np.exp(-0.5 * (near["v"] / _SIGMA) ** 2)
+        self._kernel = csr_array((falloff, (near["i"], near["j"])), (len(self._sites), len(votes.places)))
+        """(sites, votes)."""
+        self._evidence = self._kernel @ votes.weights
+        self._confidence = self._evidence / (self._evidence + _PRIOR_WEIGHT)
+        self._logits = self._logits_of(self._kinds)
+
+    def names(self) -> list[tuple[str, float]]:
+        """For each room of the plan: its likeliest kind, and the probability of that, averaged over its floor."""
+        field = softmax(self._logits, axis=1) * self._confidence[:, None]
+        means = [field[sites].mean(0) for sites in self._site_ranges()]
+        return [(PLACES[mean.argmax()], float(mean.max())) for mean in means]
+
+    def find(self, embedding: np.ndarray) -> list[RoomMatch]:
+        """A match in each room that a keyframe shows, best first, given the unit embedding of a phrase."""
+        field = self._field(embedding)
+        cosines = self._votes.pictures @ embedding
+        matches = [
+            self._match(room, sites, field[sites], cosines)
+            for room, sites in enumerate(self._site_ranges())
+            if self._evidence[sites].any()
+        ]
+        return sorted(matches, key=lambda match: -match.score)
+
+    def probability_at(self, points: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+        """(n,): that each of (n, 3) points is in such a room. It is 0 outside all rooms."""
+        rooms = self.plan.room_at(points)
+        inside = rooms >= 0
+        probabilities = np.zeros(len(points))
+        _, sites = self._tree.query(_by_room(points[inside], rooms[inside]))
+        probabilities[inside] = self._field(embedding)[sites]
+        return probabilities
+
+    def _site_ranges(self) -> list[slice]:
+        return [slice(first, end) for first, end in zip(self._starts[:-1], self._starts[1:], strict=True)]
+
+    def _logits_of(self, texts: np.ndarray) -> np.ndarray:
+        """(sites, texts)."""
+        sums = self._kernel @ (self._votes.embeddings @ texts.T)
+        return np.asarray(self._sharpness * sums / (self._evidence[:, None] + 1e-12))
+
+    def _field(self, embedding: np.ndarray) -> np.ndarray:
+        """The phrase's probability at each site. A synonym among the kinds stands in for it, whatever its wording."""
+        common = self._kinds.mean(0)
+        synonymy = np.interp(unit(self._kinds - common) @ unit(embedding - common), _SYNONYM, (0, 1))
+        logits = np.column_stack([self._logits, self._logits_of(embedding[None])])
+        odds = softmax(logits, axis=1)
+        own = odds[:, -1] * (1 - synonymy.max())
+        return np.asarray((own + odds[:, :-1] @ synonymy) / (own + odds[:, :-1].sum(1) + 1e-30) * self._confidence)
+
+    def _match(self, room: int, sites: slice, field: np.ndarray, cosines: np.ndarray) -> RoomMatch:
+        points, whole = self._sites[sites], self.plan.rooms[room].box
+        is_like = field >= field.max() / 2
+        middle = np.average(points[is_like], axis=0, weights=field[is_like] + 1e-12)
+        site = np.where(is_like, np.linalg.norm(points - middle, axis=1), np.inf).argmin()
+        part = Box.around(points[is_like]).grown(1.5 * _SPACING)
+        margin = np.array([0, 0, np.inf])
+        box = Box(np.maximum(part.low - margin, whole.low), np.minimum(part.high + margin, whole.high))
+        shown = (self._kernel[[sites.start + site]] @ self._votes.views).toarray()[0]
+        keyframe = np.where(shown >= shown.max() / 2, cosines, -np.inf).argmax()
+        return RoomMatch(points[site], box, float(field.max()), int(keyframe), room)
+
+
+class _Votes(NamedTuple):
+    """The segments in rooms, pooled in cells as wide as the sites' spacing."""
+
+    places: np.ndarray
+    """(votes, 3), as `_by_room` gives them."""
+    views: csr_array
+    """(votes, keyframes): the share of each picture that shows it."""
+    weights: np.ndarray
+    """(votes,): about how many telling pictures each is worth."""
+    embeddings: np.ndarray
+    """(votes, dimensions): the mean embedding times the weight."""
+    pictures: np.ndarray
+    """(keyframes, dimensions)."""
+
+    @staticmethod
+    def none(dimensions: int) -> "_Votes":
+        nothing = np.zeros((0, dimensions))
+        return _Votes(np.zeros((0, 3)), csr_array((0, 0)), np.zeros(0), nothing, nothing)
+
+
+def _votes(map: Map, encoder: Encoder, plan: FloorPlan) -> _Votes:
+    ids, centroids = map.centroids(map.segments["weights"] > 0)
+    rooms = plan.room_at(centroids)
+    inside = rooms >= 0
+    ids, rooms = ids[inside], rooms[inside]
+    places = _by_room(centroids[inside], rooms)
+    _, first, cells = np.unique(cell_keys(places / [1, 1, _APART / _SPACING], _SPACING), True, True)
+    views = KeyframeIndex(map).views[ids]
+    segments = unit(map.segments["sums"][ids])
+    pictures = np.array([keyframe.embedding for keyframe in map.keyframes])
+    # A picture speaks for a room as far as it shows that room: little for one that it glimpses through a door.
+    in_room = (_sums(rooms, len(plan.rooms)) @ views).power(2)[rooms]
+    by_pictures = _sums(cells, len(first)) @ (views * in_room) * _telling(pictures, encoder) * _PICTURE_WEIGHT
+    by_segments = _sums(cells, len(first), views.sum(1) * _telling(segments, encoder) * (1 - _PICTURE_WEIGHT))
+    return _Votes(
+        places=places[first],
+        views=_sums(cells, len(first)) @ views,
+        weights=by_pictures.sum(1) + by_segments.sum(1),
+        embeddings=by_pictures.astype(np.float32) @ pictures + by_segments.astype(np.float32) @ segments,
+        pictures=pictures,
+    )
+
+
+def _telling(embeddings: np.ndarray, encoder: Encoder) -> np.ndarray:
+    """(n,): the probability that each shows some kind of room, and not the bare walls that any room has."""
+    odds = softmax(encoder.sharpness * embeddings @ embed_vocabulary(encoder)[len(THINGS) :].T, axis=1)
+    return np.asarray(odds @ _TELLS)
+
+
+def _sums(groups: np.ndarray, count: int, weights: np.ndarray | float = 1.0) -> csr_array:
+    """(count, n): the matrix that sums n weighted rows by their groups."""
+    return csr_array((np.ones(len(groups)) * weights, (groups, np.arange(len(groups)))), (count, len(groups)))
+
+
+def _lattice(room: Room) -> np.ndarray:
+    """(n, 3): the room's centre, and the points in line with it that are clear of the walls."""
+    first = np.ceil((room.box.low - room.centre) / _SPACING)
+    last = np.floor((room.box.high - room.centre) / _SPACING)
+    steps = np.mgrid[first[0] : last[0] + 1, first[1] : last[1] + 1, 0:1].reshape(3, -1).T
+    points = room.centre + _SPACING * steps
+    inner = shapely.Polygon(room.polygon).buffer(-_SPACING / 2, join_style="mitre")
+    return np.asarray(points[shapely.contains_xy(inner, points[:, 0], points[:, 1]) | ~steps.any(1)])
+
+
+def _by_room(points: np.ndarray, rooms: np.ndarray) -> np.ndarray:
+    """(n, 3): x, y, and a third coordinate that keeps rooms apart."""
+    return np.column_stack([points[:, :2], rooms * _APART])

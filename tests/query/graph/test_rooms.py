@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mavscout.mapping.config import MapConfig
+from mavscout.mapping.map import Map
+from mavscout.perception.config import PerceptionConfig
+from mavscout.perception.encoder import unit
+from mavscout.perception.oracle import OracleEncoder
+from mavscout.query.graph.floor_plan import FloorPlan
+from mavscout.query.graph.rooms import Rooms
+from mavscout.scenarios.scene import Room, Scene
+from tests.scenarios.buildings import instance, shell
+from tests.views import mapped, tour, two_rooms, view
+
+ENCODER = OracleEncoder()
+LEFT, RIGHT = (1.5, 1.5, 1.2), (4.5, 1.5, 1.2)
+
+
+def rooms_of(frames):
+    map = mapped(frames).map
+    return Rooms(map, ENCODER, FloorPlan.of(map))
+
+
+def text(words):
+    return ENCODER.encode_texts([words])[0]
+
+
+def found(rooms, words):
+    return [match for match in rooms.find(text(words)) if match.score >= 0.5]
+
+
+@pytest.fixture(scope="module")
+def rooms():
+    return rooms_of(tour(two_rooms(), LEFT, RIGHT))
+
+
+def test_each_room_is_named(rooms):
+    names = [rooms.names()[room] for room in rooms.plan.room_at(np.array([LEFT, RIGHT]))]
+    assert [name for name, _ in names] == ["bedroom", "bathroom"]
+    assert all(probability > 0.8 for _, probability in names)
+
+
+def test_every_room_is_a_candidate_and_the_right_one_comes_first(rooms):
+    best, other = rooms.find(text("bathroom"))
+    assert best.score > 0.8 and other.score < 0.1
+    assert two_rooms().rooms[1].contains(best.position[None])
+    assert best.box.contains(best.position) and best.box.low[0] > 2.7
+    assert best.keyframe >= 10
+    assert not found(rooms, "kitchen") and not found(rooms, "sauna")
+
+
+def test_a_synonym_does_not_compete_with_the_query(rooms):
+    restroom = unit(text("bathroom") + text("restroom"))
+    assert rooms.find(restroom)[0].score == pytest.approx(rooms.find(text("bathroom"))[0].score, abs=0.01)
+
+
+def test_two_bathrooms_with_a_wall_between_them_are_two_even_by_an_unlisted_name():
+    scene = two_rooms()
+    scene = replace(scene, rooms=tuple(room.model_copy(update={"label": "sauna"}) for room in scene.rooms))
+    assert len(found(rooms_of(tour(scene, LEFT, RIGHT)), "sauna")) == 2
+
+
+def test_a_glimpse_through_a_door_counts_for_the_room_behind_it():
+    scene = two_rooms()
+    (match,) = found(rooms_of([*tour(scene, LEFT), view(scene, (2, 1.45, 1.2), time=10)]), "bathroom")
+    assert scene.rooms[1].contains(match.position[None])
+
+
+def test_a_kitchen_is_found_in_its_corner_of_an_open_plan():
+    parts = tuple(
+        Room(label=label, floor=0, height=2.4, polygon=((left, 0), (right, 0), (right, 4), (left, 4)))
+        for label, left, right in (("kitchen", 0, 2.5), ("living room", 2.5, 9))
+    )
+    scene = Scene("open plan", (instance("wall", shell((9, 4, 2.4))),), parts)
+    rooms = rooms_of(tour(scene, (1.5, 2, 1.2), (4.5, 2, 1.2), (7.5, 2, 1.2)))
+    assert len(rooms.plan.rooms) == 1
+    for part in parts:
+        (match,) = found(rooms, part.label)
+        assert part.contains(match.position[None])
+    stove, sofa, outside = rooms.probability_at(np.array([(0.4, 2, 0.9), (6, 2, 0.4), (20, 2, 1)]), text("kitchen"))
+    assert stove > 0.7 and sofa < 0.1 and outside == 0
+
+
+def test_maps_with_nothing_to_tell():
+    empty = Map(MapConfig(), PerceptionConfig(mode="oracle"), ENCODER.dimensions)
+    for map in (empty, mapped(tour(two_rooms(), LEFT), "none").map):
+        rooms = Rooms(map, ENCODER, FloorPlan.of(map))
+        assert rooms.find(text("kitchen")) == []
+        assert [probability for _, probability in rooms.names()] == [0] * len(rooms.plan.rooms)
+        assert rooms.probability_at(np.array([LEFT]), text("kitchen")) == [0]
