@@ -58,24 +58,44 @@ def nouns() -> tuple[str, ...]:
 
 
 @cache
-def definitions() -> dict[str, tuple[str, ...]]:
-    """Each noun, with the definitions of the classes that it names, if any."""
+def definitions(breadth: int = 1) -> dict[str, tuple[str, ...]]:
+    """Each noun, with the definitions of the classes that it names, if any. `breadth` multiplies their number."""
+    chosen: dict[str, tuple[str, ...]] = {}
+    for label in _KINDS:
+        for name in nouns_of_kind(label, breadth):
+            chosen[name] = chosen.get(name, ()) + _ranked()[label][name]
+    return dict(sorted(chosen.items()))
+
+
+def nouns_of_kind(label: str, breadth: int = 1) -> list[str]:
+    """The commonest names of a kind such as "animal". There are none for any other word."""
+    if label not in _KINDS:
+        return []
+    words = [name for name in _ranked()[label] if " " not in name]
+    pairs = [name for name in _ranked()[label] if " " in name]
+    return words[: breadth * _KINDS[label].words] + pairs[: breadth * _KINDS[label].pairs]
+
+
+def is_known(name: str) -> bool:
+    """Whether it is the English name of a thing, however rare."""
+    return any(name in names for names in _ranked().values())
+
+
+@cache
+def _ranked() -> dict[str, dict[str, tuple[str, ...]]]:
+    """For each kind, all of its names with their definitions, the commonest first."""
     ranks = _word_ranks()
     classes = _classes()
-    chosen: dict[str, tuple[str, ...]] = {}
+    ranked = {}
     for label, kind in _KINDS.items():
         members = [member for offset, member in classes.items() if offset in kind.offsets]
         rarity = _rarity(members, ranks, drop_general=label == "artefact")
-        ordered = sorted(rarity, key=lambda name: (rarity[name], name))
-        words = [name for name in ordered if " " not in name][: kind.words]
-        pairs = [name for name in ordered if " " in name][: kind.pairs]
         senses = defaultdict(list)
         for member in members:
             for name in member.names:
                 senses[name].append(member.definition)
-        for name in words + pairs:
-            chosen[name] = (*chosen.get(name, ()), *senses[name])
-    return dict(sorted(chosen.items()))
+        ranked[label] = {name: tuple(senses[name]) for name in sorted(rarity, key=lambda name: (rarity[name], name))}
+    return ranked
 
 
 def _rarity(members: list[_Class], ranks: dict[str, int], drop_general: bool) -> dict[str, float]:
