@@ -1,0 +1,165 @@
+"""From a target's phrase to the phrases that the image model should score.
+
+The image model's own text tower translates names and tells rooms from things. Uses also need a sentence model, which is
+loaded for the first of them.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from mavscout.core.errors import ModelError
+from mavscout.perception.encoder import Encoder, unit
+from mavscout.perception.nouns import is_known, nouns
+from mavscout.query.language.request import Relation, Target
+from mavscout.query.language.taxonomy import direct_kinds, kinds_of_general, singular
+from mavscout.query.language.uses import Dictionary, load_dictionary
+
+_EMPTY_WORDS = (
+    *("something", "somewhere", "something to use", "where can i"),
+    *("etwas", "ein ort", "quelque chose", "un endroit", "algo", "un lugar", "qualcosa", "iets"),
+    *("что-нибудь", "место", "东西", "地方"),
+)
+"""They name nothing, so what a phrase shares with them is its wording, and not its meaning."""
+_TRANSLATION = 0.65, 0.75
+"""Over this range of cosines, the nearest noun goes from a similar thing to the same thing."""
+_GENUS = 0.6
+"""The cosine between a noun and the same noun with attributes."""
+_KIND = 0.2
+"""Below this cosine with a general name, a noun is a kind of it only in a rare sense."""
+_KIND_WEIGHT = 0.9
+_ALIKE = 0.45
+"""The cosine with a general name's typical kind, above which a noun is taken for one that definitions missed."""
+_ALIKE_WEIGHT = 0.6
+_ROOM = 0.25
+"""The cosine with the direction from furniture to rooms."""
+_USES = 16
+_RARE_USES = 2
+"""Of those, how many may be outside `nouns()`. Each costs a pass of the text tower to score."""
+_RARE_BONUS = 1.5
+"""Such a name has no score from the text tower, so its definition's counts for more."""
+_LEAST_WEIGHT = 0.35
+
+
+@dataclass(frozen=True)
+class Meaning:
+    phrases: dict[str, float]
+    """Alternatives, the best first: a thing that matches any will do. A weight, up to 1, is how surely it does."""
+    is_room: bool = False
+    genus: str | None = None
+    """For a phrase with attributes, the noun without them, if it is in `nouns()`: "chair" for "chaise rouge"."""
+
+
+class Grounder:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._rows = {noun: row for row, noun in enumerate(nouns())}
+        self._embeddings = encoder.encode_texts(nouns())
+        self._centre = self._embeddings.mean(0)
+        self._wording = np.linalg.qr((encoder.encode_texts(_EMPTY_WORDS) - self._centre).T)[0]
+        self._nouns = self._without_wording(self._embeddings)
+        self._roomward = unit(self._typical(direct_kinds("room")) - self._typical(kinds_of_general("furniture")) / 2)
+        self._encode = lru_cache(maxsize=1024)(lambda text: encoder.encode_texts([text])[0])
+
+    def embed(self, phrase: str) -> np.ndarray:
+        """The encoder's embedding, at no cost for a noun or for a phrase that was seen lately."""
+        return self._embeddings[self._rows[phrase]] if phrase in self._rows else self._encode(phrase)
+
+    def meaning(self, phrase: str, is_purpose: bool = False) -> Meaning:
+        """An empty phrase, which stands for anything, has no phrases."""
+        phrase = " ".join(phrase.replace("_", " ").lower().split())
+        if not phrase:
+            return Meaning({})
+        return self._of_use(phrase) if is_purpose else self._of_name(singular(phrase))
+
+    def with_rooms(self, target: Target) -> Target:
+        """With "of the kitchen" and "on the landing", wherever they name a room, made the relation "in"."""
+        relations = [self._relation_with_rooms(relation) for relation in target.relations]
+        if target.genitive and not target.is_purpose and self.meaning(target.genitive[1]).is_room:
+            head, room = target.genitive
+            inside = Relation("in", (Target(room),))
+            return replace(target, phrase=head, genitive=None, relations=(inside, *relations))
+        return replace(target, relations=tuple(relations))
+
+    def _relation_with_rooms(self, relation: Relation) -> Relation:
+        anchors = tuple(self.with_rooms(anchor) for anchor in relation.anchors)
+        is_in = relation.kind == "on" and all(self.meaning(anchor.phrase).is_room for anchor in anchors)
+        return replace(relation, kind="in" if is_in else relation.kind, anchors=anchors)
+
+    def _of_name(self, name: str) -> Meaning:
+        """The name always stands for itself. Others join it only if they are its translation or its kinds."""
+        cosines = self._cosines(name)
+        nearest = max(cosines, key=cosines.__getitem__)
+        is_room = self._is_room(name)
+        last = name.rpartition(" ")[2]
+        has_attributes = (" " in name or "的" in name) and not is_room
+        phrases = {name: 1.0}
+        english = name
+        if not is_known(name) and not has_attributes and cosines[nearest] > _TRANSLATION[0]:
+            english = nearest
+            phrases[english] = float(np.interp(cosines[nearest], _TRANSLATION, (0, 1)))
+        if not is_room:
+            kinds = self._kinds(english)
+            phrases |= {kind: weight * phrases[english] for kind, weight in kinds.items() if kind not in phrases}
+        genus = last if last in self._rows else nearest if cosines[nearest] > _GENUS else None
+        return Meaning(
+            phrases, is_room, genus if has_attributes and name not in self._rows and len(phrases) == 1 else None
+        )
+
+    def _kinds(self, name: str) -> dict[str, float]:
+        """The nouns that definitions call kinds of a general name, then those that are much like them all."""
+        cosines = self._cosines(name)
+        defined = {kind for kind in kinds_of_general(name) if cosines.get(kind, 0) > _KIND}
+        if not defined:
+            return {}
+        likeness = self._nouns @ self._typical(defined)
+        alike = [noun for noun, row in self._rows.items() if likeness[row] > _ALIKE and noun not in defined]
+        alike = [noun for noun in alike if not self._is_room(noun)]
+        ordered = sorted(defined, key=lambda kind: -cosines[kind])
+        return dict.fromkeys(ordered, _KIND_WEIGHT) | dict.fromkeys(alike, _ALIKE_WEIGHT)
+
+    def _of_use(self, use: str) -> Meaning:
+        scores = self._scores_for(use)
+        # What a use acts on is not what serves it: bread does not cut bread.
+        acted_on = {singular(word) for word in use.split()[2:]}
+        ranked = sorted(scores.keys() - acted_on, key=lambda name: (-scores[name], name))[: 3 * _USES]
+        is_room = ranked[0] in self._rows and self._is_room(ranked[0])
+        rare = [] if is_room else [name for name in ranked if name not in self._rows][:_RARE_USES]
+        chosen = [name for name in ranked if name in rare or (name in self._rows and self._is_room(name) == is_room)]
+        weights = {name: (scores[name] / scores[ranked[0]]) ** 2 for name in chosen[:_USES]}
+        return Meaning({name: weight for name, weight in weights.items() if weight >= _LEAST_WEIGHT}, is_room)
+
+    def _scores_for(self, use: str) -> dict[str, float]:
+        """The two models err differently, so their cosines are added."""
+        cosines = self._cosines(use)
+        if self._dictionary is None:
+            return cosines
+        scores = {}
+        for name, fit in self._dictionary.fits(use).items():
+            cosine = cosines.get(name, cosines.get(name.rpartition(" ")[2]))
+            scores[name] = _RARE_BONUS * fit if cosine is None else fit + cosine
+        return scores
+
+    @cached_property
+    def _dictionary(self) -> Dictionary | None:
+        try:
+            return load_dictionary()
+        except ModelError as error:
+            warnings.warn(f"uses are understood less well: {error}", stacklevel=2)
+            return None
+
+    def _cosines(self, phrase: str) -> dict[str, float]:
+        """With each noun."""
+        return dict(zip(self._rows, (self._nouns @ self._without_wording(self.embed(phrase))).tolist(), strict=True))
+
+    def _is_room(self, phrase: str) -> bool:
+        return bool(self._without_wording(self.embed(phrase)) @ self._roomward > _ROOM)
+
+    def _typical(self, names: set[str]) -> np.ndarray:
+        return unit(self._nouns[[row for noun, row in self._rows.items() if noun in names]].mean(0))
+
+    def _without_wording(self, embeddings: np.ndarray) -> np.ndarray:
+        centred = embeddings - self._centre
+        return unit(centred - centred @ self._wording @ self._wording.T)
