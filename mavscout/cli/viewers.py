@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from math import inf
 from pathlib import Path
 from threading import Event, Thread
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Option
 
@@ -23,6 +23,13 @@ Host = Annotated[str | None, Option(metavar="ADDRESS", help="Where the page list
 Port = Annotated[int | None, Option(metavar="N", help="The page's port. [default: the first free one from 8080]")]
 
 
+class _PageOptions(NamedTuple):
+    host: str | None
+    port: int | None
+    speed: float
+    paused: bool
+
+
 class Viewers(ExitStack):
     """A flight's page and its video, as far as they are asked for. The page lasts until this is closed."""
 
@@ -32,7 +39,7 @@ class Viewers(ExitStack):
             raise InputError("--speed, --paused, --host and --port are for the page; add --view")
         if speed is not None and not speed > 0:
             raise InputError(f"--speed must be above 0 (got {speed:g}); --paused waits at the start")
-        self._wanted = (host, port, speed or inf, paused) if view else None
+        self._options = _PageOptions(host, port, speed or inf, paused) if view else None
         self._page: Page | None = None
 
     @contextmanager
@@ -46,16 +53,17 @@ class Viewers(ExitStack):
                 from mavscout.viewer.film import Film
 
                 watchers.append(stack.enter_context(Film(video, force, interrupt)))
-            if self._wanted is not None:
+            if self._options is not None:
                 from mavscout.viewer.live import Live
 
-                self._page = self.enter_context(open_page(f"{Path(config.scene).stem}, {config.agent}", *self._wanted))
+                self._page = self.enter_context(open_page(f"{Path(config.scene).stem}, {config.agent}", *self._options))
                 watchers.append(Live(self._page, interrupt))
             yield watchers
 
     def show_result(self, folder: Path) -> None:
         """Show the flight's result for as long as a tab is open."""
-        if (page := self._page) is not None and page.is_open:
+        page = self._page
+        if page is not None and page.is_open:
             from mavscout.viewer.replay.player import replay
             from mavscout.viewer.replay.saved_run import SavedRun
 

@@ -15,14 +15,17 @@ from mavscout.mapping.anchored import AnchoredPlaces
 from mavscout.mapping.map import Map
 from mavscout.query.finding import Finding
 
-_PICTURE_WIDTH, _SEGMENTS_WIDTH = 320, 160
-_EARLIER = 0.25
+_PICTURE_WIDTH = 320
+_SEGMENTS_WIDTH = 160
+_ALONG_WEIGHT = 0.25
 """A tour may pass the drone twice. Each metre along it counts as this far (m) off it, so the first pass wins."""
 _PALETTE = np.vstack([BACKGROUND, np.random.default_rng(0).integers(30, 256, (251, 3))]).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """All that the page or a video draws. It refers to the live map, so it is good only until the next frame."""
+
     map: Map
     bounds: Box
     """All that the map may come to cover."""
@@ -44,7 +47,8 @@ class Snapshot:
 
     def pictures(self) -> dict[str, np.ndarray]:
         """The camera's colour and depth, and the map's segments in its view: RGB, by their captions."""
-        frame, camera = self.frame, self.frame.camera
+        frame = self.frame
+        camera = self.frame.camera
         size = _PICTURE_WIDTH, max(round(_PICTURE_WIDTH * camera.height / camera.width), 1)
         step = max(camera.width // _SEGMENTS_WIDTH, 1)
         ids = np.zeros(frame.depth[::step, ::step].shape, np.int32)
@@ -61,7 +65,7 @@ class Snapshot:
 
 
 class EpisodeObserver:
-    """Reads a running episode, and leaves no trace in it."""
+    """Takes snapshots of a running episode, without changing it."""
 
     def __init__(self) -> None:
         self._path: AnchoredPlaces | None = None
@@ -106,7 +110,11 @@ def _ahead(path: np.ndarray, position: np.ndarray) -> np.ndarray:
     if len(path) < 2:
         return path
     steps = np.diff(path, axis=0)
+    lengths = np.linalg.norm(steps, axis=1)
+    # The nearest point of each step, as a share of that step.
     shares = np.einsum("nd,nd->n", position - path[:-1], steps) / (np.einsum("nd,nd->n", steps, steps) + 1e-12)
-    misses = np.linalg.norm(path[:-1] + shares.clip(0, 1)[:, None] * steps - position, axis=1)
-    along = np.linalg.norm(steps, axis=1).cumsum() - (1 - shares.clip(0, 1)) * np.linalg.norm(steps, axis=1)
-    return np.vstack([position, path[(misses + _EARLIER * along).argmin() + 1 :]])
+    shares = shares.clip(0, 1)
+    distances = np.linalg.norm(path[:-1] + shares[:, None] * steps - position, axis=1)
+    along = lengths.cumsum() - (1 - shares) * lengths
+    current = (distances + _ALONG_WEIGHT * along).argmin()
+    return np.vstack([position, path[current + 1 :]])

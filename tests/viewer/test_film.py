@@ -33,7 +33,7 @@ def test_a_film_shows_the_map_grow_and_leaves_the_flight_as_it_was(settings, unw
 
 @pytest.mark.parametrize(("name", "count"), [("a.webm", 42), ("a.GIF", 4), ("a.webp", 4)])
 def test_each_kind_of_file_reads_back_and_a_long_animation_is_thinned(tmp_path, monkeypatch, name, count):
-    monkeypatch.setattr(writing, "_MOST_PICTURES", 6)
+    monkeypatch.setattr(writing, "_MAX_PICTURES", 6)
     writer, red = VideoWriter(tmp_path / name), 0
     while red < 240:
         writer.add(np.full((32, 64, 3), (red, 0, 90), np.uint8))

@@ -132,7 +132,7 @@ def test_a_throttled_task_keeps_to_its_share_unless_the_operator_asks(monkeypatc
     def job():
         clock["spent"] += 0.05
 
-    task = pacing.ThrottledTask(share=0.05, pause=0.1)
+    task = pacing.ThrottledTask(share=0.05, min_interval=0.1)
     for clock["now"] in np.arange(0, 100, 0.01):
         task.offer(job, clock["now"], "", idle=False)
     assert (spent := clock["spent"]) == pytest.approx(5, abs=0.1)

@@ -34,7 +34,7 @@ def mapper():
 
 @pytest.fixture
 def every_vertex(monkeypatch):
-    monkeypatch.setattr(decimation, "_FLAT", 2)
+    monkeypatch.setattr(decimation, "_MIN_FLATNESS", 2)
 
 
 def shown(map, style=TileStyle(), **options):  # noqa: B008
@@ -94,17 +94,17 @@ def test_plain_surfaces_take_fewer_triangles_and_stay_where_they_are(mapper):
         assert np.percentile(Proximity(other).distance(one.sample(200, np.random.default_rng(0))[0]), 99.5) < 0.02
 
 
-def test_the_ceiling_is_cut_away_and_walls_get_a_level_lid(mapper):
+def test_the_ceiling_is_cut_away_and_walls_get_a_level_cap(mapper):
     tiles = TiledMesh()
     tiles.follow(mapper.map)
     assert [storey.floor for storey in tiles.storeys] == [pytest.approx(0, abs=0.1)]
     band = band_around(tiles.storeys, 1.2)
     mesh = joined(dict(tiles.changes(TileStyle(band))))
-    lid = np.isclose(mesh.triangles[..., 2], band.high).all(1)
+    cap = np.isclose(mesh.triangles[..., 2], band.high).all(1)
     assert mesh.bounds[1, 2] == pytest.approx(1.9, abs=0.1)
     assert (
-        np.average(mesh.face_normals[lid, 2], weights=mesh.area_faces[lid]) > 0.95
-        and 0.8 < mesh.area_faces[lid].sum() < 2
+        np.average(mesh.face_normals[cap, 2], weights=mesh.area_faces[cap]) > 0.95
+        and 0.8 < mesh.area_faces[cap].sum() < 2
     )
 
 

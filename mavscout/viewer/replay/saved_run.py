@@ -23,31 +23,38 @@ from mavscout.runs.questions import open_map
 from mavscout.viewer.replay.first_seen import FirstSeenTimes
 from mavscout.viewer.snapshot import Snapshot
 
-_USUAL_CAMERA = Camera.from_fov(320, 240, 1.1)
+_DEFAULT_CAMERA = Camera.from_fov(320, 240, 1.1)
 """For a recording that was mapped without keyframes, and so has not kept its own."""
 _RENDER_WIDTH = 160
 
 
 class SavedRun:
+    """A result's folder. It holds only the final map, so `snapshot` works the past out from that and the path."""
+
     def __init__(self, folder: Path, settings: Mapping[str, Any] | None = None) -> None:
         """`settings` are those that `mavscout query` takes."""
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder; name one that `mavscout run` or `mavscout map` wrote")
-        self.map, config = open_map(folder, settings), gather(folder / "config.yaml", [], {})
+        self.map = open_map(folder, settings)
+        config = gather(folder / "config.yaml", [], {})
         try:
             robot = Robot.parse(config["robot"]) if "robot" in config else None
-            self.is_flight, self._queries = robot is not None, _queries(config)
+            self.is_flight = robot is not None
+            self._queries = _queries(config)
         except InputError as error:
             raise InputError(f"{folder / 'config.yaml'}: {error}") from None
         estimate = folder / "estimate.tum"
         rows = read_trajectory(estimate if estimate.exists() else folder / "trajectory.tum")
-        self._start, self.times, self._path = rows[0, 0], rows[:, 0] - rows[0, 0], rows[:, 1:4]
+        self._start = rows[0, 0]
+        self.times = rows[:, 0] - rows[0, 0]
+        self._path = rows[:, 1:4]
         self._poses = [Pose.from_matrix(matrix) for matrix in from_rows(rows[:, 1:])]
         self._curve = _read_curve(folder / "curves.csv") if self.is_flight else np.zeros((0, 2))
         # A run that began from a saved map has that one's keyframes too, whose times start over.
         stamps = np.array([keyframe.time for keyframe in self.map.keyframes])
-        self._keyframes = self.map.keyframes[np.flatnonzero(np.diff(stamps, prepend=np.inf) <= 0).max(initial=0) :]
-        self._camera = self._keyframes[0].camera if self._keyframes else _USUAL_CAMERA
+        first_own = np.flatnonzero(np.diff(stamps, prepend=np.inf) <= 0).max(initial=0)
+        self._keyframes = self.map.keyframes[first_own:]
+        self._camera = self._keyframes[0].camera if self._keyframes else _DEFAULT_CAMERA
         if robot is not None:
             self._camera = robot.camera.model
         volume = self.map.volume
@@ -60,11 +67,13 @@ class SavedRun:
 
     @property
     def mean_rotation(self) -> np.ndarray:
-        """The mean of the camera's rotation matrices, which is itself none."""
+        """(3, 3): the mean of the camera's rotation matrices. It is not itself a rotation."""
         return np.mean([pose.rotation for pose in self._poses], axis=0)
 
     def snapshot(self, index: int) -> Snapshot:
-        time, is_last = float(self.times[index]), index == len(self.times) - 1
+        """At `times[index]`."""
+        time = float(self.times[index])
+        is_last = index == len(self.times) - 1
         return Snapshot(
             map=self.map,
             bounds=self._bounds,
@@ -79,10 +88,13 @@ class SavedRun:
 
     def _frame(self, index: int) -> Frame:
         """Frames are not saved. This is the nearest keyframe's picture, with the depth that the map has from there."""
-        time, pose, colour = self.times[index], self._poses[index], None
+        time = self.times[index]
+        pose = self._poses[index]
+        colour = None
         if self._keyframes:
             keyframe = self._keyframes[nearest(np.array([kept.time for kept in self._keyframes]), self._start + time)]
-            pose, colour = self.map.T_world_keyframe(keyframe), keyframe.image
+            pose = self.map.T_world_keyframe(keyframe)
+            colour = keyframe.image
         camera = self._camera.strided(max(self._camera.width // _RENDER_WIDTH, 1))
         depth = render_volume(self.map.volume, camera, pose)[0]
         return Frame(time, colour, depth, camera, pose)
@@ -90,7 +102,8 @@ class SavedRun:
 
 def _queries(config: dict) -> list[tuple[float, tuple[str, ...]]]:
     """What was looked for, from which time on."""
-    mission, query = MissionConfig.parse(config.get("mission", {})), config.get("query")
+    mission = MissionConfig.parse(config.get("mission", {}))
+    query = config.get("query")
     first = (*([] if query is None else [str(query)]), *mission.also, *mission.then)
     return [(0.0, first), *sorted((change.time, (change.query,)) for change in mission.changes)]
 

@@ -1,13 +1,15 @@
-"""Fewer triangles for a tile, by joining the vertices in cubes of cells: large cubes where the surface is plain."""
+"""Mesh decimation by vertex clustering on a grid of cubes, with larger cubes where the surface is flat and plain."""
 
 import numpy as np
 
 from mavscout.core.mesh import Mesh
 
-_PLAIN = 4
+_LARGE_CUBE = 4
 """A plain cube has this many times the side of the others."""
-_FLAT, _EVEN = 0.98, 9.0
-"""In a plain cube, the mean normal is longer than this, and no colour channel deviates by more than that."""
+_MIN_FLATNESS = 0.98
+"""In a plain cube, the mean of the unit normals is longer than this."""
+_MAX_COLOUR_SIGMA = 9.0
+"""And no colour channel has a larger standard deviation than this."""
 
 
 def decimate(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> tuple[Mesh, np.ndarray]:
@@ -19,18 +21,20 @@ def decimate(mesh: Mesh, cells: np.ndarray, side: int, step: int) -> tuple[Mesh,
     assert mesh.colours is not None
     if not len(mesh.faces):
         return mesh, mesh.vertices
-    normals, colours = mesh.normals, mesh.colours.astype(float)
+    normals = mesh.normals
+    colours = mesh.colours.astype(float)
 
-    # The two sides of a wall may share a large cube, so the way that they face is part of its name.
-    large = _numbered(6 * _cubes(cells, side, _PLAIN * step) + np.hstack([normals, -normals]).argmax(1))
+    # The two sides of a wall may share a large cube, so the way that they face is part of its key.
+    large = _numbered(6 * _cubes(cells, side, _LARGE_CUBE * step) + np.hstack([normals, -normals]).argmax(1))
     is_plain = (
-        (np.bincount(large) >= (_PLAIN * step) ** 2)  # it has no hole, and is not on a seam
-        & (np.linalg.norm(_means(large, normals), axis=1) > _FLAT)
-        & ((_means(large, colours**2) - _means(large, colours) ** 2).max(1) < _EVEN**2)
+        (np.bincount(large) >= (_LARGE_CUBE * step) ** 2)  # it has no hole, and is not on a seam
+        & (np.linalg.norm(_means(large, normals), axis=1) > _MIN_FLATNESS)
+        & ((_means(large, colours**2) - _means(large, colours) ** 2).max(1) < _MAX_COLOUR_SIGMA**2)
     )
     joined = _numbered(np.where(is_plain[large], -1 - large, _cubes(cells, side, step)))
 
-    a, b, c = (faces := joined[mesh.faces]).T
+    faces = joined[mesh.faces]
+    a, b, c = faces.T
     faces = faces[(a != b) & (b != c) & (c != a)].astype(np.int32)
     vertices, normals = (_means(joined, values).astype(np.float32) for values in (mesh.vertices, normals))
     return Mesh(vertices, faces, _means(joined, colours).astype(np.uint8)), normals

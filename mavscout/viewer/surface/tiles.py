@@ -16,7 +16,7 @@ from mavscout.report.maps import Storey, heat_colours, storeys_of
 from mavscout.viewer.surface.cutaway import WHOLE, HeightBand, cut_away
 from mavscout.viewer.surface.decimation import decimate
 
-_BLOCKS = 5
+_TILE_BLOCKS = 5
 """Along a tile's side."""
 _MAX_SURFACE_BLOCKS = 9000
 """A map with more blocks of surface than this, which is more than a large house has, is coarsened to about as many."""
@@ -25,12 +25,16 @@ _DIMMED = 0.58
 """What is unlike a query is this bright."""
 _LIGHT = np.array([0.16, -0.06, 0.2], np.float32)
 _AMBIENT = 0.9
-_SAMPLED = 7
+_STOREY_STRIDE = 7
 """Storeys are told from one face in so many."""
 TileKey = tuple[int, int]
+"""A tile's column and row."""
+_DIAGONALS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 
 
 class TileStyle(NamedTuple):
+    """How the mesh is to be cut and coloured."""
+
     band: HeightBand = WHOLE
     similarities: np.ndarray | None = None
     """For each segment id, to colour by."""
@@ -39,6 +43,8 @@ class TileStyle(NamedTuple):
 
 
 class TiledMesh:
+    """The map's mesh in square columns. `follow` remeshes those that change, and `changes` gives them for drawing."""
+
     def __init__(self, seen_at: Callable[[np.ndarray], np.ndarray] | None = None) -> None:
         """`seen_at` tells when (n, 3) points of the surface were first seen, if that is known."""
         self.step = 1
@@ -56,30 +62,34 @@ class TiledMesh:
         step = max(int(np.ceil(np.sqrt(volume.blocks.counts[1] / _MAX_SURFACE_BLOCKS))), 1)
         dirty: set[TileKey] = set()
         if volume is not self._volume or step != self.step:
-            self._volume, self._clock, self.step, dirty = volume, -1, step, set(self._tiles)
+            self._volume = volume
+            self._clock = -1
+            self.step = step
+            dirty = set(self._tiles)
         changed = volume.changed_since(self._clock)
         self._clock = volume.clock
         # A voxel on a block's border moves the surface in the next block too.
-        around = volume.coords[changed[volume.blocks.surface_rows[changed] >= 0], None, :2] + [
-            (-1, -1),
-            (-1, 1),
-            (1, -1),
-            (1, 1),
-        ]
-        dirty |= {(x, y) for x, y in (around // _BLOCKS).reshape(-1, 2).tolist()}
-        across, along = (volume.coords[:, :2] // _BLOCKS).T.copy()
+        with_surface = changed[volume.blocks.surface_rows[changed] >= 0]
+        around = volume.coords[with_surface, None, :2] + _DIAGONALS
+        dirty |= {(x, y) for x, y in (around // _TILE_BLOCKS).reshape(-1, 2).tolist()}
+        across, along = (volume.coords[:, :2] // _TILE_BLOCKS).T.copy()
         for x, y in sorted(dirty):
             mesh, keys = joined_mesh(volume, np.flatnonzero((across == x) & (along == y)))
-            cells = unpack(keys) - np.array([x, y, 0]) * _BLOCKS * SIDE
-            self._tiles[x, y] = _Tile(*decimate(mesh, cells, _BLOCKS * SIDE, step), map)
-        if dirty and len(corners := np.concatenate([tile.sample for tile in self._tiles.values()])):
+            cells = unpack(keys) - np.array([x, y, 0]) * _TILE_BLOCKS * SIDE
+            self._tiles[x, y] = _Tile(*decimate(mesh, cells, _TILE_BLOCKS * SIDE, step), map)
+        if dirty:
+            self._update_storeys()
+
+    def _update_storeys(self) -> None:
+        corners = np.concatenate([tile.sample for tile in self._tiles.values()])
+        if len(corners):
             self.storeys = storeys_of(Mesh(corners, np.arange(len(corners)).reshape(-1, 3)))
 
     def forget_shown(self) -> None:
         """Make `changes` give every tile again."""
         self._digests.clear()
         for tile in self._tiles.values():
-            tile.look = None
+            tile.appearance = None
 
     def changes(self, style: TileStyle) -> Iterator[tuple[TileKey, Mesh]]:
         """The tiles that look other than when they were last given, with light in their colours. Some may be empty."""
@@ -89,9 +99,10 @@ class TiledMesh:
             if self.seen_at is not None and tile.times is None and style.until < np.inf:
                 tile.times = self.seen_at(tile.mesh.vertices)
             seen = None if tile.times is None else tile.times <= style.until
-            look = style.band, _digest(heat), _digest(seen)
-            if look != tile.look:
-                tile.look, mesh = look, tile.styled(style.band, heat, seen)
+            appearance = style.band, _digest(heat), _digest(seen)
+            if appearance != tile.appearance:
+                tile.appearance = appearance
+                mesh = tile.styled(style.band, heat, seen)
                 digest = _digest(mesh.vertices, mesh.faces, mesh.colours)
                 if digest != self._digests.get(key, 0):
                     self._digests[key] = digest
@@ -105,13 +116,18 @@ def _digest(*arrays: np.ndarray | None) -> int:
 
 class _Tile:
     def __init__(self, mesh: Mesh, normals: np.ndarray, map: Map) -> None:
-        self.mesh, self._normals, self._map = mesh, normals, map
-        self.sample = mesh.vertices[mesh.faces[::_SAMPLED].ravel()]
+        self.mesh = mesh
+        self._normals = normals
+        self._map = map
+        self.sample = mesh.vertices[mesh.faces[::_STOREY_STRIDE].ravel()]
         self.times: np.ndarray | None = None
-        self.look: object = None
+        """When each vertex was first seen."""
+        self.appearance: object = None
+        """What it was last styled with."""
 
     @cached_property
     def ids(self) -> np.ndarray:
+        """Each vertex's segment."""
         return self._map.segments_at(self.mesh.vertices)
 
     def styled(self, band: HeightBand, heat: np.ndarray | None, seen: np.ndarray | None) -> Mesh:

@@ -19,7 +19,8 @@ _CODECS = {".mp4": "mp4v", ".webm": "VP80"}
 _READ_AS = "mp4v", "FMP4", "VP80"
 """The names that OpenCV gives those codecs when it reads them."""
 _ANIMATIONS: dict[str, dict[str, Any]] = {".gif": {}, ".webp": {"quality": 55}}
-_ANIMATION_WIDTH, _MOST_PICTURES = 800, 240
+_ANIMATION_WIDTH = 800
+_MAX_PICTURES = 240
 """An animation is for a web page, and is held in memory. Past this length, every other picture is dropped."""
 _HOLD = 2
 """How long the last picture stays (s)."""
@@ -44,10 +45,11 @@ def is_own_video(path: Path, width: int, height: int) -> bool:
 
 
 class VideoWriter:
-    """The file takes its name only once it is whole."""
+    """Writes a video or an animation, by the path's suffix. The file takes its name only once it is whole."""
 
     def __init__(self, path: Path, force: bool = False) -> None:
-        self._path, self._kind = path, path.suffix.lower()
+        self._path = path
+        self._kind = path.suffix.lower()
         if self._kind not in _CODECS | _ANIMATIONS:
             raise InputError(f"{path}: {unknown('kind of video', self._kind, [*_CODECS, *_ANIMATIONS])}")
         if path.is_dir() or (path.exists() and not force):
@@ -68,8 +70,9 @@ class VideoWriter:
             self._writer.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
             self._written += 1
             return
-        if len(self._pictures) == _MOST_PICTURES:
-            self._pictures, self.stride = self._pictures[::2], 2 * self.stride
+        if len(self._pictures) == _MAX_PICTURES:
+            self._pictures = self._pictures[::2]
+            self.stride = 2 * self.stride
         scale = _ANIMATION_WIDTH / picture.shape[1]
         self._pictures.append(
             Image.fromarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))

@@ -12,7 +12,9 @@ _LINEAR = np.round(65535 * (np.arange(256) / 255) ** GAMMA).astype("<u2")
 _EXPOSURE = 1.15
 """Makes up for viser's tone mapping, which turns white to grey."""
 _UNLIT = "KHR_materials_unlit"
-_SHORT, _INT, _FLOAT = 5123, 5125, 5126
+_SHORT = 5123
+_INT = 5125
+_FLOAT = 5126
 
 
 def to_glb(mesh: Mesh) -> bytes:
@@ -20,7 +22,8 @@ def to_glb(mesh: Mesh) -> bytes:
     assert mesh.colours is not None
     colours = np.full((len(mesh.vertices), 4), 65535, "<u2")
     colours[:, :3] = _LINEAR[mesh.colours]
-    vertices, short = mesh.vertices.astype("<f4"), len(mesh.vertices) < 65535
+    vertices = mesh.vertices.astype("<f4")
+    short = len(mesh.vertices) < 65535
     parts = vertices.tobytes(), colours.tobytes(), mesh.faces.astype("<u2" if short else "<u4").tobytes()
     box = {"min": vertices.min(0).tolist(), "max": vertices.max(0).tolist()}
     binary = _padded(b"".join(parts), b"\0")

@@ -27,20 +27,36 @@ from mavscout.viewer.web.viewport import Viewport
 TICK = 0.02
 """How often a page that waits should be refreshed (s)."""
 _STEEP = np.array([0, 1, -1.5])
+"""The direction in which a finding is looked at."""
 _RELOAD = 5.0
-"""s."""
-_TO_COLOUR, _TO_FIND = 0.12, 0.5
+"""A tab that is being reloaded comes back within this time (s)."""
+_COLOUR_DELAY = 0.12
+_SEARCH_DELAY = 0.5
 """How long the typing must rest (s) before the map is coloured, and before it is searched, which takes longer."""
 
 
 class Page:
+    """The viewport and the two panels, which all tabs share. `Live` and `replay` feed it snapshots."""
+
     def __init__(self, server: Server, title: str, playback: Playback) -> None:
-        self.server, self.playback, self.tiles, self.has_drone = server, playback, TiledMesh(), True
-        self.viewport, self._cameras, self._frontiers = Viewport(server), ViewportCameras(server), FrontierCloud()
-        self.controls, self.view_panel = ControlPanel(server.gui, title, playback, self._visit), ViewPanel(server.gui)
-        self.view_panel.look.on_click(self._look)
-        self._tasks = ThrottledTask(0.025, 0.08), ThrottledTask(0.045, 0.4), ThrottledTask(0.03, 1.0)
-        self._band, self._typed, self._typed_at, self._asked = WHOLE, "", 0.0, ""
+        self.server = server
+        self.playback = playback
+        self.tiles = TiledMesh()
+        self.has_drone = True
+        self.viewport = Viewport(server)
+        self._cameras = ViewportCameras(server)
+        self._frontiers = FrontierCloud()
+        self.controls = ControlPanel(server.gui, title, playback, self._fly_to_finding)
+        self.view_panel = ViewPanel(server.gui)
+        self.view_panel.look.on_click(self._fly_to_preset)
+        self._flight_task = ThrottledTask(share=0.025, min_interval=0.08)
+        self._map_task = ThrottledTask(share=0.045, min_interval=0.4)
+        self._answer_task = ThrottledTask(share=0.03, min_interval=1.0)
+        self._band = WHOLE
+        self._typed = ""
+        self._typed_at = 0.0
+        self._query = ""
+        """What was typed, as of the last pause in the typing."""
         self._last_open = np.inf
         self._snapshot: Snapshot | None = None
         self._queries: QueryCache | None = None
@@ -60,31 +76,32 @@ class Page:
         self.controls.show_waiting("Preparing the replay")
         if not result.is_flight and not self._cameras.align_with_recording(result.mean_rotation):
             self.view_panel.choose_storey(-1)
-        self.tiles.seen_at, self.has_drone = result.first_seen, result.is_flight
-        self.controls.time.visible, self.controls.redirect.visible, self.view_panel.candidates.visible = (
-            True,
-            False,
-            False,
-        )
+        self.tiles.seen_at = result.first_seen
+        self.has_drone = result.is_flight
+        self.controls.time.visible = True
+        self.controls.redirect.visible = False
+        self.view_panel.candidates.visible = False
         self.view_panel.replay_note.visible = True
         self.view_panel.frontiers.visible = result.is_flight
         set_value(self.view_panel.frontiers, False)
 
     def refresh(self, time: float, state: str, snapshot: Callable[[], Snapshot], idle: bool) -> None:
-        """Bring up to date what it is the turn of. `idle` says that no flight is waiting for this to end."""
+        """Redraw the parts that are due. `idle` says that no flight is waiting for this to end."""
         if not self.is_open:
             return
-        now, (flight, map, answer), view_panel = cache(lambda: self._take(snapshot())), self._tasks, self.view_panel
+        now = cache(lambda: self._adopt(snapshot()))  # taken only if some part is due
         settled = self._read_query()
-        options = view_panel.storey, view_panel.frontiers.value, view_panel.candidates.value, self._asked
+        panel = self.view_panel
+        options = panel.storey, panel.frontiers.value, panel.candidates.value, self._query
         self.viewport.tidy()
-        map.offer(lambda: self._show_map(now()), (time, state), options, idle)
-        flight.offer(lambda: self._show_flight(now(), state), time, (state, self._band, options), idle)
+        self._map_task.offer(lambda: self._show_map(now()), (time, state), options, idle)
+        self._flight_task.offer(lambda: self._show_flight(now(), state), time, (state, self._band, options), idle)
         self._cameras.frame_new_tabs(self._overview)
-        answer.offer(lambda: self._show_answer(now(), settled), (time, state), (self._band, self._asked, settled), idle)
+        answer_options = self._band, self._query, settled
+        self._answer_task.offer(lambda: self._show_answer(now(), settled), (time, state), answer_options, idle)
         self._last_open = monotonic()
 
-    def _take(self, snapshot: Snapshot) -> Snapshot:
+    def _adopt(self, snapshot: Snapshot) -> Snapshot:
         if self._snapshot is None or snapshot.map is not self._snapshot.map:
             self._queries = QueryCache(snapshot.map)
         self._snapshot = snapshot
@@ -92,22 +109,26 @@ class Page:
 
     def _read_query(self) -> bool:
         """Returns whether the typing has come to rest."""
-        if (typed := self.controls.query.value.strip()) != self._typed:
-            self._typed, self._typed_at = typed, monotonic()
-        if monotonic() > self._typed_at + _TO_COLOUR:
-            self._asked = typed
-        return monotonic() > self._typed_at + _TO_FIND
+        typed = self.controls.query.value.strip()
+        if typed != self._typed:
+            self._typed = typed
+            self._typed_at = monotonic()
+        if monotonic() > self._typed_at + _COLOUR_DELAY:
+            self._query = typed
+        return monotonic() > self._typed_at + _SEARCH_DELAY
 
     def _show_map(self, snapshot: Snapshot) -> None:
         assert self._queries is not None
         self.tiles.follow(snapshot.map)
-        self.view_panel.show_storeys(storeys := self.tiles.storeys)
-        if (chosen := self.view_panel.storey) is None:
+        storeys = self.tiles.storeys
+        self.view_panel.show_storeys(storeys)
+        chosen = self.view_panel.storey
+        if chosen is None:
             self._band = band_around(storeys, snapshot.T_world_camera.position[2], self._band)
         else:
             self._band = band_of(storeys[chosen], self._band) if 0 <= chosen < len(storeys) else WHOLE
-        askable = self._asked and not self._queries.error(self._asked)
-        similarities = self._queries.similarities(self._asked) if askable else None
+        is_valid = self._query and not self._queries.error(self._query)
+        similarities = self._queries.similarities(self._query) if is_valid else None
         with self.server.atomic():  # or the server's thread would wake, and take the GIL, at each of many messages
             self.viewport.show_tiles(self.tiles.changes(TileStyle(self._band, similarities, snapshot.until)))
         points = np.zeros((0, 3))
@@ -127,18 +148,19 @@ class Page:
 
     def _show_answer(self, snapshot: Snapshot, settled: bool) -> None:
         assert self._queries is not None
-        texts = [self._asked] if self._asked else snapshot.queries
+        texts = [self._query] if self._query else snapshot.queries
         error = next(filter(None, (self._queries.error(text) for text in texts if text not in snapshot.findings)), "")
         if snapshot.map.encoder is None:
-            error, self.controls.query.disabled = NO_LANGUAGE, True
+            error = NO_LANGUAGE
+            self.controls.query.disabled = True
         findings: list[Finding] | None = None
         if not error and (settled or all(text in snapshot.findings for text in texts)):
             answers = [
                 snapshot.findings[text] if text in snapshot.findings else self._queries.findings(text) for text in texts
             ]
             findings = [finding for answer in answers for finding in answer if self._was_seen(finding, snapshot)]
-        self.controls.redirect.disabled = not self._asked or bool(error)
-        self.controls.show_answer(snapshot.map, ", ".join(texts), findings, bool(self._asked), error)
+        self.controls.redirect.disabled = not self._query or bool(error)
+        self.controls.show_answer(", ".join(texts), findings, bool(self._query), error)
         self.viewport.show_findings(findings or [], self._band)
 
     def _was_seen(self, finding: Finding, snapshot: Snapshot) -> bool:
@@ -148,13 +170,13 @@ class Page:
         assert self._snapshot is not None
         return self._band.within(self._snapshot.bounds)
 
-    def _look(self, event: Any) -> None:
+    def _fly_to_preset(self, event: Any) -> None:
         if self._snapshot is not None:
             set_value(self.view_panel.follow, event.target.value == "Drone")
             box = Box.around(self._snapshot.path[-1:]).grown(2) if self.view_panel.follow.value else self._overview()
             self._cameras.fly(event.client, box, ABOVE if event.target.value == "Top" else OBLIQUE)
 
-    def _visit(self, tab: ClientHandle, finding: Finding) -> None:
+    def _fly_to_finding(self, tab: ClientHandle, finding: Finding) -> None:
         """Look from the side of the keyframe that shows it, and from high enough to see over the walls."""
         assert self._snapshot is not None
         set_value(self.view_panel.follow, False)

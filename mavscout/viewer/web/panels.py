@@ -8,7 +8,6 @@ import numpy as np
 from viser import ClientHandle, GuiApi, GuiImageHandle, Icon
 
 from mavscout.core.pictures import FOUND, PATH, PLAN
-from mavscout.mapping.map import Map
 from mavscout.query.finding import Finding
 from mavscout.report.maps import Storey
 from mavscout.report.templates import TEMPLATES, jpeg_address
@@ -18,8 +17,9 @@ from mavscout.viewer.web.viewport import FRONTIER
 
 _HTML: Any = TEMPLATES.get_template("viewer/web/panels.html").module
 _SPEEDS = 0.5, 1.0, 2.0, 5.0, 10.0, np.inf
-_AUTOMATIC, _ALL = "The drone's", "All, uncut"
-MOST_CARDS = 12
+_AUTOMATIC = "The drone's"
+_ALL = "All, uncut"
+MAX_CARDS = 12
 
 
 class ControlPanel:
@@ -29,7 +29,9 @@ class ControlPanel:
         self, gui: GuiApi, title: str, playback: Playback, visit: Callable[[ClientHandle, Finding], None]
     ) -> None:
         """`visit` is called when a tab clicks on a finding."""
-        self._title, self._playback, self._visit = title, playback, visit
+        self._title = title
+        self._playback = playback
+        self._visit = visit
         self.listed: Sequence[Finding] = ()
         gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, brand_color=PATH)
         gui.main_panel.dock_right()
@@ -50,7 +52,7 @@ class ControlPanel:
         self._answer = gui.add_html("")
         self._cards = [
             (gui.add_html("", visible=False), gui.add_button(f"Go to finding {number + 1}", visible=False))
-            for number in range(MOST_CARDS)
+            for number in range(MAX_CARDS)
         ]
         for index, (_, button) in enumerate(self._cards):
             button.on_click(partial(self._click, index))
@@ -68,9 +70,9 @@ class ControlPanel:
         self._status.content = str(_HTML.status(self._title, state, snapshot, points))
         self._buttons.options = ("Play" if self._playback.paused else "Pause", "Step")
 
-    def show_answer(self, map: Map, text: str, findings: Sequence[Finding] | None, coloured: bool, error: str) -> None:
+    def show_answer(self, text: str, findings: Sequence[Finding] | None, coloured: bool, error: str) -> None:
         """`findings` is None while they are being worked out."""
-        self.listed = listed = (findings or [])[:MOST_CARDS]
+        self.listed = listed = (findings or [])[:MAX_CARDS]
         count = None if findings is None else len(findings)
         self._answer.content = str(_HTML.answer(text, coloured, count, len(listed), error))
         for index, (card, button) in enumerate(self._cards):
@@ -94,7 +96,9 @@ class ViewPanel:
     """The left panel: what the map shows, and what the camera sees."""
 
     def __init__(self, gui: GuiApi) -> None:
-        self._gui, self._pictures, panel = gui, dict[str, GuiImageHandle](), gui.add_panel()
+        self._gui = gui
+        self._pictures = dict[str, GuiImageHandle]()
+        panel = gui.add_panel()
         self._tab = panel.add_tab("View", Icon.EYE)
         panel.dock_left()
         panel.set_width(260)
@@ -111,16 +115,26 @@ class ViewPanel:
     def storey(self) -> int | None:
         """The index of the chosen one, -1 for all, or None for the drone's."""
         name = self._storey.value
-        return None if name == _AUTOMATIC else -1 if name == _ALL else int(name.partition(":")[0]) - 1
+        if name == _AUTOMATIC:
+            return None
+        return -1 if name == _ALL else int(name.partition(":")[0]) - 1
 
     def choose_storey(self, index: int | None) -> None:
         options = self._storey.options
-        set_value(self._storey, options[0 if index is None else -1 if index < 0 else min(index + 1, len(options) - 1)])
+        if index is None:
+            name = _AUTOMATIC
+        elif index < 0:
+            name = _ALL
+        else:
+            name = options[min(index + 1, len(options) - 1)]
+        set_value(self._storey, name)
 
     def show_storeys(self, storeys: list[Storey]) -> None:
         names = [f"{number}: at {storey.floor:z.0f} m" for number, storey in enumerate(storeys, 1)]
-        if (options := (_AUTOMATIC, *names, _ALL)) != self._storey.options:
-            chosen, self._storey.options = self.storey, options
+        options = _AUTOMATIC, *names, _ALL
+        if options != self._storey.options:
+            chosen = self.storey
+            self._storey.options = options
             self.choose_storey(chosen)
 
     def show_pictures(self, pictures: dict[str, np.ndarray]) -> None:

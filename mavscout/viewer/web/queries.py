@@ -11,15 +11,18 @@ from mavscout.query.finding import Finding
 from mavscout.query.search import Search
 
 NO_LANGUAGE = "this map holds geometry alone, made with perception.mode none"
-_REMEMBERED = 16
-"""Searches, each with the crops that it has shown to the model."""
+_CACHE_SIZE = 16
+"""How many searches are kept, each with the crops that it has shown to the model."""
 
 
 class QueryCache:
+    """The searches of one map, by their text. They are the operator's own: the drone hears nothing of them."""
+
     def __init__(self, map: Map) -> None:
-        self._map, self._search = map, lru_cache(_REMEMBERED)(self._open)
-        self._findings = lru_cache(_REMEMBERED)(lambda text, *_: self._search(text).findings())
-        self.error = lru_cache(_REMEMBERED)(self._error)
+        self._map = map
+        self._search = lru_cache(_CACHE_SIZE)(self._open)
+        self._findings = lru_cache(_CACHE_SIZE)(lambda text, *_: self._search(text).findings())
+        self.error = lru_cache(_CACHE_SIZE)(self._error)
         """Why the map cannot be asked a text, or nothing if it can."""
 
     def _error(self, text: str) -> str:

@@ -19,7 +19,8 @@ from websockets.http11 import Request, Response
 
 from mavscout.core.errors import InputError
 
-LOOPBACK, FIRST_PORT = "127.0.0.1", 8080
+LOOPBACK = "127.0.0.1"
+FIRST_PORT = 8080
 _POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
     "connect-src 'self' data: blob: ws://{host}; frame-ancestors 'none'"
@@ -28,6 +29,8 @@ _Hook = Callable[[ServerConnection, Request], Response | None]
 
 
 class Server(viser.ViserServer):
+    """It listens from when it is made until `close`."""
+
     def __init__(self, host: str = LOOPBACK, port: int | None = None) -> None:
         """Without a `port`, it takes the first free one from 8080; with 0, any."""
         self.is_private = _probe(host, port or 0)
@@ -68,14 +71,16 @@ def _probe(host: str, port: int) -> bool:
 
 def _guard(answer: _Hook, names: set[str]) -> _Hook:
     def process(connection: ServerConnection, request: Request) -> Response | None:
-        host, origins = ",".join(request.headers.get_all("Host")).lower(), request.headers.get_all("Origin")
+        host = ",".join(request.headers.get_all("Host")).lower()
+        origins = request.headers.get_all("Origin")
         if not _is_ours(host, names) or any(origin.lower() != f"http://{host}" for origin in origins):
             return connection.respond(HTTPStatus.FORBIDDEN, "mavscout answers only its own page.\n")
         if "?" in request.path:  # viser's parameters let a link hand the page to another server's scripts
             moved = connection.respond(HTTPStatus.SEE_OTHER, "")
             moved.headers["Location"] = "/"
             return moved
-        if (response := answer(connection, request)) is not None:
+        response = answer(connection, request)
+        if response is not None:
             response.headers["Content-Security-Policy"] = _POLICY.format(host=host)
         return response
 

@@ -20,26 +20,30 @@ from mavscout.viewer.web.glb import to_glb
 FRONTIER = (70, 215, 235)
 _OVERLAP = 0.15
 """A tile stays this long (s) under the one that replaces it, or the map would blink while the browser loads that."""
-_WAKE = 40
+_TRAIL = 40
 """The path of so many last frames is bold."""
-_LABELLED = 8
-"""Candidates, from the best."""
+_MAX_LABELS = 8
+"""So many of the best candidates show their utility."""
 _NO_LINES = np.zeros((0, 2, 3))
 
 
 class Viewport:
+    """Draws the map, the flight and the findings, and sends only what has changed."""
+
     def __init__(self, server: ViserServer) -> None:
-        self._server, self._scene = server, (scene := server.scene)
+        self._server = server
+        self._scene = server.scene
         self.tiles: dict[TileKey, SceneNodeHandle] = {}
         self._replaced: list[SceneNodeHandle] = []
-        self._replaced_at, self._turns = 0.0, dict[TileKey, int]()
+        self._replaced_at = 0.0
+        self._slots = dict[TileKey, int]()
         self._labels: dict[str, list] = {}
         self._drawn: dict[str, bytes] = {}
         self.bytes_sent = 0
         """Of the mesh."""
-        scene.configure_default_lights(False, cast_shadow=False)
-        scene.configure_environment_map(None)
-        self._camera = scene.add_frame("/camera", show_axes=False)
+        self._scene.configure_default_lights(False, cast_shadow=False)
+        self._scene.configure_environment_map(None)
+        self._camera = self._scene.add_frame("/camera", show_axes=False)
 
     def show_tiles(self, changes: Iterable[tuple[TileKey, Mesh]]) -> None:
         self.tidy(at_once=True)
@@ -47,10 +51,11 @@ class Viewport:
             if key in self.tiles:
                 self._replaced.append(self.tiles.pop(key))
             if len(mesh.faces):
-                self._turns[key] = turn = 1 - self._turns.get(key, 0)
-                self.tiles[key] = self._scene.add_glb(
-                    f"/map/{key[0]} {key[1]} {turn}", glb := to_glb(mesh), cast_shadow=False, receive_shadow=False
-                )
+                slot = 1 - self._slots.get(key, 0)  # two names in turn, since the old tile stays for a moment
+                self._slots[key] = slot
+                glb = to_glb(mesh)
+                name = f"/map/{key[0]} {key[1]} {slot}"
+                self.tiles[key] = self._scene.add_glb(name, glb, cast_shadow=False, receive_shadow=False)
                 self.bytes_sent += len(glb)
         self._replaced_at = monotonic()
 
@@ -63,21 +68,26 @@ class Viewport:
 
     def show_flight(self, snapshot: Snapshot, band: HeightBand, with_drone: bool) -> None:
         pose = snapshot.T_world_camera
-        self._camera.position, self._camera.wxyz = pose.position, np.roll(pose.quaternion, 1)
+        self._camera.position = pose.position
+        self._camera.wxyz = np.roll(pose.quaternion, 1)
         self._lines("/camera/view", frustum(snapshot.frame.camera, 0.45 if with_drone else 0.15), DRONE, 1.5)
         self._lines("/camera/drone", quadrotor() if with_drone else _NO_LINES, DRONE, 3)
         self._lines("/path", overlays.path(snapshot.path, band), PATH, 1.5)
-        self._lines("/wake", overlays.path(snapshot.path[-_WAKE:], band), PATH, 4)
-        for name, pairs, width in zip(("/plan", "/tour"), overlays.plan(snapshot.intent, band), (4, 1.5), strict=True):
-            self._lines(name, pairs, PLAN, width)
+        self._lines("/wake", overlays.path(snapshot.path[-_TRAIL:], band), PATH, 4)
+        soon, later = overlays.plan(snapshot.intent, band)
+        self._lines("/plan", soon, PLAN, 4)
+        self._lines("/tour", later, PLAN, 1.5)
 
     def show_candidates(self, intent: Intent | None, band: HeightBand) -> None:
-        labels, lines, colours = [], _NO_LINES, _NO_LINES
+        labels = []
+        lines = _NO_LINES
+        colours = _NO_LINES
         if intent is not None:
             order, arrows, shades = overlays.arrows(intent, band)
             linear = (shades / 255) ** GAMMA  # as viser takes a colour for each end of a line to be
-            lines, colours = arrows.reshape(-1, 2, 3), linear.repeat(6, axis=0).reshape(-1, 2, 3)
-            labels = [(f"{intent.utilities[n]:.3g}", intent.candidates[n] + (0, 0, 0.25)) for n in order[:_LABELLED]]
+            lines = arrows.reshape(-1, 2, 3)
+            colours = linear.repeat(6, axis=0).reshape(-1, 2, 3)
+            labels = [(f"{intent.utilities[n]:.3g}", intent.candidates[n] + (0, 0, 0.25)) for n in order[:_MAX_LABELS]]
         self._lines("/candidates", lines, colours, 3)
         self._label("/utilities", labels, 0.75)
 
@@ -113,5 +123,6 @@ class Viewport:
                 handle.text, handle.position = labels[index]
 
     def _is_new(self, name: str, *arrays: np.ndarray) -> bool:
-        before, self._drawn[name] = self._drawn.get(name), b"".join(array.tobytes() for array in arrays)
+        before = self._drawn.get(name)
+        self._drawn[name] = b"".join(array.tobytes() for array in arrays)
         return before != self._drawn[name]
