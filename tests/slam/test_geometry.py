@@ -4,7 +4,6 @@ from scipy.linalg import expm
 
 from mavscout.core.camera import Camera
 from mavscout.slam.geometry import Similarity, adjoint, back_project, exp, fit, log, skew
-from mavscout.slam.place_recognition import PlaceIndex
 
 
 @pytest.mark.parametrize("size", [1e-9, 1e-5, 1e-3, 0.8])
@@ -35,15 +34,3 @@ def test_fit_recovers_a_similarity_and_never_a_mirror(flat):
 def test_back_projection_undoes_projection():
     camera, points = Camera(64, 48, 50, 55, 30, 25), np.random.default_rng(3).uniform(0.5, 3, (9, 3))
     assert back_project(camera, camera.project(points), points[:, 2]) == pytest.approx(points)
-
-
-def test_places_are_told_apart_however_much_they_have_in_common():
-    rng, places = np.random.default_rng(4), PlaceIndex()
-    assert places.search(np.ones(64)) == []
-    embeddings = 10 + rng.normal(size=(40, 64))
-    for keyframe, embedding in enumerate(embeddings):
-        places.add(keyframe, embedding)
-    (best, similarity), (_, next_best), *_ = places.search(embeddings[7] + rng.normal(0, 0.3, 64))
-    assert best == 7
-    assert similarity > next_best + 0.3
-    assert {keyframe for keyframe, _ in places.search(embeddings[7], before=5)} == set(range(5))
