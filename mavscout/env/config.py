@@ -17,6 +17,8 @@ def _kind_of_start(start: Any) -> str:
 
 
 class EnvConfig(Placement):
+    """The scene, the robot, the simulator and the sensors' noise."""
+
     scene: str = Field("home", min_length=1)
     """A mesh file, a Gazebo world, an HM3D or Replica folder, or a generated `home` or `office`, as in `home:7`."""
     start: Annotated[

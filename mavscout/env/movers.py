@@ -24,6 +24,8 @@ _MAX_WAIT = 1.0
 
 
 class Move(Config):
+    """One piece of furniture that is moved once."""
+
     label: str
     """Of the piece of furniture."""
     number: int = Field(0, ge=0)
@@ -37,6 +39,8 @@ class Move(Config):
 
 
 class MoversConfig(Config):
+    """What moves in the scene. By default nothing does."""
+
     people: int = Field(0, ge=0, le=50)
     """How many walk about the start's storey. They give way to the robot."""
     speed: float = Field(0.8, gt=0, le=3)

@@ -17,6 +17,8 @@ _EDGE = 0.1
 
 
 class DepthNoise(Config):
+    """The depth camera's noise model."""
+
     enabled: bool = False
     """Whether depth has noise and dropouts."""
     sigma: float = Field(0.0015, ge=0, le=0.1)

@@ -34,6 +34,8 @@ def _time(value: float | None) -> str:
 
 
 class MetricFormat(NamedTuple):
+    """How one metric is headed, and how its value is written."""
+
     title: str
     format: Callable[[Any], str]
 

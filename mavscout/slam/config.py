@@ -9,6 +9,8 @@ from mavscout.slam.rgbd.config import InertialConfig
 
 
 class SlamConfig(Config):
+    """RGB-D-inertial SLAM."""
+
     overlap: float = Field(0.75, gt=0, lt=1)
     """A frame becomes a keyframe when it shares less than this of its view with the last one."""
     loops: bool = True

@@ -8,6 +8,8 @@ from mavscout.core.arrays import grown
 
 
 class PlaceCandidate(NamedTuple):
+    """A keyframe's number, and how alike it looks."""
+
     keyframe: int
     similarity: float
     """From -1 to 1."""

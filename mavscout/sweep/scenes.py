@@ -36,6 +36,8 @@ class SceneBundle:
 
 
 class PreparedScene(NamedTuple):
+    """What `prepare` sends back."""
+
     packed: bytes
     """The pickled `SceneBundle`, with its samples."""
     starts: dict[int, Start]

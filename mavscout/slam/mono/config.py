@@ -9,6 +9,8 @@ from mavscout.core.config import Config
 
 
 class MonoConfig(Config):
+    """SLAM from a plain video."""
+
     pixels: int = Field(384 * 288, ge=128 * 96, le=1280 * 960)
     """Larger images are shrunk to about this many pixels."""
     horizontal_fov: float = Field(math.radians(65), ge=0.2, le=2.4)

@@ -11,16 +11,22 @@ from mavscout.slam.mono.flow import DisFlow, Flow
 
 
 class DepthModel(Protocol):
+    """A network for metric depth from one image."""
+
     def depth(self, colour: np.ndarray) -> np.ndarray:
         """(height, width) float32 planar z (m), from one RGB image."""
 
 
 class Embedder(Protocol):
+    """A network for dense visual features."""
+
     def embed(self, colour: np.ndarray) -> np.ndarray:
         """(rows, columns, dimensions): an embedding for each patch of a grid over one RGB image."""
 
 
 class MoverModel(Protocol):
+    """A classifier of things that may move, such as people."""
+
     def movable(self, colour: np.ndarray) -> np.ndarray:
         """(rows, columns): for each tile of a grid over one RGB image, how likely it shows something that may move."""
 

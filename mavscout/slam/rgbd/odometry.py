@@ -31,6 +31,8 @@ _MAX_EXTRAPOLATION = 0.5
 
 
 class OdometryResult(NamedTuple):
+    """One frame's pose from its keyframe."""
+
     T_keyframe_frame: Pose
     alignment: Alignment | None
     """None if the pose is only a prediction."""

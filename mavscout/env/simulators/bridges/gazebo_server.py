@@ -22,6 +22,8 @@ _HOVER = [0.0, 0.0, 0.0, 0.0]
 
 
 class Server:
+    """Flies the drone in one Gazebo world."""
+
     def __init__(self, world: str, max_error: float, heading_gain: float) -> None:
         """Gazebo's controller limits acceleration only axis by axis, and holds no heading. So it is never asked to
         change the velocity by more than `max_error`, and its yaw rate is `heading_gain` times the heading's error."""

@@ -9,6 +9,8 @@ from serving import serve
 
 
 class Camera:
+    """Renders a stage from any pose."""
+
     def __init__(self, stage: str, shape: list[int], fov: float, clip: list[float]) -> None:
         backend = habitat_sim.SimulatorConfiguration()
         backend.scene_id = stage
