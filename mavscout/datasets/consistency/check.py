@@ -91,4 +91,4 @@ def _reveals_overlap(pairs: FramePairs, new: _Fit, old: _Fit) -> bool:
     is_closer = pairs.baseline(new.setup.convention) < pairs.baseline(old.setup.convention) / 3
     unmoved = new.setup._replace(convention=new.setup.convention._replace(pose_scale=np.inf))
     needs_motion = new.tight.disagreement < _Fit.of(pairs, unmoved).tight.disagreement - _GOOD
-    return is_closer and needs_motion and new.tight.support > max(4 * old.tight.support, 2 * _LEAST_OVERLAP)
+    return is_closer and needs_motion and new.tight.support > 4 * old.tight.support
