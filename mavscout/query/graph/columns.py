@@ -20,10 +20,14 @@ _FLOOR_AREA = 2.0
 """Every floor but the largest has at least this area (m²), which a stair's tread has not..."""
 _FLOOR_SHARE = 0.05
 """...and this share of the largest one's."""
+_FLOOR_FILL = 0.6
+"""That area counts only the blocks that it fills to this share, which the top of a wall does not."""
 _SHARE_UNDER_FURNITURE = 0.2
 """A level is furniture if another, just below it, has this share of its area."""
 _BAND = 0.2, 2.5
 """The heights above a floor between which walls are told from open space (m)."""
+_OVERHEAD = 2.2
+"""What is higher than this (m) is a ceiling or a wall. The free space above it, if there is no roof, is outdoors."""
 _SLAB = 0.15
 """A floor's surface lies within this distance of its storey's height (m)."""
 
@@ -39,6 +43,8 @@ class Section(NamedTuple):
     """Whether something is above that, and above the furniture: a wall, a lintel or a low ceiling."""
     has_surface: np.ndarray
     """Whether any of it is occupied, from the floor to the ceiling."""
+    is_void: np.ndarray
+    """Whether it is free where the floor would be, as over stairs."""
 
 
 class Columns:
@@ -65,48 +71,54 @@ class Columns:
         counts = _count_floors(self._states, max(round(_HEADROOM / self.voxel), 1))
         if not counts.any():
             return np.array([self.bottom + self._states.any(0).argmax() * self.voxel])
-        areas = ndimage.convolve1d(np.pad(counts, 2), [1.0, 1.0, 1.0]) * self.voxel**2
+        # A surface is rough, so each level counts its two neighbours too. The padding lets the outermost be peaks.
+        fills = ndimage.convolve1d(np.pad(counts, ((0, 0), (2, 2))), np.ones(3))
+        areas = fills.sum(0) * self.voxel**2
+        broad_areas = (fills * (fills >= _FLOOR_FILL * SIDE**2)).sum(0) * self.voxel**2
+        least = max(_FLOOR_AREA, _FLOOR_SHARE * areas.max())
         peaks, _ = find_peaks(areas)
         floors: list[int] = []
-        least = min(max(_FLOOR_AREA, _FLOOR_SHARE * areas.max()), areas.max())
         for peak in peaks[np.argsort(-areas[peaks], kind="stable")]:
             is_near = peaks >= peak - _FURNITURE_HEIGHT / self.voxel
             floor = peaks[is_near & (areas[peaks] >= _SHARE_UNDER_FURNITURE * areas[peak])][0]
-            if areas[peak] >= least and all(abs(floor - other) * self.voxel >= _STOREY_HEIGHT for other in floors):
+            is_apart = all(abs(floor - other) * self.voxel >= _STOREY_HEIGHT for other in floors)
+            if not floors or (is_apart and broad_areas[peak] >= least):
                 floors.append(floor)
-        sums = ndimage.convolve1d(np.pad(counts * (np.arange(len(counts)) + 0.5), 2), [1.0, 1.0, 1.0]) * self.voxel**2
-        return np.sort(self.bottom + sums[floors] / areas[floors] * self.voxel)
+        heights = self.bottom + (np.arange(counts.shape[1]) + 0.5) * self.voxel
+        moments = ndimage.convolve1d(np.pad(counts.sum(0) * heights, 2), np.ones(3)) * self.voxel**2
+        return np.sort(moments[floors] / areas[floors])
 
     def section(self, floor: float, ceiling: float) -> Section:
         """Of the storey between two heights (m). Its arrays are (stacks, 8, 8)."""
-        heights = floor + np.array([-_SLAB, _BAND[0], _FURNITURE_HEIGHT, _BAND[1], np.inf])
+        heights = floor + np.array([-_SLAB, _BAND[0], _FURNITURE_HEIGHT, _OVERHEAD, _BAND[1], np.inf])
         levels = np.ceil((np.minimum(heights, ceiling) - self.bottom) / self.voxel - 0.5)
-        under, low, tall, high, over = levels.clip(0, self._states.shape[1]).astype(int)
-        free, top, is_capped = _scan(self._states, low, tall, high)
+        under, low, tall, overhead, high, over = levels.clip(0, self._states.shape[1]).astype(int)
+        free, top, is_capped = _scan(self._states, (low, tall, overhead, high))
         top = np.where(free > 0, self.bottom + top * self.voxel - floor, 0)
         has_surface = self._states[:, under:over].max(1, initial=0) == OCCUPIED
-        arrays = (free * self.voxel).astype(np.float32), top.astype(np.float32), is_capped, has_surface
+        is_void = (self._states[:, under:low] == FREE).all(1)
+        arrays = (free * self.voxel).astype(np.float32), top.astype(np.float32), is_capped, has_surface, is_void
         return Section(*(array.reshape(-1, SIDE, SIDE) for array in arrays))
 
 
 @kernel
 def _count_floors(states: np.ndarray, headroom: int) -> np.ndarray:
-    """For each level: how many of its voxels are occupied, with `headroom` free ones above."""
-    counts = np.zeros(states.shape[1])
+    """(stacks, levels): how many voxels are occupied, with `headroom` free ones above."""
+    counts = np.zeros((len(states) // SIDE**2, states.shape[1]), np.int32)
     for column in range(len(states)):
         free = 0
         for level in range(states.shape[1] - 1, -1, -1):
             state = states[column, level]
             if state == OCCUPIED and free >= headroom:
-                counts[level] += 1
+                counts[column // SIDE**2, level] += 1
             free = free + 1 if state == FREE else 0
     return counts
 
 
 @kernel
-def _scan(states: np.ndarray, low: int, tall: int, high: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each column, from level `low` to `high`: its count of free voxels, the level above the last of them, and
-    whether a voxel is occupied above both that and `tall`."""
+def _scan(states: np.ndarray, levels: tuple[int, int, int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column: its count of free voxels, the level above the last of them, and whether it is capped."""
+    low, tall, overhead, high = levels
     free = np.zeros(len(states), np.int32)
     top = np.zeros(len(states), np.int32)
     is_capped = np.zeros(len(states), np.bool_)
@@ -117,6 +129,8 @@ def _scan(states: np.ndarray, low: int, tall: int, high: int) -> tuple[np.ndarra
             count += state == FREE
             last_free = level if state == FREE else last_free
             last_occupied = level if state == OCCUPIED else last_occupied
+            if last_occupied >= overhead:
+                break
         free[column] = count
         top[column] = last_free + 1
         is_capped[column] = last_occupied >= max(last_free, tall)

@@ -25,6 +25,8 @@ _TOLERANCE = 0.12
 """Of a room's simplified polygon (m)."""
 _DOOR_SIZE = 0.45, 1.0
 """The least width and height of an opening that is a door (m)."""
+_STAIRS_AREA = 0.5
+"""The least for an opening in a floor (m²)."""
 
 
 class Room(NamedTuple):
@@ -40,6 +42,8 @@ class Room(NamedTuple):
 
 
 class Door(NamedTuple):
+    """An opening between two rooms: in a wall or, if their storeys differ, in a floor."""
+
     rooms: tuple[int, int]
     """The lower index first."""
     position: np.ndarray
@@ -121,8 +125,21 @@ class FloorPlan:
         for (one, other), pixel in _openings(labels * (section.free >= _DOOR_SIZE[1]), _DOOR_SIZE[0] / self._cell):
             position = np.append(corner + pixel * self._cell, self.storeys[storey] + _DOOR_SIZE[1])
             self.doors.append(Door((one + offset, other + offset), position))
+        if storey:
+            self._add_stairs(storey, corner, labels * section.is_void, offset)
         grown = _grown(labels, _REACH / self._cell)
         self._sheets.append(_Sheet(storey, corner, np.where(grown > 0, grown + offset, -1)))
+
+    def _add_stairs(self, storey: int, corner: np.ndarray, voids: np.ndarray, offset: int) -> None:
+        """A door for each pair of rooms that a gap in the floor joins. `voids` labels the gaps by the upper room."""
+        floor = self.storeys[storey]
+        places = corner + (np.argwhere(voids) + 0.5) * self._cell
+        below = self.room_at(np.column_stack([places, np.full(len(places), floor - 2 * _UNDER_FLOOR)]))
+        pairs = np.column_stack([below, voids[voids > 0] + offset])
+        for lower, upper in np.unique(pairs[below >= 0], axis=0).tolist():
+            gap = places[(pairs == (lower, upper)).all(1)]
+            if len(gap) * self._cell**2 >= _STAIRS_AREA:
+                self.doors.append(Door((lower, upper), np.append(gap.mean(0), floor)))
 
     def _room(self, storey: int, corner: np.ndarray, mask: np.ndarray, tops: np.ndarray) -> Room:
         cell, floor = self._cell, self.storeys[storey]

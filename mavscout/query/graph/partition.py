@@ -11,6 +11,10 @@ _LINTEL_DROP = 0.15
 """A lintel hangs at least this far below the space on both of its sides (m)..."""
 _LINTEL_WIDTH = 0.5
 """...and is no thicker than this (m)."""
+_LINTEL_SPAN = 2.5
+"""What spans more than this between walls (m) is a beam, and parts no rooms."""
+_FACE = 0.15
+"""A wall's face is ragged to this depth (m)."""
 _WALL_LENGTH = 0.7
 """Whatever stands alone and is shorter than this (m) is a lamp, a plant or a pillar."""
 _DOOR_WIDTH = 1.5
@@ -22,7 +26,7 @@ _ROOM_WIDTH = 0.7
 _ROOM_AREA = 0.6
 """The least (m²)."""
 _SURFACE_SHARE = 0.2
-"""A room has a floor, a ceiling or furniture in this share of its columns. The air outside a window has not."""
+"""This share of a room's columns have a surface in or beside them. Those in the air outside a window have none."""
 
 
 def partition(section: Section, cell: float) -> np.ndarray:
@@ -31,14 +35,16 @@ def partition(section: Section, cell: float) -> np.ndarray:
     The images' borders must not be free.
     """
     is_open = section.free > 0
-    clearance = cv2.distanceTransform((~_walls(section, cell)).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    clearance = np.minimum(clearance.ravel() * cell, _DOOR_WIDTH)
+    clearance = np.minimum(_clearance(_walls(section, cell), cell).ravel(), _DOOR_WIDTH)
     pixels = np.flatnonzero(is_open)
     millimetres = (1000 * clearance[pixels]).astype(np.int16)  # sorted in linear time
     basins = _flood(clearance, pixels[np.argsort(-millimetres, kind="stable")], is_open.shape[1])[pixels]
     sizes = np.bincount(basins)
-    surfaces = np.bincount(basins, section.has_surface.ravel()[pixels])
-    is_room = (sizes * cell**2 >= _ROOM_AREA) & (surfaces >= _SURFACE_SHARE * sizes)
+    by_surface = cv2.dilate(section.has_surface.view(np.uint8), np.ones((3, 3), np.uint8))
+    surfaces = np.bincount(basins, by_surface.ravel()[pixels])
+    # A lone view may show no floor at all, so the basin with the most surface is spared that test.
+    is_indoors = surfaces >= np.minimum(_SURFACE_SHARE * sizes, surfaces.max(initial=1))
+    is_room = is_indoors & (sizes * cell**2 >= _ROOM_AREA)
     labels = np.zeros(is_open.shape, np.int32)
     labels.ravel()[pixels] = (np.cumsum(is_room) * is_room)[basins]
     return labels
@@ -48,10 +54,20 @@ def _walls(section: Section, cell: float) -> np.ndarray:
     """A mask of the walls, with their lintels."""
     side = 2 * round(_LINTEL_WIDTH / cell / 2) + 1
     drop = cv2.morphologyEx(section.top, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
-    walls = section.is_capped & ((section.free == 0) | (drop >= _LINTEL_DROP))
+    solid = section.is_capped & (section.free == 0)
+    hanging = section.is_capped & (drop >= _LINTEL_DROP)
+    clearance = _clearance(solid, cell)
+    spans, _ = ndimage.label(hanging & (clearance > _FACE), np.ones((3, 3)))
+    beams = np.isin(spans, spans[hanging & (2 * clearance > _LINTEL_SPAN)])
+    walls = solid | (hanging & ~beams)
     pieces, _ = ndimage.label(walls, np.ones((3, 3)))
     lengths = np.array([0, *(max(x.stop - x.start, y.stop - y.start) for x, y in ndimage.find_objects(pieces))])
     return np.asarray((lengths * cell >= _WALL_LENGTH)[pieces])
+
+
+def _clearance(walls: np.ndarray, cell: float) -> np.ndarray:
+    """Each pixel's distance from a mask (m)."""
+    return np.asarray(cv2.distanceTransform((~walls).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * cell)
 
 
 @kernel

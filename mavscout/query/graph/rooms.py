@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.special import softmax
 
@@ -28,12 +29,15 @@ _SIGMA = 1.5
 _PICTURE_WEIGHT = 0.6
 """The share of a vote that the whole pictures have. The segment's own embedding has the rest."""
 _TELLS = np.array([word not in (*BLANKS, "empty room") for word in PLACES + BLANKS], np.float32)
-_PRIOR_WEIGHT = 0.05
+"""Which words tell of a kind of room. Every room has walls, and looks empty from somewhere."""
+_PRIOR_WEIGHT = 0.03
 """The evidence, in whole pictures, at which a site's probabilities are halved."""
-_TEMPERATURE = 0.5
+_TEMPERATURE = 0.4
 """Of the softmax. It is below 1 because the mean of many views is surer than the one picture that the model expects."""
-_SYNONYM = 0.4, 0.6
-"""Over this range of likeness, a kind of room turns from a rival of a query into another word for it."""
+_SYNONYM = 0.4, 0.5
+"""Over this range of likeness, the kind of room most like a phrase turns from its rival into another word for it."""
+_OPEN_PLAN = 10.0, 20.0
+"""Over this range of areas (m²), a room turns from one place into an open plan, whose parts may differ."""
 _APART = 1000.0
 """Rooms are laid this far apart (m) along an extra axis, so that a search for neighbours stays in one."""
 
@@ -60,8 +64,8 @@ class Rooms:
         self._kinds = embed_vocabulary(encoder)[len(THINGS) :][: len(PLACES)]
         lattices = [_lattice(room) for room in plan.rooms]
         self._sites = np.concatenate([np.zeros((0, 3)), *lattices])
-        self._starts = np.cumsum([0, *(len(lattice) for lattice in lattices)])
-        self._tree = KDTree(_by_room(self._sites, np.repeat(np.arange(len(lattices)), np.diff(self._starts))))
+        self._site_rooms = np.repeat(np.arange(len(lattices)), [len(lattice) for lattice in lattices])
+        self._tree = KDTree(_by_room(self._sites, self._site_rooms))
         votes = _votes(map, encoder, plan) if map.keyframes and plan.rooms else _Votes.none(encoder.dimensions)
         self._votes = votes
         near = self._tree.sparse_distance_matrix(KDTree(votes.places), 3 * _SIGMA, output_type="ndarray")
@@ -75,31 +79,41 @@ class Rooms:
     def names(self) -> list[tuple[str, float]]:
         """For each room of the plan: its likeliest kind, and the probability of that, averaged over its floor."""
         field = softmax(self._logits, axis=1) * self._confidence[:, None]
-        means = [field[sites].mean(0) for sites in self._site_ranges()]
+        rooms = _sums(self._site_rooms, len(self.plan.rooms))
+        means = rooms @ field / rooms.sum(1)[:, None]
         return [(PLACES[mean.argmax()], float(mean.max())) for mean in means]
 
     def find(self, embedding: np.ndarray) -> list[RoomMatch]:
-        """A match in each room that a keyframe shows, best first, given the unit embedding of a phrase."""
+        """The matches for a phrase's unit embedding, best first.
+
+        Each room that a keyframe shows has one, however poor. An open plan has one for each separate part that matches.
+        """
         field = self._field(embedding)
+        alike = np.flatnonzero((field >= self._peaks(field) / 2) & (self._evidence > 0))
+        pairs = KDTree(self._tree.data[alike]).query_pairs(_SIGMA, output_type="ndarray")
+        count, parts = connected_components(coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(alike),) * 2), False)
         cosines = self._votes.pictures @ embedding
-        matches = [
-            self._match(room, sites, field[sites], cosines)
-            for room, sites in enumerate(self._site_ranges())
-            if self._evidence[sites].any()
-        ]
+        matches = [self._match(alike[parts == part], field, cosines) for part in range(count)]
         return sorted(matches, key=lambda match: -match.score)
 
     def probability_at(self, points: np.ndarray, embedding: np.ndarray) -> np.ndarray:
         """(n,): that each of (n, 3) points is in such a room. It is 0 outside all rooms."""
+        field = self._field(embedding)
+        # All of a small kitchen is the kitchen, and not only the end with the stove.
+        openness = np.interp([room.area for room in self.plan.rooms], _OPEN_PLAN, (0, 1))[self._site_rooms]
+        field = openness * field + (1 - openness) * self._peaks(field)
         rooms = self.plan.room_at(points)
         inside = rooms >= 0
-        probabilities = np.zeros(len(points))
         _, sites = self._tree.query(_by_room(points[inside], rooms[inside]))
-        probabilities[inside] = self._field(embedding)[sites]
+        probabilities = np.zeros(len(points))
+        probabilities[inside] = field[sites]
         return probabilities
 
-    def _site_ranges(self) -> list[slice]:
-        return [slice(first, end) for first, end in zip(self._starts[:-1], self._starts[1:], strict=True)]
+    def _peaks(self, field: np.ndarray) -> np.ndarray:
+        """For each site: the field's greatest value in its room."""
+        peaks = np.zeros(len(self.plan.rooms))
+        np.maximum.at(peaks, self._site_rooms, field)
+        return np.asarray(peaks[self._site_rooms])
 
     def _logits_of(self, texts: np.ndarray) -> np.ndarray:
         """(sites, texts)."""
@@ -109,23 +123,24 @@ class Rooms:
     def _field(self, embedding: np.ndarray) -> np.ndarray:
         """The phrase's probability at each site. A synonym among the kinds stands in for it, whatever its wording."""
         common = self._kinds.mean(0)
-        synonymy = np.interp(unit(self._kinds - common) @ unit(embedding - common), _SYNONYM, (0, 1))
-        logits = np.column_stack([self._logits, self._logits_of(embedding[None])])
-        odds = softmax(logits, axis=1)
-        own = odds[:, -1] * (1 - synonymy.max())
-        return np.asarray((own + odds[:, :-1] @ synonymy) / (own + odds[:, :-1].sum(1) + 1e-30) * self._confidence)
+        likeness = unit(self._kinds - common) @ unit(embedding - common)
+        synonymy = np.interp(likeness.max(), _SYNONYM, (0, 1))
+        own = softmax(np.column_stack([self._logits_of(embedding[None]), self._logits]), axis=1)[:, 0]
+        closest = softmax(self._logits, axis=1)[:, likeness.argmax()]
+        return np.asarray(((1 - synonymy) * own + synonymy * closest) * self._confidence)
 
-    def _match(self, room: int, sites: slice, field: np.ndarray, cosines: np.ndarray) -> RoomMatch:
-        points, whole = self._sites[sites], self.plan.rooms[room].box
-        is_like = field >= field.max() / 2
-        middle = np.average(points[is_like], axis=0, weights=field[is_like] + 1e-12)
-        site = np.where(is_like, np.linalg.norm(points - middle, axis=1), np.inf).argmin()
-        part = Box.around(points[is_like]).grown(1.5 * _SPACING)
-        margin = np.array([0, 0, np.inf])
-        box = Box(np.maximum(part.low - margin, whole.low), np.minimum(part.high + margin, whole.high))
-        shown = (self._kernel[[sites.start + site]] @ self._votes.views).toarray()[0]
+    def _match(self, sites: np.ndarray, field: np.ndarray, cosines: np.ndarray) -> RoomMatch:
+        """Of some sites of one room, given the phrase's field and its cosine with each keyframe."""
+        room = int(self._site_rooms[sites[0]])
+        points = self._sites[sites]
+        middle = np.average(points, axis=0, weights=field[sites] + 1e-12)
+        site = sites[np.linalg.norm(points - middle, axis=1).argmin()]
+        whole = self.plan.rooms[room].box
+        margin = np.array([2 * _SPACING, 2 * _SPACING, np.inf])
+        box = Box(np.maximum(points.min(0) - margin, whole.low), np.minimum(points.max(0) + margin, whole.high))
+        shown = (self._kernel[[site]] @ self._votes.views).toarray()[0]
         keyframe = np.where(shown >= shown.max() / 2, cosines, -np.inf).argmax()
-        return RoomMatch(points[site], box, float(field.max()), int(keyframe), room)
+        return RoomMatch(self._sites[site], box, float(field[sites].max()), int(keyframe), room)
 
 
 class _Votes(NamedTuple):

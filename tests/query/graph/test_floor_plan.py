@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
+import trimesh
 from scipy.spatial.transform import Rotation
 
 from mavscout.core.pose import Pose
@@ -11,7 +12,7 @@ from mavscout.mapping.map import Map
 from mavscout.perception.config import PerceptionConfig
 from mavscout.query.graph.floor_plan import FloorPlan
 from mavscout.scenarios.scene import Scene
-from tests.scenarios.buildings import box, instance, shell
+from tests.scenarios.buildings import box, instance, scene_of, shell
 from tests.views import mapped, tour, two_rooms, view
 
 LEFT, RIGHT = (1.5, 1.5, 1.2), (4.5, 1.5, 1.2)
@@ -76,9 +77,35 @@ def test_storeys_have_rooms_of_their_own(frames):
     plan = plan_of(frames + moved(frames, shift=(0, 0, 2.7)))
     assert plan.storeys == pytest.approx([0, 2.7], abs=0.06)
     assert [room.storey for room in plan.rooms] == [0, 0, 1, 1]
+    assert [door.rooms for door in plan.doors] == [(0, 1), (2, 3)]
     points = np.array([(1, 1, z) for z in (0, 2.4, 2.7, 5.1, 20)])
     assert plan.storey_at(points).tolist() == [0, 0, 1, 1, -1]
     assert [plan.rooms[room].storey for room in plan.room_at(points[:4])] == [0, 0, 1, 1]
+
+
+def test_stairs_join_a_room_to_an_attic_under_a_sloping_roof():
+    roof = trimesh.convex.convex_hull([(x, y, z) for x in (0, 6) for y, z in ((0, 2.6), (2.5, 5), (5, 2.6))])
+    roof.update_faces(roof.face_normals[:, 2] > -0.5)
+    steps = {f"step{n}": box((0.3 * n, 2, 0), (0.3 * n + 0.3, 3, 2.4 - 0.2 * n)) for n in range(12)}
+    slab = {"north": box((0, 3, 2.4), (6, 5, 2.6)), "south": box((0, 0, 2.4), (6, 2, 2.6))}
+    scene = scene_of(wall=shell((6, 5, 2.6), False), roof=roof, east=box((3, 2, 2.4), (6, 3, 2.6)), **steps, **slab)
+    below = [(x, y, 1.3) for x in (1, 4.5) for y in (1, 4)]
+    plan = plan_of(tour(scene, *below, (2, 2.5, 2.4), (1, 2.5, 3.6), (5, 2.5, 3.6)))
+    assert plan.storeys == pytest.approx([0, 2.6], abs=0.06)
+    assert [room.storey for room in plan.rooms] == [0, 1]
+    (stairs,) = plan.doors
+    assert stairs.rooms == (0, 1)
+    assert stairs.position == pytest.approx((1.7, 2.5, 2.6), abs=0.5)
+
+
+def test_a_beam_across_a_room_does_not_split_it():
+    assert len(plan_of(tour(scene_of(wall=shell((6, 3, 2.4)), beam=box((3, 0, 2), (3.2, 3, 2.4))), *SPOTS)).rooms) == 1
+
+
+def test_walls_split_rooms_that_have_no_ceiling():
+    halves = {"south": box((2.97, 0, 0), (3.04, 1, 2.3)), "north": box((2.97, 1.9, 0), (3.04, 3, 2.3))}
+    scene = scene_of(wall=shell((6, 3, 2.3), False), **halves)
+    assert len(plan_of(tour(scene, *SPOTS, (1.5, 1.5, 2.45), (4.5, 1.5, 2.45))).rooms) == 2
 
 
 def test_rooms_far_apart_need_no_dense_grid(frames):
@@ -103,3 +130,14 @@ def test_an_empty_map_has_no_storeys():
     plan = FloorPlan.of(Map(MapConfig(), PerceptionConfig(mode="none")))
     assert len(plan.storeys) == len(plan.rooms) == len(plan.doors) == 0
     assert plan.room_at(np.zeros((1, 3))) == plan.storey_at(np.zeros((1, 3))) == [-1]
+
+
+def test_a_view_of_a_wall_with_no_floor_in_it_is_a_room():
+    frame = view(two_rooms(), (1.4, 1.5, 1.2), np.pi)
+    plan = plan_of([frame])
+    assert len(plan.storeys) == 1
+    assert (plan.room_at(frame.points(8)) == 0).all()
+
+
+def test_a_map_of_open_air_has_no_rooms():
+    assert plan_of([view(scene_of(rock=box((50, 0, 0), (51, 1, 1))), LEFT, np.pi)]).rooms == []

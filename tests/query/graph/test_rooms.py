@@ -11,7 +11,7 @@ from mavscout.perception.oracle import OracleEncoder
 from mavscout.query.graph.floor_plan import FloorPlan
 from mavscout.query.graph.rooms import Rooms
 from mavscout.scenarios.scene import Room, Scene
-from tests.scenarios.buildings import instance, shell
+from tests.scenarios.buildings import box, instance, shell
 from tests.views import mapped, tour, two_rooms, view
 
 ENCODER = OracleEncoder()
@@ -68,13 +68,24 @@ def test_a_glimpse_through_a_door_counts_for_the_room_behind_it():
     assert scene.rooms[1].contains(match.position[None])
 
 
-def test_a_kitchen_is_found_in_its_corner_of_an_open_plan():
+def open_plan(*parts):
+    """One hall, 4 m wide, and its parts, each given as a label and a range of x."""
+    length = parts[-1][2]
     parts = tuple(
         Room(label=label, floor=0, height=2.4, polygon=((left, 0), (right, 0), (right, 4), (left, 4)))
-        for label, left, right in (("kitchen", 0, 2.5), ("living room", 2.5, 9))
+        for label, left, right in parts
     )
-    scene = Scene("open plan", (instance("wall", shell((9, 4, 2.4))),), parts)
-    rooms = rooms_of(tour(scene, (1.5, 2, 1.2), (4.5, 2, 1.2), (7.5, 2, 1.2)))
+    scene = Scene("open plan", (instance("wall", shell((length, 4, 2.4))),), parts)
+    return rooms_of(tour(scene, *((x, 2, 1.2) for x in np.arange(1.5, length, 3)))), parts
+
+
+def test_each_end_of_a_hall_can_be_a_kitchen_of_its_own():
+    rooms, _ = open_plan(("kitchen", 0, 3), ("office", 3, 12), ("kitchen", 12, 15))
+    assert sorted(match.position[0] // 3 for match in found(rooms, "kitchen")) == [0, 4]
+
+
+def test_a_kitchen_is_found_in_its_corner_of_an_open_plan():
+    rooms, parts = open_plan(("kitchen", 0, 2.5), ("living room", 2.5, 9))
     assert len(rooms.plan.rooms) == 1
     for part in parts:
         (match,) = found(rooms, part.label)
@@ -90,3 +101,10 @@ def test_maps_with_nothing_to_tell():
         assert rooms.find(text("kitchen")) == []
         assert [probability for _, probability in rooms.names()] == [0] * len(rooms.plan.rooms)
         assert rooms.probability_at(np.array([LEFT]), text("kitchen")) == [0]
+
+
+def test_segments_that_lie_in_no_room_of_the_plan_say_nothing(rooms):
+    hall = Scene("elsewhere", (instance("wall", box((20, 0, 0), (23, 3, 2.4))),), ())
+    elsewhere = Rooms(mapped(tour(hall, (21.5, 1.5, 1.2))).map, ENCODER, rooms.plan)
+    assert elsewhere.find(text("kitchen")) == []
+    assert [probability for _, probability in elsewhere.names()] == [0, 0]
