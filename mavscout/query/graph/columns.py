@@ -16,8 +16,10 @@ _STOREY_HEIGHT = 2.0
 """The least (m)."""
 _FURNITURE_HEIGHT = 1.2
 """Beds, tables and counters are lower than this (m)."""
+_FIRST_FLOOR_AREA = 0.5
+"""The least for the largest floor (m²)."""
 _FLOOR_AREA = 2.0
-"""Every floor but the largest has at least this area (m²), which a stair's tread has not..."""
+"""Every other has at least this area (m²), which a stair's tread has not..."""
 _FLOOR_SHARE = 0.05
 """...and this share of the largest one's."""
 _FLOOR_FILL = 0.6
@@ -67,10 +69,8 @@ class Columns:
         """...and end."""
 
     def floor_heights(self) -> np.ndarray:
-        """From the lowest (m). If no floor has been seen, the lowest known voxel stands for one."""
+        """From the lowest (m). There are none if no floor has been seen, or if Z is not up."""
         counts = _count_floors(self._states, max(round(_HEADROOM / self.voxel), 1))
-        if not counts.any():
-            return np.array([self.bottom + self._states.any(0).argmax() * self.voxel])
         # A surface is rough, so each level counts its two neighbours too. The padding lets the outermost be peaks.
         fills = ndimage.convolve1d(np.pad(counts, ((0, 0), (2, 2))), np.ones(3))
         areas = fills.sum(0) * self.voxel**2
@@ -82,17 +82,29 @@ class Columns:
             is_near = peaks >= peak - _FURNITURE_HEIGHT / self.voxel
             floor = peaks[is_near & (areas[peaks] >= _SHARE_UNDER_FURNITURE * areas[peak])][0]
             is_apart = all(abs(floor - other) * self.voxel >= _STOREY_HEIGHT for other in floors)
-            if not floors or (is_apart and broad_areas[peak] >= least):
+            if is_apart and broad_areas[peak] >= (least if floors else _FIRST_FLOOR_AREA):
                 floors.append(floor)
         heights = self.bottom + (np.arange(counts.shape[1]) + 0.5) * self.voxel
         moments = ndimage.convolve1d(np.pad(counts.sum(0) * heights, 2), np.ones(3)) * self.voxel**2
         return np.sort(moments[floors] / areas[floors])
 
+    def lowest(self) -> float:
+        """The height of the lowest known voxel (m)."""
+        return float(self.bottom + self._states.any(0).argmax() * self.voxel)
+
     def section(self, floor: float, ceiling: float) -> Section:
         """Of the storey between two heights (m). Its arrays are (stacks, 8, 8)."""
         heights = floor + np.array([-_SLAB, _BAND[0], _FURNITURE_HEIGHT, _OVERHEAD, _BAND[1], np.inf])
         levels = np.ceil((np.minimum(heights, ceiling) - self.bottom) / self.voxel - 0.5)
-        under, low, tall, overhead, high, over = levels.clip(0, self._states.shape[1]).astype(int)
+        return self._section(floor, levels.clip(0, self._states.shape[1]).astype(int))
+
+    def silhouette(self, floor: float) -> Section:
+        """All of the map as one storey without walls, for when there is no floor to tell them by."""
+        end = self._states.shape[1]
+        return self._section(floor, np.array([0, 0, end, end, end, end]))
+
+    def _section(self, floor: float, levels: np.ndarray) -> Section:
+        under, low, tall, overhead, high, over = levels
         free, top, is_capped = _scan(self._states, (low, tall, overhead, high))
         top = np.where(free > 0, self.bottom + top * self.voxel - floor, 0)
         has_surface = self._states[:, under:over].max(1, initial=0) == OCCUPIED

@@ -34,7 +34,7 @@ class Room(NamedTuple):
     centre: np.ndarray
     """(3,): inside it, and well away from its walls."""
     box: Box
-    """From its floor to the top of its known free space, or 2.5 m at most."""
+    """From its floor to the top of its known free space, of which 2.5 m above a floor are read."""
     area: float
     """m²."""
     polygon: np.ndarray
@@ -65,7 +65,7 @@ class FloorPlan:
     """The plan of a map as it stood. Z is taken to be up. Indices do not carry over to the plan of a later map."""
 
     storeys: np.ndarray
-    """The floors' heights (m), from the lowest."""
+    """The floors' heights (m), from the lowest. If no floor shows, one storey begins at the map's bottom."""
     rooms: list[Room]
     doors: list[Door]
     _sheets: list[_Sheet]
@@ -80,11 +80,15 @@ class FloorPlan:
             return FloorPlan(np.zeros(0), [], [], [], cell, (np.inf, -np.inf))
         columns = Columns(map.volume)
         floors = columns.floor_heights()
+        if len(floors):
+            ceilings = [*(floors[1:] - _UNDER_FLOOR), columns.top]
+            sections = [columns.section(floor, ceiling) for floor, ceiling in zip(floors, ceilings, strict=True)]
+        else:
+            floors = np.array([columns.lowest()])
+            sections = [columns.silhouette(floors[0])]
         plan = FloorPlan(floors, [], [], [], cell, (columns.bottom, columns.top))
-        ceilings = [*(floors[1:] - _UNDER_FLOOR), columns.top]
         islands = _islands(columns.stacks)
-        for storey, (floor, ceiling) in enumerate(zip(floors, ceilings, strict=True)):
-            section = columns.section(floor, ceiling)
+        for storey, section in enumerate(sections):
             for island in islands:
                 stacks = columns.stacks[island]
                 first = stacks.min(0) - 1

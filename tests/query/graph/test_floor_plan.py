@@ -126,6 +126,10 @@ def test_a_single_view_is_a_room_however_it_is_tilted(rotation):
     assert (plan.room_at(frame.points(8)) >= 0).mean() > 0.8
 
 
+def test_a_map_with_no_level_floor_is_not_split(frames):
+    assert len(plan_of(moved(frames, rotation=(0.7, 0.6, 0))).rooms) == 1
+
+
 def test_an_empty_map_has_no_storeys():
     plan = FloorPlan.of(Map(MapConfig(), PerceptionConfig(mode="none")))
     assert len(plan.storeys) == len(plan.rooms) == len(plan.doors) == 0
