@@ -172,20 +172,27 @@ class Map:
 
     def correct(self, T_new_old: Pose, T_world_camera_at: Callable[[float], Pose], first: int = 0) -> None:
         """A loop has closed, and moved the robot by `T_new_old`. The submaps and all followers move too."""
-        before = [submap.T_world_submap for submap in self.submaps]
-        if not self.config.monolithic:
-            self.move_anchors(T_world_camera_at, first)
-        moves = [submap.T_world_submap @ old.inverse() for submap, old in zip(self.submaps, before, strict=True)]
-        for follower in self._followers:
-            follower(Correction(T_new_old, moves))
+        moves = [Pose()] * len(self.submaps) if self.config.monolithic else self._move_submaps(T_world_camera_at, first)
+        self._tell_followers(Correction(T_new_old, moves))
 
     def move_anchors(self, T_world_camera_at: Callable[[float], Pose], first: int = 0) -> None:
-        """Hang each submap from `first` on the corrected pose of its anchor, given by its time, and fuse all anew."""
+        """Hang each submap from `first` on the pose of its anchor, given by its time. The robot goes with the last."""
+        if moves := self._move_submaps(T_world_camera_at, first):
+            self._tell_followers(Correction(moves[-1], moves))
+
+    def _tell_followers(self, correction: Correction) -> None:
+        for follower in self._followers:
+            follower(correction)
+
+    def _move_submaps(self, T_world_camera_at: Callable[[float], Pose], first: int) -> list[Pose]:
+        """Fuse all anew where they now hang. Returns each one's `T_new_old`."""
+        moves = [Pose()] * first
         for index, submap in enumerate(self.submaps[first:], first):
             before = submap.T_world_submap
             submap.T_world_submap = T_world_camera_at(submap.time) @ submap.T_submap_anchor.inverse()
+            moves.append(submap.T_world_submap @ before.inverse())
             if self.memory is not None:
-                self.memory.move(index, submap.T_world_submap @ before.inverse())
+                self.memory.move(index, moves[-1])
         if self.memory is not None:
             self.memory.settle()
         volume = Volume(self.config.voxel)
@@ -193,6 +200,7 @@ class Map:
             merge(volume, submap.volume, submap.T_world_submap, self.config.max_weight)
             submap.seal()
         self.volume = volume
+        return moves
 
     def _revise(self, *parts: str) -> None:
         self.revision = self.revision._replace(**{part: getattr(self.revision, part) + 1 for part in parts})

@@ -126,7 +126,7 @@ class Scene:
 
     def __reduce__(self) -> tuple[type, tuple]:
         """Copies and pickles leave out what is cached, since Embree's trees cannot be copied."""
-        return Scene, (self.name, self.instances, self.rooms, self.start, self.warnings)
+        return Scene, (self.name, self.instances, self.rooms, self.start, self.warnings, self.fence)
 
     @cached_property
     def parts(self) -> list[Part]:

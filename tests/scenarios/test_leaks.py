@@ -1,6 +1,7 @@
 """Scenes with strays, endless ground, no roof or open doors."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -95,5 +96,6 @@ def test_a_terrace_is_out_of_bounds_but_stays_ground_truth(tmp_path):
     home, terrace = shell((8, 7, 2.5)), box((8, 0, -0.1), (11, 4, 0))
     scene = load_scene(write(tmp_path / "home.glb", wall=home, floor=terrace))
     assert scene.bounds.high[0] < 8.5
+    assert pickle.loads(pickle.dumps(scene)).bounds.high[0] < 8.5  # as a sweep's workers get it
     assert scene.mesh.areas.sum() == pytest.approx(home.area + terrace.area)
     assert scene.warnings == ()

@@ -61,11 +61,12 @@ def test_a_json_beside_the_folder_gives_the_start(hm3d):
     assert (scene.start.position, len(scene.rooms)) == ((1, 3, 1), 2)
 
 
-def test_hm3d_with_only_basis_textures_flies_in_plain_colours(hm3d):
+@pytest.mark.parametrize("extension", ["GOOGLE_texture_basis", "KHR_texture_basisu"])
+def test_hm3d_with_only_basis_textures_flies_in_plain_colours(hm3d, extension):
     def as_basis(tree):
         tree["images"][0]["mimeType"] = "image/x-basis"
-        tree["textures"] = [{"extensions": {"GOOGLE_texture_basis": {"source": 0}}}]
-        tree["extensionsUsed"] = tree["extensionsRequired"] = ["GOOGLE_texture_basis"]
+        tree["textures"] = [{"extensions": {extension: {"source": 0}}}]
+        tree["extensionsUsed"] = tree["extensionsRequired"] = [extension]
 
     glb = trimesh.exchange.gltf.export_glb(chunk(["808080"] * len(THINGS)), tree_postprocessor=as_basis)
     (hm3d / "ziup5kvtCCR.basis.glb").write_bytes(glb.replace(b"\x89PNG", b"sB\x13\0"))

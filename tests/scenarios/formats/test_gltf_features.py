@@ -204,7 +204,6 @@ def test_an_only_child_without_a_name_has_its_parents(gltf):
     [
         ({"extensionsRequired": ["ACME_wobble"]}, "needs ACME_wobble"),
         ({"extensionsRequired": ["KHR_meshopt_compression"]}, "KHR_meshopt_compression.*decompress"),
-        ({"extensionsRequired": ["KHR_texture_basisu"]}, "KHR_texture_basisu.*PNG or JPEG"),
         ({"asset": {"version": "1.0"}}, "glTF 1.0"),
         ({"nodes": [{"children": [0]}]}, "its own ancestor"),
         ({"bufferViews": [{"buffer": 0, "byteLength": 8}]}, "runs past"),

@@ -11,6 +11,7 @@ _READ = {
     "KHR_draco_mesh_compression",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
+    "KHR_texture_basisu",  # likewise without their colour
     "KHR_texture_transform",
 }
 _WITHOUT_EFFECT = ("KHR_materials_", "KHR_lights_", "EXT_lights_", "KHR_xmp", "KHR_animation_")
@@ -19,7 +20,6 @@ _DECOMPRESS = "decompress it with `npx @gltf-transform/cli copy IN OUT.glb`"
 _ADVICE = {
     "EXT_meshopt_compression": _DECOMPRESS,
     "KHR_meshopt_compression": _DECOMPRESS,
-    "KHR_texture_basisu": "export it with PNG or JPEG textures in place of KTX2",
 }
 
 
