@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mavscout.query.finding import Finding
     from mavscout.query.search import Search
     from mavscout.runs.folder import Run
-    from mavscout.runs.questions import open_search
+    from mavscout.runs.questions import open_scene_graph, open_search
     from mavscout.runs.recordings import map_recording
     from mavscout.runs.runner import run
 
@@ -42,6 +42,7 @@ _HOMES = {
     "Search": "query.search",
     "Finding": "query.finding",
     "open_search": "runs.questions",
+    "open_scene_graph": "runs.questions",
     "Encoder": "perception.encoder",
     "Agent": "agents",
     "Briefing": "agents",

@@ -19,8 +19,6 @@ RECORDING = DATA / "sequences" / "nyu_rooms"
 CLASSES = {"bed": 1, "chair": 4, "picture": 8, "sofa": 9, "table": 10, "television": 11, "window": 13}
 INTRINSICS = 518.86, 519.47, 325.58, 253.74
 DEPTH_SCALE = 1000
-SPACING = 15.0
-"""From one room to the next, along x (m)."""
 FILLS = 0.03
 
 
@@ -54,8 +52,9 @@ def load_room(number):
 
 
 def room_of(position):
-    """Its number."""
-    return int(np.clip(round(position[0] / SPACING), 0, max(_lines("depth.txt"))))
+    """The number of the one whose camera is nearest."""
+    cameras = {number: np.array(lines[0].split()[1:4], float) for number, lines in _lines("groundtruth.txt").items()}
+    return min(cameras, key=lambda number: np.linalg.norm(cameras[number] - position))
 
 
 def is_true(position, name):

@@ -1,6 +1,7 @@
 """What the drone is looking for at each time, and when it has done enough."""
 
 from collections.abc import Sequence
+from itertools import chain, zip_longest
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -99,6 +100,8 @@ class Mission:
         self.until = config.until
         self.is_done = False
         self._waiting = list(config.then)
+        self._steps: list[list[Search]] = []
+        """What the standing queries ask for later, as in "the sofa, then the bed"."""
         self._changes_made = 0
         self._time = 0.0
         self._next_check = 0.0
@@ -125,16 +128,19 @@ class Mission:
                 self._look_for(change.query)
                 self._waiting = []
                 self._changes_made += 1
-        if self.is_done or time < self._next_check or (self.until == "explored" and not self._waiting):
+        if self.is_done or time < self._next_check or (self.until == "explored" and not (self._waiting or self._steps)):
             return
         self._next_check = time + _ASK_EVERY
         counts = [len(search.findings()) for search in self.searches]
         if counts != self._counts:
             self._counts = counts
             self._counted_at = time
-        is_found = min(counts, default=0) >= self._config.count
+        needed = [max(self._config.count, search.count) for search in self.searches]
+        is_found = bool(counts) and np.greater_equal(counts, needed).all()
         if is_found and (self.until != "mapped" or inspected >= self._counted_at):
-            if self._waiting:
+            if self._steps:
+                self._begin(self._steps.pop(0))
+            elif self._waiting:
                 self._look_for(self._waiting.pop(0))
             else:
                 self.is_done = self._changes_made == len(self.changes)
@@ -143,7 +149,13 @@ class Mission:
         for query in queries:
             if query not in self.asked:
                 self.asked[query] = Search(self._map, query)
-        self.searches = tuple(self.asked[query] for query in dict.fromkeys(queries))
+        each = [self.asked[query].steps() for query in dict.fromkeys(queries)]
+        steps = [list(chain(*together)) for together in zip_longest(*each, fillvalue=[])]
+        self._steps = steps[1:]
+        self._begin(steps[0] if steps else [])
+
+    def _begin(self, searches: list[Search]) -> None:
+        self.searches = tuple(searches)
         self.is_done = False
         self._next_check = self._time + _ASK_EVERY
         self._counts = []

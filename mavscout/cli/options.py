@@ -31,3 +31,10 @@ def print_findings(query: str, findings: list[dict[str, Any]]) -> None:
     print(f'Findings for "{query}":' if findings else f'Nothing was found for "{query}".')
     for number, finding in enumerate(findings, 1):
         print(f"  {number}. {finding_line(finding)}")
+
+
+def print_guesses(guesses: list[dict[str, Any]]) -> None:
+    from mavscout.report.figures import finding_line
+
+    for guess in guesses:
+        print(f"  A guess, not a finding: {finding_line(guess)}")

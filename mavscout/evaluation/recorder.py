@@ -76,8 +76,8 @@ class Recorder:
         self._started = perf_counter()
         self._thread = ThreadPoolExecutor(1)
         self._jobs: deque[Future[None]] = deque()
-        self._revisions: dict[str, int] = {}
-        """Of the map's evidence, when each query was last put to it."""
+        self._revisions: dict[str, tuple[int, int]] = {}
+        """Of the map, when each query was last put to it."""
         self.progress = 0.0, 0
         """The share of the scene that is mapped and the number of findings, as far as the thread has got."""
 
@@ -162,7 +162,7 @@ class Recorder:
 
     def _inquire(self) -> Inquiries:
         """Findings stand until the map takes in a keyframe or moves."""
-        revision = self._map.revision.evidence
+        revision = self._map.revision.findings
         searches = self._extra | self._asked
         due = {query: search.inquire() for query, search in searches.items() if self._revisions.get(query) != revision}
         self._revisions = dict.fromkeys(searches, revision)

@@ -10,6 +10,7 @@ from mavscout.core.frame import Frame
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
+from mavscout.mapping.objects.layer import Crop, Objects
 from mavscout.mapping.segments.footprint import CUBE, Footprint
 from mavscout.mapping.segments.keyframe import Description, Keyframe
 from mavscout.mapping.segments.memory import Memory
@@ -36,6 +37,13 @@ class Revision(NamedTuple):
     """New segments count, and whatever counts as evidence."""
     evidence: int = 0
     """Each keyframe's embeddings count, and each move of the submaps."""
+    objects: int = 0
+    """Their new crops count, their removal, and each move of the submaps."""
+
+    @property
+    def findings(self) -> tuple[int, int]:
+        """The counts on which a query's findings rest."""
+        return self.evidence, self.objects
 
 
 class Correction(NamedTuple):
@@ -48,7 +56,7 @@ class Correction(NamedTuple):
 
 
 class Map:
-    """An open-vocabulary map: occupancy and colour, with segments that carry a vision-language model's embeddings.
+    """An open-vocabulary map: occupancy and colour, and segments and objects with a model's embeddings.
 
     A `Stack` builds one, and `load_map` reads one. Reading a map never changes it.
     """
@@ -62,6 +70,7 @@ class Map:
         """Of all submaps, a row for each id. Id 0 is "no segment"."""
         self.segments.extend(1)
         self.keyframes: list[Keyframe] = []
+        self.objects = Objects()
         self.memory = Memory(config.memory, dimensions) if config.memory.enabled and dimensions else None
         self.frame: Frame | None = None
         """The last that went in."""
@@ -161,6 +170,12 @@ class Map:
             pose = self.submaps[keyframe.submap].T_world_submap  # it may have moved while the model was at work
             self.memory.add(tiles._replace(points=pose.apply(tiles.points)), keyframe.submap)
 
+    def add_crops(self, crops: Sequence[tuple[int, Crop]]) -> None:
+        """Take what the model made of objects, by their rows. With none, it only notes that objects have changed."""
+        for row, crop in crops:
+            self.objects.add_crop(row, crop)
+        self._revise("objects")
+
     def fold(self, first: int = 0) -> None:
         """Once the sealed submaps from `first` on cover the map too many times over, make one of the older half.
 
@@ -191,6 +206,7 @@ class Map:
             before = submap.T_world_submap
             submap.T_world_submap = T_world_camera_at(submap.time) @ submap.T_submap_anchor.inverse()
             moves.append(submap.T_world_submap @ before.inverse())
+            self.objects.move(index, moves[-1])
             if self.memory is not None:
                 self.memory.move(index, moves[-1])
         if self.memory is not None:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +14,23 @@ from mavscout.core.frame import Frame
 from mavscout.core.pose import Pose, Track
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.map import Map
+from mavscout.mapping.objects.tracker import ObjectTracker, embed_sightings
 from mavscout.mapping.segments.keyframe import Describer, Description
 from mavscout.mapping.segments.tracking import track
 from mavscout.mapping.submap import Submap
 from mavscout.mapping.volumes.raycast import render_volume
 from mavscout.perception.config import PerceptionConfig, load_models
+from mavscout.perception.instances import propose
 from mavscout.perception.keyframes import KeyframeSelector
 
 _MOST_VOXELS_AWAY = 200_000
 """Meshes are float32, which out there still resolves a fiftieth of a voxel."""
 _TRACKING_WIDTH = 160
 """Segments are tracked in images of about this width, which is finer than the voxels that hold them."""
+_CROP_INTERVAL = 1.0
+"""Crops go to the model this often (s), since it is quicker at several together."""
+_MOST_CROPS = 16
+"""In one job, so that the threads share a long list."""
 
 
 @dataclass
@@ -64,7 +71,12 @@ class Mapper:
         self._first = len(self.map.submaps)
         """Submaps before this one are of the earlier map, and stay where they are."""
         self._threads = ThreadPoolExecutor(min(usable_cores(), 4))
-        self._pending: deque[tuple[float, Future[Description]]] = deque()
+        self._pending: deque[tuple[float, Future[Any], Callable[[Any], None]]] = deque()
+        """The model's jobs: when each began, its result, and what takes that into the map."""
+        self._objects = (
+            ObjectTracker(self.map.objects, perception.objects.sightings) if perception.has_objects else None
+        )
+        self._cropped_at = -np.inf
         self._open = _OpenSubmap()
         self.on_embedding: Callable[[float, np.ndarray], None] = lambda time, embedding: None
         """Is told the time and the model's embedding of each whole keyframe, as that joins the map."""
@@ -75,6 +87,7 @@ class Mapper:
         is_keyframe = self._selector.accepts(frame)
         ids = self._track_segments(frame, submap) if is_keyframe else None
         self.map.integrate(frame, ids)
+        self._track_objects(frame)
         self._open.add(frame, is_keyframe)
         if self._may_drift:  # a submap is rigid, so it errs least if it hangs on its middle frame
             submap.time, submap.T_submap_anchor = self._open.middle
@@ -92,6 +105,7 @@ class Mapper:
     def finish(self, trajectory: Track | None = None) -> Map:
         """Wait for the embeddings that are still on their way, and hang the map on the final estimate, if any."""
         try:
+            self._embed_crops(np.inf)
             self._fuse_embeddings(until=np.inf)
         finally:
             self._pending.clear()  # so that a model that has failed is not heard of again
@@ -140,15 +154,39 @@ class Mapper:
         _, rendered = render_volume(submap.volume, frame.camera.strided(step), frame.T_world_camera)
         ids = track(proposals, rendered, len(self.map.segments), self.map.perception.oversegment)
         job = self._threads.submit(self._describer.describe, frame, ids, len(self.map.submaps) - 1)
-        self._pending.append((frame.time, job))
+        self._pending.append((frame.time, job, self._add_keyframe))
+        if self._objects is not None:
+            self._objects.associate(propose(frame, proposals), frame, len(self.map.submaps) - 1)
         return ids.repeat(step, 0).repeat(step, 1)[: frame.camera.height, : frame.camera.width]
+
+    def _track_objects(self, frame: Frame) -> None:
+        if self._objects is None:
+            return
+        if self._objects.observe(frame, len(self.map.submaps) - 1):
+            self.map.add_crops([])
+        if frame.time >= self._cropped_at + _CROP_INTERVAL:
+            self._cropped_at = frame.time
+            self._embed_crops(frame.time)
+
+    def _embed_crops(self, time: float) -> None:
+        if self._objects is None or self.encoder is None:
+            return
+        sightings = self._objects.take_settled(time)
+        for first in range(0, len(sightings), _MOST_CROPS):
+            batch = sightings[first : first + _MOST_CROPS]
+            job = self._threads.submit(embed_sightings, batch, self.encoder, self.map.perception.objects.scale)
+            self._pending.append((time, job, self.map.add_crops))
+
+    def _add_keyframe(self, description: Description) -> None:
+        self.map.add(description)
+        if self.map.perception.mode == "model":  # the oracle's labels would tell an estimator the truth
+            self.on_embedding(description.keyframe.time, description.keyframe.embedding)
 
     def _fuse_embeddings(self, until: float) -> None:
         """Results join at a fixed simulated time, however long they took, which keeps runs repeatable."""
         while self._pending and self._pending[0][0] <= until + 1e-9:
-            self.map.add(description := self._pending.popleft()[1].result())
-            if self.map.perception.mode == "model":  # the oracle's labels would tell an estimator the truth
-                self.on_embedding(description.keyframe.time, description.keyframe.embedding)
+            _, job, take = self._pending.popleft()
+            take(job.result())
 
 
 def _continued(earlier: Map, new: Map) -> Map:

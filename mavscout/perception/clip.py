@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from open_clip.tokenizer import get_clean_fn
 from tokenizers import Tokenizer
 from torch.overrides import TorchFunctionMode
 
+from mavscout.core.cores import usable_cores
 from mavscout.core.errors import InputError
 from mavscout.core.files import replacing
 from mavscout.core.frame import Frame
@@ -24,7 +26,10 @@ from mavscout.perception.dense import DenseTower, dense_tower
 from mavscout.perception.encoder import Features, shares, tiling, unit
 from mavscout.perception.runtime import loading, prepare_torch
 
-_PROMPTS = ("a photo of a {}.", "{}")
+_PROMPT = "a photo of a {}."
+_TEXT_BATCH = 8
+_BATCH = 4
+"""Pictures of full size in a pass. With more, their tokens would no longer stay in the cache."""
 _CACHED_FROM = 16
 """Lists of at least this many texts, which are vocabularies, keep their embeddings on disk."""
 
@@ -47,8 +52,13 @@ class ClipEncoder:
             self._tokenize = _tokenizer(architecture, source, config.get("text_cfg") or config["multimodal_cfg"])
             self._model = model.to(self._device)
             self._tower = dense_tower(model.visual, name, quantise=fast)
-            model.visual.to(self._dtype)  # the text tower is seldom used, so it stays as it is, and is cast as it runs
-            self._fingerprint = self._encode_text("A bed, 1").tolist()  # of the tokenizer, the layers and their weights
+            model.visual.to(self._dtype)
+            for layer in model.modules():  # the text tower's table of tokens is large, and stays in its file
+                if isinstance(layer, torch.nn.Linear):
+                    layer.to(self._dtype)
+            self._fingerprint = self._encode_texts(["A bed, 1"])[
+                0
+            ].tolist()  # of the tokenizer, the layers and their weights
         self.dimensions = len(self._fingerprint)
         self.sharpness = float(model.logit_scale.detach().exp())
         self._patches = patches
@@ -65,12 +75,15 @@ class ClipEncoder:
         return _PatchFeatures(self._tower, patches, self._tower.encode(self._image(frame.colour, size)))
 
     @torch.inference_mode()
-    def encode_picture(self, picture: np.ndarray) -> np.ndarray:
-        """It is shown at the size that the model was trained at, and keeps its proportions between grey bars."""
-        down, across = max(picture.shape[:2]) - np.array(picture.shape[:2])
-        bars = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
-        image = self._image(np.pad(picture, bars, constant_values=128), self._tower.size)
-        return unit(self._tower.embed(image).float().cpu().numpy())
+    def encode_pictures(self, pictures: Sequence[np.ndarray], scale: float = 1.0) -> np.ndarray:
+        """Each keeps its proportions between grey bars."""
+        height, width = (max(round(scale * side), self._tower.patch) for side in self._tower.size)
+        batch = max(int(_BATCH / scale**2), 1)
+        embeddings = [np.zeros((0, self.dimensions), np.float32)]
+        for first in range(0, len(pictures), batch):
+            images = [self._image(_square(picture), (height, width)) for picture in pictures[first : first + batch]]
+            embeddings.append(self._tower.embed(torch.cat(images)).float().cpu().numpy())
+        return unit(np.concatenate(embeddings))
 
     def _image(self, picture: np.ndarray, size: tuple[int, int]) -> torch.Tensor:
         """The model's input, of (height, width) pixels."""
@@ -84,7 +97,9 @@ class ClipEncoder:
         if is_vocabulary:
             with suppress(OSError, ValueError, EOFError):  # not cached yet, or damaged
                 return np.load(self._cache_file(texts))
-        embeddings = np.array([self._encode_text(text) for text in texts])
+        batches = [texts[first : first + _TEXT_BATCH] for first in range(0, len(texts), _TEXT_BATCH)]
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            embeddings = np.concatenate(list(threads.map(self._encode_texts, batches)))
         if is_vocabulary:
             with suppress(OSError), replacing(self._cache_file(texts)) as file:  # a cache may be read-only, or full
                 np.save(file, embeddings)
@@ -94,10 +109,10 @@ class ClipEncoder:
         key = hashlib.sha256(repr((list(texts), self.name, self._fingerprint)).encode()).hexdigest()
         return cached_assets_path("mavscout", "texts") / f"{key}.npy"
 
-    def _encode_text(self, text: str) -> np.ndarray:
-        tokens = self._tokenize([prompt.format(text.replace("_", " ")) for prompt in _PROMPTS])
+    def _encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        tokens = self._tokenize([_PROMPT.format(text.replace("_", " ")) for text in texts])
         with torch.inference_mode(), torch.autocast(self._device, self._dtype, self._dtype != torch.float32):
-            return unit(unit(self._model.encode_text(tokens.to(self._device)).float().cpu().numpy()).mean(0))
+            return unit(self._model.encode_text(tokens.to(self._device)).float().cpu().numpy())
 
 
 @dataclass
@@ -111,6 +126,12 @@ class _PatchFeatures:
         patch_of_pixel = tiling(self.patches, regions.shape)
         weights = torch.from_numpy(shares(regions, patch_of_pixel, len(self.tokens))).to(self.tokens.device)
         return unit(self.tower.pool(self.tokens, weights).float().cpu().numpy())
+
+
+def _square(picture: np.ndarray) -> np.ndarray:
+    down, across = max(picture.shape[:2]) - np.array(picture.shape[:2])
+    bars = (down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)
+    return np.pad(picture, bars, constant_values=128)
 
 
 def _on_disk(architecture: str) -> str:

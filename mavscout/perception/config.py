@@ -12,6 +12,7 @@ from mavscout.perception.oracle import OracleEncoder, OracleSegmenter
 from mavscout.perception.segmenter import GraphSegmenter, Segmenter, SegmenterConfig
 
 SIGLIP = "hf-hub:timm/ViT-B-16-SigLIP"
+SIGLIP2 = "hf-hub:timm/ViT-B-16-SigLIP2"
 CLIP = "hf-hub:timm/vit_base_patch16_clip_224.openai"
 _PAPER = {
     "model": CLIP,
@@ -25,14 +26,23 @@ _PAPER = {
 _PatchCount = Annotated[int, Field(ge=2, le=64)]
 
 
+class ObjectsConfig(Config):
+    enabled: bool = True
+    """Whether the map keeps objects beside its segments. They need the model, and `second_look`."""
+    sightings: int = Field(2, ge=1, le=100)
+    """The model sees an object once it has been proposed this often. One proposed only once is mostly a scrap."""
+    scale: float = Field(0.5, ge=0.25, le=1)
+    """Their crops are indexed at this share of the model's own size. A query looks at the likeliest at full size."""
+
+
 class PerceptionConfig(Config):
     mode: Literal["model", "oracle", "none"] = "model"
     """`model` runs the vision-language model, `oracle` reads true labels, and `none` maps geometry alone."""
     preset: Literal["default", "paper"] = "default"
     """`paper` changes the defaults below to FindAnything's recipe: SAM proposals, MaskCLIP and the raw cosine."""
-    model: str = SIGLIP
+    model: str = SIGLIP2
     """An open_clip vision transformer: `hf-hub:ORG/REPO`, `local-dir:FOLDER` or `ARCHITECTURE/TAG`."""
-    patches: tuple[_PatchCount, _PatchCount] = (15, 20)
+    patches: tuple[_PatchCount, _PatchCount] = (14, 14)
     """The rows and columns of patches that the image is resized to; the other way round for an upright image."""
     precision: Literal["fast", "full"] = "fast"
     """`fast` uses 8-bit integers or half precision where the hardware is quick at them; `full` is float32."""
@@ -45,7 +55,7 @@ class PerceptionConfig(Config):
     shell: float = Field(0.3, ge=0, le=2)
     """How far large planes are nudged toward "wall", "floor" and "ceiling". It takes Z to be up."""
     similarity: Literal["probability", "cosine"] = "probability"
-    """The query's probability against a general vocabulary, or the raw cosine."""
+    """The query's probability against common nouns, or the raw cosine."""
     threshold: float = Field(0.4, gt=0, le=1)
     """The least score of a finding."""
     second_look: bool = True
@@ -54,6 +64,11 @@ class PerceptionConfig(Config):
     """A keyframe's embeddings join the map this long after it (simulated s); meanwhile the model runs in a thread."""
     keyframes: KeyframeConfig = KeyframeConfig()
     segmenter: SegmenterConfig = SegmenterConfig()
+    objects: ObjectsConfig = ObjectsConfig()
+
+    @property
+    def has_objects(self) -> bool:
+        return self.mode == "model" and self.second_look and self.objects.enabled
 
     @model_validator(mode="before")
     @classmethod

@@ -25,8 +25,8 @@ class DenseTower(Protocol):
     def encode(self, image: Tensor) -> Tensor:
         """A row for each patch."""
 
-    def embed(self, image: Tensor) -> Tensor:
-        """The image's embedding."""
+    def embed(self, images: Tensor) -> Tensor:
+        """An embedding for each of a batch of images."""
 
     def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
         """An embedding for each row of (regions, patches) shares."""
@@ -46,19 +46,20 @@ class DenseSiglip:
             self._trunk.blocks = QuantisedBlocks(self._trunk.blocks)
 
     def encode(self, image: Tensor) -> Tensor:
+        return self._head.kv(self._tokens(image)[0])
+
+    def embed(self, images: Tensor) -> Tensor:
+        return self._projection(self._head(self._tokens(images)))
+
+    def _tokens(self, images: Tensor) -> Tensor:
         trunk = self._trunk
-        tokens = _placed(trunk.patch_embed.proj(image), trunk.pos_embed)
-        return self._head.kv(trunk.norm(trunk.blocks(tokens))[0])
+        return trunk.norm(trunk.blocks(_placed(trunk.patch_embed.proj(images), trunk.pos_embed)))
 
-    def embed(self, image: Tensor) -> Tensor:
-        tokens = self.encode(image)
-        return self.pool(tokens, torch.ones(1, len(tokens), device=tokens.device), power=1)[0]
-
-    def pool(self, tokens: Tensor, shares: Tensor, power: float = _ATTENTION) -> Tensor:
+    def pool(self, tokens: Tensor, shares: Tensor) -> Tensor:
         head = self._head
         keys, values = tokens.float().reshape(len(tokens), 2, head.num_heads, -1).unbind(1)
         logits = (keys * head.q(head.latent).reshape(head.num_heads, -1)).sum(-1) * head.scale
-        attention = torch.softmax(torch.log(shares + 1e-20)[:, :, None] + power * logits, dim=1)
+        attention = torch.softmax(torch.log(shares + 1e-20)[:, :, None] + _ATTENTION * logits, dim=1)
         pooled = head.proj(torch.einsum("rph,phd->rhd", attention, values).flatten(1).to(tokens.dtype))
         return self._projection(pooled + head.mlp(head.norm(pooled)))
 
@@ -77,13 +78,13 @@ class MaskClip:
         values = torch.nn.functional.linear(tokens, last.attn.in_proj_weight, last.attn.in_proj_bias)
         return visual.ln_post(last.attn.out_proj(values.chunk(3, -1)[2][0, 1:])) @ visual.proj
 
-    def embed(self, image: Tensor) -> Tensor:
+    def embed(self, images: Tensor) -> Tensor:
         visual = self._visual
-        return visual._pool(visual.transformer.resblocks[-1](self._before_last(image)))[0][0] @ visual.proj
+        return visual._pool(visual.transformer.resblocks[-1](self._before_last(images)))[0] @ visual.proj
 
     def _before_last(self, image: Tensor) -> Tensor:
         visual = self._visual
-        first = (visual.class_embedding + visual.positional_embedding[0])[None, None]
+        first = (visual.class_embedding + visual.positional_embedding[0]).expand(len(image), 1, -1)
         tokens = visual.ln_pre(
             torch.cat([first, _placed(visual.conv1(image), visual.positional_embedding[None, 1:])], 1)
         )
@@ -143,7 +144,7 @@ def _checked_tower(visual: Any) -> DenseTower:
     with torch.inference_mode(), _last_only(*blocks):
         own = visual(image)
         own = own[0] if isinstance(own, tuple) else own  # a captioning model gives its tokens too
-        if not torch.cosine_similarity(tower.embed(image), own[0], dim=0) > 0.9999:
+        if not torch.cosine_similarity(tower.embed(image)[0], own[0], dim=0) > 0.9999:
             raise ValueError("its embedding is not open_clip's")
         tokens = tower.encode(image[:, :, : 2 * tower.patch, : 3 * tower.patch])
         tower.pool(tokens, torch.eye(6, device=device))

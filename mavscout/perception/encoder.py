@@ -27,8 +27,8 @@ class Encoder(Hashable, Protocol):
     def encode_frame(self, frame: Frame) -> Features:
         """One pass over a frame, from which any region's embedding can be pooled."""
 
-    def encode_picture(self, picture: np.ndarray) -> np.ndarray:
-        """The unit embedding of an RGB picture of any size."""
+    def encode_pictures(self, pictures: Sequence[np.ndarray], scale: float = 1.0) -> np.ndarray:
+        """(pictures, dimensions): unit embeddings of RGB pictures, shown at `scale` times the model's own size."""
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, dimensions): unit embeddings."""

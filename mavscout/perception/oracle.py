@@ -24,7 +24,7 @@ class OracleEncoder:
     def encode_frame(self, frame: Frame) -> Features:
         return _LabelFeatures(_labels(frame))
 
-    def encode_picture(self, picture: np.ndarray) -> np.ndarray:
+    def encode_pictures(self, pictures: Sequence[np.ndarray], scale: float = 1.0) -> np.ndarray:
         raise InputError("oracle perception knows only labels, and cannot look at a picture")
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:

@@ -37,11 +37,11 @@ class QuantisedBlocks(nn.Module):
         self._blocks = [_Block(block) for block in blocks]
 
     def forward(self, batch: Tensor) -> Tensor:
-        """Of one image. Attention is worked out in the batch's own type, and the sums in float32."""
-        (tokens,) = batch.float()
+        """Attention is worked out in the batch's own type, and the sums in float32."""
+        tokens = batch.float().flatten(0, 1)
         for block in self._blocks:
-            tokens = block(tokens, batch.dtype)
-        return tokens[None].to(batch.dtype)
+            tokens = block(tokens, len(batch), batch.dtype)
+        return tokens.view(batch.shape).to(batch.dtype)
 
 
 class _Block:
@@ -50,11 +50,11 @@ class _Block:
         self._qkv, self._projection = _Linear(block.attn.qkv, block.norm1), _Linear(block.attn.proj)
         self._widen, self._narrow = _Linear(block.mlp.fc1, block.norm2), _Linear(block.mlp.fc2)
 
-    def __call__(self, tokens: Tensor, dtype: torch.dtype) -> Tensor:
+    def __call__(self, tokens: Tensor, images: int, dtype: torch.dtype) -> Tensor:
         mixed = self._qkv(self._normal(tokens)).to(dtype)
-        queries, keys, values = mixed.view(len(tokens), 3, self._heads, -1).permute(1, 2, 0, 3)
+        queries, keys, values = mixed.view(images, len(tokens) // images, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
         attention = torch.softmax(queries * queries.shape[-1] ** -0.5 @ keys.mT, -1)
-        tokens = self._projection((attention @ values).transpose(0, 1).flatten(1).float()).add_(tokens)
+        tokens = self._projection((attention @ values).transpose(1, 2).reshape(tokens.shape).float()).add_(tokens)
         return self._narrow(self._widen(self._normal(tokens), activate=True)).add_(tokens)
 
     def _normal(self, tokens: Tensor) -> Tensor:

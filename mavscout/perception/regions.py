@@ -8,6 +8,8 @@ import numpy as np
 from mavscout.core.frame import Frame
 
 _LEAST = 20
+_NOISE = 0.002
+"""Of depth: m at 1 m. It grows with the square."""
 
 
 class Regions(NamedTuple):
@@ -23,6 +25,11 @@ class Regions(NamedTuple):
     """Of the best plane, toward the camera."""
     spreads: np.ndarray
     """(n, 3): standard deviations along the normal and the two other principal axes."""
+
+
+def noise_at(depths: np.ndarray) -> np.ndarray:
+    """m."""
+    return _NOISE * depths**2
 
 
 def measure_regions(frame: Frame, regions: np.ndarray) -> Regions:

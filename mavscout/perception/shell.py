@@ -8,14 +8,12 @@ behind it. Such a region's embedding is nudged toward the word for it, which cle
 import numpy as np
 
 from mavscout.perception.encoder import Encoder
-from mavscout.perception.regions import Regions
-from mavscout.perception.vocabulary import embed_vocabulary
+from mavscout.perception.regions import Regions, noise_at
+from mavscout.perception.vocabulary import embed_nouns
 
 WORDS = ("wall", "floor", "ceiling")
 _FLAT = 0.015
 """The greatest deviation from a plane (m), beyond the noise at that range."""
-_NOISE = 0.002
-"""m at a depth of 1 m; it grows with the square."""
 _BEHIND = 0.12
 """m."""
 _LARGE = 1.0
@@ -27,13 +25,13 @@ _LEVEL = 0.93
 
 def directions(encoder: Encoder) -> np.ndarray:
     """(3, dimensions): what sets each of `WORDS` apart from words at large."""
-    return encoder.encode_texts(WORDS) - embed_vocabulary(encoder).mean(0)
+    return encoder.encode_texts(WORDS) - embed_nouns(encoder).mean(0)
 
 
 def shares(regions: Regions) -> np.ndarray:
     """(regions, 3): how surely each region is each of `WORDS`, from 0 to 1. The world's Z must be up."""
     points, sizes, depths, centres, normals, spreads = regions
-    flat = (spreads[:, 0] < _FLAT + _NOISE * depths**2) & (sizes >= 40)
+    flat = (spreads[:, 0] < _FLAT + noise_at(depths)) & (sizes >= 40)
     area = 12 * spreads[:, 1] * spreads[:, 2]  # of a rectangle with these variances
     outermost = (points @ normals.T - (centres * normals).sum(1) < -_BEHIND).mean(0) < 0.02
     up = normals[:, 2]

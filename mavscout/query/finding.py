@@ -3,15 +3,25 @@
 from base64 import b64encode
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from mavscout.core.mesh import Box
-from mavscout.mapping.segments.keyframe import Keyframe
+from mavscout.core.photo import from_jpeg
+from mavscout.core.pose import Pose
 
 _OUTLINE = 225, 40, 70
+
+
+class CropView(NamedTuple):
+    """A picture that shows something."""
+
+    jpeg: bytes
+    window: np.ndarray
+    """Where it is: left, top, right, bottom, as shares of the picture's sides."""
+    T_world_camera: Pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +35,19 @@ class Finding:
     box: Box
     """Its extent, along the world's axes."""
     score: float
-    """From 0 to 1."""
-    keyframe: Keyframe = field(repr=False)
-    """The one that shows it best."""
-    window: np.ndarray = field(repr=False)
-    """Where it is in that keyframe: left, top, right, bottom, as shares of the image's sides."""
+    """The probability that it is what was asked for."""
+    view: CropView = field(repr=False)
+    """The picture that shows it best."""
+    name: str = ""
+    """What it was found as: the part of the query that it answers."""
+    embedding: np.ndarray | None = field(default=None, repr=False)
+    """Of its crops, if the model has seen any."""
 
     @property
     def picture(self) -> np.ndarray:
-        """That keyframe's RGB image, with the finding outlined."""
-        image = self.keyframe.image
-        left, top, right, bottom = (self.window * np.tile(image.shape[1::-1], 2)).round().astype(int).tolist()
+        """That picture as RGB, with the finding outlined."""
+        image = from_jpeg(self.view.jpeg)
+        left, top, right, bottom = (self.view.window * np.tile(image.shape[1::-1], 2)).round().astype(int).tolist()
         return cv2.rectangle(image, (left, top), (right - 1, bottom - 1), _OUTLINE, 2)
 
     def to_json(self) -> dict[str, Any]:
@@ -43,6 +55,7 @@ class Finding:
         box = {"low": self.box.low.round(3).tolist(), "high": self.box.high.round(3).tolist()}
         return {
             "query": self.query,
+            "name": self.name,
             "position": self.position.round(3).tolist(),
             "score": round(self.score, 4),
             "box": box,

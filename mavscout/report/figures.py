@@ -137,5 +137,7 @@ def recording_lines(result: dict[str, Any]) -> list[str]:
 def finding_line(finding: dict[str, Any]) -> str:
     x, y, z = finding["position"]
     line = f"({x:.1f}, {y:.1f}, {z:.1f}), score {finding['score']:.2f}"
+    if finding.get("name", finding["query"]).casefold() != finding["query"].casefold():
+        line = f"{finding['name']} at {line}"
     when = f", at {finding['time']:.0f} s" if "time" in finding else ""
     return line + when + {True: ", true", False: ", false", None: ""}[finding.get("true")]

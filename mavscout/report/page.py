@@ -1,5 +1,6 @@
 """`report.html`: one file that needs no network."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -49,14 +50,24 @@ def error_report(result: dict[str, Any]) -> str:
 
 
 def query_report(
-    search: Search, findings: list[Finding], mesh: Mesh, heat: np.ndarray, memories: dict[str, np.ndarray]
+    search: Search,
+    findings: list[Finding],
+    guesses: Sequence[Finding],
+    mesh: Mesh,
+    heat: np.ndarray,
+    memories: dict[str, np.ndarray],
 ) -> str:
+    guessed = dict(_findings(list(guesses), [guess.to_json() for guess in guesses]))
     remembered = {f"{name.capitalize()} memory": jpeg_address(image) for name, image in memories.items()}
     return TEMPLATES.get_template("report/plain.html").render(
-        title=f"\u201c{search.query.text}\u201d",
-        lines=[],
+        title=f"\u201c{search.text}\u201d",
+        lines=[search.request.describe()],
         findings=_findings(findings, [finding.to_json() for finding in findings]),
-        sections=[*_storeys(mesh, findings, None, heat), ("Memory", remembered)],
+        sections=[
+            ("Best guesses, which are not findings", guessed),
+            *_storeys(mesh, findings, None, heat),
+            ("Memory", remembered),
+        ],
     )
 
 

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,8 +16,9 @@ from mavscout.core.errors import InputError, unknown
 from mavscout.core.settings import nested
 from mavscout.mapping.files import MAP_FILE, load_map
 from mavscout.mapping.map import Map
-from mavscout.perception.config import PerceptionConfig
+from mavscout.perception.config import PerceptionConfig, load_encoder
 from mavscout.query.finding import Finding
+from mavscout.query.graph.scene_graph import scene_graph
 from mavscout.query.search import Search
 from mavscout.report.maps import heat_colours
 from mavscout.report.memory import memory_picture
@@ -35,10 +36,20 @@ def open_search(folder: Path | str, what: str | np.ndarray, settings: Mapping[st
 
     `settings` takes what `--set` does, as in `{"perception.threshold": 0.2}`. The map stays loaded for the next call.
     """
+    return Search(_with_language(folder, settings), what)
+
+
+def open_scene_graph(folder: Path | str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """What is where in a saved map, as JSON: its `storeys`, `rooms`, `doors`, `objects` and `relations`."""
+    map = _with_language(folder, settings)
+    return scene_graph(map, load_encoder(map.perception))
+
+
+def _with_language(folder: Path | str, settings: Mapping[str, Any] | None) -> Map:
     map = open_map(folder, settings)
     if map.encoder is None:
         raise InputError(f"{folder} holds geometry alone, made with perception.mode none; it cannot answer a query")
-    return Search(map, what)
+    return map
 
 
 def open_map(folder: Path | str, settings: Mapping[str, Any] | None = None) -> Map:
@@ -80,21 +91,24 @@ def read_picture(path: Path) -> np.ndarray:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def write_answer(parent: Path, search: Search, findings: list[Finding]) -> tuple[Path, list[dict[str, Any]]]:
+def write_answer(
+    parent: Path, search: Search, findings: list[Finding], guesses: Sequence[Finding] = ()
+) -> tuple[Path, list[dict[str, Any]]]:
     """A folder for this question under `parent`, and the findings as JSON with the path of each one's picture."""
-    words = "-".join(re.findall(r"\w+", search.query.text))[:40]
-    asked = search.query.embedding.tobytes() + repr([finding.to_json() for finding in findings]).encode()
+    words = "-".join(re.findall(r"\w+", search.text))[:40]
+    asked = b"".join([search.text.encode(), *(concept.texts.tobytes() for concept in search.concepts)])
+    asked += repr([finding.to_json() for finding in findings]).encode()
     folder = parent / f"{words}-{hashlib.sha256(asked).hexdigest()[:6]}"
     pictures = [f"finding-{number}.jpg" for number in range(1, len(findings) + 1)]
     with result_folder(folder, words, force=True, writes=ANSWER) as draft:
         for name, finding in zip(pictures, findings, strict=True):
             Image.fromarray(finding.picture).save(draft.staging / name, quality=92)
-        _write_heat(draft.staging, search, findings)
+        _write_heat(draft.staging, search, findings, guesses)
     pairs = zip(findings, pictures, strict=True)
     return folder, [finding.to_json() | {"picture": str(folder / name)} for finding, name in pairs]
 
 
-def _write_heat(folder: Path, search: Search, findings: list[Finding]) -> None:
+def _write_heat(folder: Path, search: Search, findings: list[Finding], guesses: Sequence[Finding]) -> None:
     """The mesh and the memories, coloured by similarity, and the report that shows them."""
     map, mesh = search.map, search.map.mesh()
     heat = search.heat(mesh.vertices)
@@ -106,4 +120,4 @@ def _write_heat(folder: Path, search: Search, findings: list[Finding]) -> None:
                 map.memory.short_term.points, cells, search.cell_heat(cells), map.config.memory.cell
             )
             Image.fromarray(memories[name]).save(folder / f"{name}.png")
-    (folder / REPORT_FILE).write_text(query_report(search, findings, mesh, heat, memories), "utf-8")
+    (folder / REPORT_FILE).write_text(query_report(search, findings, guesses, mesh, heat, memories), "utf-8")

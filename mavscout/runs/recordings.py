@@ -26,8 +26,11 @@ from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
 from mavscout.slam.config import SlamConfig
 from mavscout.slam.mono.config import MonoConfig
 
-_KEYFRAMES = {"distance": 0.25, "angle": 0.25, "novelty": 0.0}
-"""A recording is often a short look at one desk, and nothing waits for the model, so keyframes are denser."""
+_PERCEPTION: dict[str, dict[str, float]] = {
+    "keyframes": {"distance": 0.25, "angle": 0.25, "novelty": 0.0},
+    "objects": {"sightings": 1},
+}
+"""A recording is often a short look at one desk, and nothing waits for the model, so more is shown to it."""
 
 
 class RecordingConfig(Config):
@@ -41,11 +44,11 @@ class RecordingConfig(Config):
 
     @model_validator(mode="before")
     @classmethod
-    def _denser_keyframes(cls, data: Any) -> Any:
+    def _shows_the_model_more(cls, data: Any) -> Any:
         if isinstance(data, dict) and isinstance(perception := data.get("perception", {}), dict):
-            keyframes = perception.get("keyframes", {})
-            if isinstance(keyframes, dict):
-                return data | {"perception": perception | {"keyframes": _KEYFRAMES | keyframes}}
+            parts = {name: perception.get(name, {}) for name in _PERCEPTION}
+            changed = {name: _PERCEPTION[name] | part for name, part in parts.items() if isinstance(part, dict)}
+            return data | {"perception": perception | changed}
         return data
 
     @model_validator(mode="after")

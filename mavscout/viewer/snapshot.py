@@ -90,7 +90,7 @@ class EpisodeObserver:
             path=self._path.positions,
             frame=episode.stack.frame,
             curve=np.array([(row["time"], row["completeness_observable"] or 0) for row in rows]),
-            queries=tuple(search.query.text for search in episode.stack.mission.searches),
+            queries=tuple(dict.fromkeys(search.text for search in episode.stack.mission.searches)),
             findings={query: [found for found in findings if found.query == query] for query in answered},
             intent=_intent_of(episode),
         )

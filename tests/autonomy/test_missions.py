@@ -37,7 +37,7 @@ def test_a_sequence_goes_on_when_all_before_are_found_and_each_query_is_scored()
     asked = []
 
     def watch(episode):
-        asked.append(tuple(search.query.text for search in episode.stack.mission.searches))
+        asked.append(tuple(search.text for search in episode.stack.mission.searches))
 
     mission = {"also": ["bedroom"], "then": ["bed"], "until": "found"}
     result = fly(watch, query="sofa", mission=mission)[1].result
@@ -45,6 +45,18 @@ def test_a_sequence_goes_on_when_all_before_are_found_and_each_query_is_scored()
     assert {label: scores["true_findings"] for label, scores in result["targets"].items()} == dict.fromkeys(
         ["sofa", "bedroom", "bed"], 1
     )
+
+
+def test_a_request_in_steps_is_flown_step_by_step():
+    asked = []
+
+    def watch(episode):
+        asked.append(tuple(concept.name for search in episode.stack.mission.searches for concept in search.concepts))
+
+    result = fly(watch, query="find the sofa, then the bed", mission={"until": "found"})[1].result
+    assert list(dict.fromkeys(asked)) == [("sofa",), ("bed",)]
+    assert result["ending"] == "found"
+    assert [finding["name"] for finding in result["findings"]] == ["sofa", "bed"]
 
 
 def test_a_redirect_is_repeated_by_its_record():

@@ -79,7 +79,7 @@ def test_an_agent_that_keeps_the_searches_sees_a_redirect():
     stack.mission.redirect("sofa")
     for frame in tour(SCENE, (1, 1, 1))[:2]:
         stack.observe(frame)
-    assert [search.query.text for search in stack.agent.searches] == ["sofa"]
+    assert [search.text for search in stack.agent.searches] == ["sofa"]
 
 
 def test_the_grid_is_the_same_whenever_it_was_read():

@@ -36,6 +36,19 @@ def test_a_query_lists_findings_with_their_pictures(cli, flown):
     assert cli("query", "a", "bed", "--set", "perception.threshold=1")[1].startswith("Nothing was found")
 
 
+def test_a_query_says_how_it_was_understood_and_a_list_says_what_is_where(cli, flown):
+    code, out, error = cli("query", "a", "find the bed behind the door", "--json")
+    assert (code, len(json.loads(out))) == (0, 1)
+    assert 'Not understood: "behind the door"' in error
+    out = cli("query", "a", "beds", "--set", "perception.threshold=1")[1]
+    assert "A guess, not a finding" in out
+    assert 'Looking for "beds".' in out
+    assert cli("query", "a", "--list")[1].startswith("Storey 0, with its floor at 0.0 m")
+    graph = json.loads(cli("query", "a", "--list", "--json")[1])
+    assert list(graph) == ["storeys", "rooms", "doors", "objects", "relations"]
+    assert graph["rooms"]
+
+
 def test_bad_questions_get_their_cause(cli, flown):
     for arguments, cause in [
         (["nowhere", "bed"], "no such map"),

@@ -134,3 +134,18 @@ def test_frames_that_cannot_be_mapped_are_refused():
         mapped([replace(FRAMES[0], colour=None)])
     with pytest.raises(InputError, match="subtract an origin"):
         mapped([replace(FRAMES[0], T_world_camera=Pose.from_yaw((5e5, 5.4e6, 0), 0))])
+
+
+def test_a_map_of_format_1_opens_and_answers(tmp_path):
+    """That format had no objects, no embedding of a whole keyframe, and no `objects` among its parameters."""
+    map = mapped(tour(two_rooms(bed=((4.2, 0.2, 0), (5.8, 1.2, 0.5))), (4.2, 2.4, 1.1))).map
+    save_map(map, tmp_path / "map.npz")
+    later = "objects/", "crops/", "photos", "keyframes/embedding", "keyframes_lengths/embedding"
+    arrays = {name: array for name, array in np.load(tmp_path / "map.npz").items() if not name.startswith(later)}
+    header = json.loads(str(arrays["header"])) | {"format": 1}
+    del header["perception"]["objects"]
+    np.savez(tmp_path / "map.npz", **arrays | {"header": json.dumps(header)})
+    old = load_map(tmp_path)
+    for text in "bed", "bathroom":
+        (before,), (after,) = Search(map, text).findings(), Search(old, text).findings()
+        assert after.position == pytest.approx(before.position, abs=0.5)

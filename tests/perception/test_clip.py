@@ -24,7 +24,7 @@ def assert_is_open_clips(name, *arguments, **options):
     picture = np.random.default_rng(0).integers(256, size=(*np.broadcast_to(size, 2), 3), dtype=np.uint8)
     with torch.inference_mode():
         own = model.encode_image(preprocess(Image.fromarray(picture))[None], normalize=True)[0].numpy()
-    np.testing.assert_allclose(encoder.encode_picture(picture), own, atol=1e-5)
+    np.testing.assert_allclose(encoder.encode_pictures([picture])[0], own, atol=1e-5)
     tokenize = open_clip.get_tokenizer(arguments[0] if arguments else name)
     np.testing.assert_allclose(encoder.encode_texts(["bed"])[0], text_embedding(model, tokenize, "bed"), atol=1e-5)
     return picture, own

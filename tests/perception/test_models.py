@@ -11,13 +11,16 @@ from huggingface_hub import hf_hub_download
 from open_clip.tokenizer import HFTokenizer
 from safetensors.torch import save_file
 
+from mavscout import open_scene_graph, open_search
 from mavscout.core.camera import Camera
 from mavscout.core.errors import ModelError
+from mavscout.mapping.files import save_map
 from mavscout.perception.clip import ClipEncoder
 from mavscout.perception.config import CLIP, SIGLIP, PerceptionConfig, load_encoder
 from mavscout.perception.encoder import tiling
+from mavscout.perception.nouns import nouns
+from mavscout.query.concept import concept_of
 from mavscout.query.search import Search
-from mavscout.query.similarity import Query
 from mavscout.scenarios.load import load_scene
 from tests.perception.tiny_models import text_embedding
 from tests.views import mapped, view
@@ -51,7 +54,7 @@ def test_embeddings_are_open_clips_own_and_regions_tell_a_bed_from_the_rest(name
     picture, preprocess = frame.colour[16:, 48:272], open_clip.get_model_preprocess_cfg(model)
     with torch.inference_mode():
         image = torch.tensor((picture / 255 - preprocess["mean"]) / preprocess["std"]).float().permute(2, 0, 1)
-        assert encoder.encode_picture(picture) @ model.encode_image(image[None], normalize=True)[0].numpy() > 0.98
+        assert encoder.encode_pictures([picture])[0] @ model.encode_image(image[None], normalize=True)[0].numpy() > 0.98
     on_bed = np.array(frame.labels.names)[frame.labels.instances] == "bed"
     rest, bed = encoder.encode_frame(frame).pool(on_bed.astype(int)) @ encoder.encode_texts(["bed", "wall", "toilet"]).T
     assert bed.argmax() == 0
@@ -80,7 +83,7 @@ def test_fast_precision_keeps_each_regions_embedding(bedroom):
 
 def test_float16_as_on_cuda_does_not_overflow(bedroom, monkeypatch):
     frame, regions = bedroom[1][0], tiling((2, 2), (120, 160))
-    usual = load_encoder(PerceptionConfig(patches=(6, 8), precision="full"))
+    usual = load_encoder(PerceptionConfig(model=SIGLIP, patches=(6, 8), precision="full"))
     monkeypatch.setattr("mavscout.perception.clip.prepare_torch", lambda: ("cpu", torch.float16))
     monkeypatch.setattr("mavscout.perception.dense.can_quantise", lambda blocks: False)
     half = ClipEncoder(SIGLIP, (6, 8))
@@ -90,17 +93,49 @@ def test_float16_as_on_cuda_does_not_overflow(bedroom, monkeypatch):
 
 def test_words_name_rooms_or_things():
     encoder = load_encoder(PerceptionConfig())
-    texts = "bathroom", "the kitchen", "hallway", "bed", "kitchen sink", "elephant"
-    assert [Query(text, encoder).is_place for text in texts] == [True] * 3 + [False] * 3
+    texts = "bathroom", "kitchen", "hallway", "bed", "kitchen sink", "elephant"
+    assert [concept_of(text, False, encoder).is_room for text in texts] == [True] * 3 + [False] * 3
+
+
+def test_a_synonym_or_a_kind_is_no_rival_and_a_similar_thing_is():
+    encoder = load_encoder(PerceptionConfig())
+    allies = {
+        text: {nouns()[row] for row in concept_of(text, False, encoder).allies} for text in ("sofa", "chair", "cat")
+    }
+    assert "couch" in allies["sofa"]
+    assert "folding chair" in allies["chair"]
+    assert "dog" not in allies["cat"]
 
 
 def test_a_map_answers_words_and_pictures(bedroom):
     bed, frames = bedroom
     mapper = mapped(frames, "model")
     rows, columns = np.nonzero(np.array(frames[1].labels.names)[frames[1].labels.instances] == "bed")
-    for what in "bed", frames[1].colour[rows.min() : rows.max(), columns.min() : columns.max()]:
+    for what in (
+        "bed",
+        "find me a bed",
+        "somewhere to sleep",
+        "床",
+        "wo ist das Bett?",
+        frames[1].colour[rows.min() : rows.max(), columns.min() : columns.max()],
+    ):
         assert bed.distance(Search(mapper.map, what).findings()[0].position) == 0
     assert Search(mapper.map, "elephant").findings() == []
+
+
+def test_a_map_has_objects_that_survive_its_file_and_no_score_depends_on_the_threshold(bedroom, tmp_path):
+    bed, frames = bedroom
+    map = mapped(frames, "model", {"objects": {"sightings": 1}}).map
+    assert sum(bool(crops) for crops in map.objects.crops) > 10
+    save_map(map, tmp_path / "map.npz")
+    usual, lenient = (open_search(tmp_path, "bed", {"perception.threshold": least}) for least in (0.4, 0.02))
+    assert [each.to_json() for each in usual.findings()] == [each.to_json() for each in Search(map, "bed").findings()]
+    scores = [each.score for each in [*usual.findings(), *usual.guesses()]]
+    assert scores == [each.score for each in lenient.findings()][: len(scores)]
+    graph = open_scene_graph(tmp_path)
+    (listed, *_) = (thing for thing in graph["objects"] if thing["name"].endswith("bed"))
+    assert bed.distance(np.array(listed["position"])) < 0.3
+    assert graph["rooms"][listed["room"]]["name"] == "bedroom"
 
 
 def test_the_papers_recipe_runs_sam_and_maskclip(bedroom):

@@ -27,7 +27,7 @@ def test_fast_precision_multiplies_integers_on_a_cpu_with_vnni(tmp_path, monkeyp
     monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: vnni)
     monkeypatch.setattr(torch, "_int_mm", lambda *factors: calls.append(1) or multiply(*factors))
     encoder = ClipEncoder(save_model(tmp_path, SIGLIP), (4, 4), fast)
-    encoder.encode_picture(np.zeros((32, 32, 3), np.uint8))
+    encoder.encode_pictures([np.zeros((32, 32, 3), np.uint8)])
     assert len(calls) == products  # four in each of two blocks
 
 

@@ -43,6 +43,5 @@ def save_model(folder, vision, text=TEXT):
 
 @torch.inference_mode()
 def text_embedding(model, tokenize, text):
-    """By open_clip, over the encoder's two prompts."""
-    both = model.encode_text(tokenize([f"a photo of a {text}.", text]), normalize=True)
-    return torch.nn.functional.normalize(both.mean(0), dim=0).numpy()
+    """By open_clip, with the encoder's prompt."""
+    return model.encode_text(tokenize([f"a photo of a {text}."]), normalize=True)[0].numpy()

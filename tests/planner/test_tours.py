@@ -89,10 +89,10 @@ def test_what_a_view_shows_is_in_its_image_and_not_behind_a_wall(space, samples,
 def test_the_words_weigh_the_bed_and_the_room_behind_the_door(mapper, samples):
     points = points_of(mapper.map.grid, samples.points)
     behind = points_of(mapper.map.grid, samples.frontiers)[:, 0] > 3.5
-    match, _ = QueryRelevance(Search(mapper.map, "bed"))(mapper.map.grid, samples)
+    match, _ = QueryRelevance(mapper.map, *Search(mapper.map, "bed").concepts)(mapper.map.grid, samples)
     assert (match > 0.3).any()
     assert SCENE.instances[-1].box.distance(points[match > 0.3]).max() < 0.5
-    _, cue = QueryRelevance(Search(mapper.map, "bathroom"))(mapper.map.grid, samples)
+    _, cue = QueryRelevance(mapper.map, *Search(mapper.map, "bathroom").concepts)(mapper.map.grid, samples)
     assert cue[behind].mean() > 0.3 > -0.3 > cue[points[:, 0] < 2].mean()
 
 

@@ -29,8 +29,8 @@ def test_each_object_is_one_finding_across_submaps(mapper):
     for finding, corners in zip(findings, (NEAR, FAR), strict=True):
         np.testing.assert_allclose(np.array(finding.box)[:, :2], np.array(corners)[:, :2], atol=0.2)
         assert finding.score > 0.7
-        left, top, right, bottom = (finding.window * [160, 120, 160, 120]).astype(int)
-        red, _, blue = finding.keyframe.image[top:bottom, left:right].mean((0, 1))
+        left, top, right, bottom = (finding.view.window * [160, 120, 160, 120]).astype(int)
+        red, _, blue = finding.picture[top:bottom, left:right].mean((0, 1))
         assert blue > red + 30
 
 

@@ -15,6 +15,7 @@ from mavscout.core.files import replacing
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MapConfig
 from mavscout.mapping.map import Map
+from mavscout.mapping.objects.layer import Crop, Objects, Photo
 from mavscout.mapping.segments.footprint import Footprint
 from mavscout.mapping.segments.keyframe import Keyframe
 from mavscout.mapping.submap import Submap
@@ -37,6 +38,7 @@ def save_map(map: Map, path: Path) -> None:
         **_named("memory", map.memory.arrays() if map.memory else {}),
         **_table("submaps", [_submap_arrays(submap) for submap in map.submaps]),
         **_table("keyframes", [_keyframe_arrays(keyframe) for keyframe in map.keyframes]),
+        **_object_arrays(map.objects),
     }
     with replacing(path) as file:
         write_archive(file, arrays)
@@ -72,6 +74,8 @@ def _map(header: dict, arrays: Arrays) -> Map:
         for row in keyframes:
             row["embedding"] = unit(row["shares"] @ unit(map.segments["sums"][row["ids"]])).astype(np.float32)
     map.keyframes = [_keyframe(row) for row in keyframes]
+    if "objects/points" in arrays:
+        map.objects.restore(_group("objects", arrays), _crops(arrays))
     return map
 
 
@@ -113,6 +117,38 @@ def _keyframe(row: Arrays) -> Keyframe:
         "picture": row["picture"].tobytes(),
     }
     return Keyframe(**fields)
+
+
+def _object_arrays(objects: Objects) -> Arrays:
+    crops = [(row, crop) for row, own in enumerate(objects.crops) for crop in own]
+    photos = {photo: number for number, photo in enumerate(dict.fromkeys(crop.photo for _, crop in crops))}
+    columns = {
+        "object": [row for row, _ in crops],
+        "photo": [photos[crop.photo] for _, crop in crops],
+        **{name: [getattr(crop, name) for _, crop in crops] for name in ("window", "quality", "embedding")},
+    }
+    return {
+        **_named("objects", objects.arrays()),
+        **_named("crops", {name: np.array(column) for name, column in columns.items()}),
+        **_table("photos", [_photo_arrays(photo) for photo in photos]),
+    }
+
+
+def _photo_arrays(photo: Photo) -> Arrays:
+    jpeg = np.frombuffer(photo.jpeg, np.uint8)
+    return {"jpeg": jpeg, "submap": np.array([photo.submap]), "T_submap_camera": photo.T_submap_camera.matrix}
+
+
+def _crops(arrays: Arrays) -> list[tuple[Crop, ...]]:
+    photos = [
+        Photo(row["jpeg"].tobytes(), row["submap"].item(), Pose.from_matrix(row["T_submap_camera"]))
+        for row in _rows("photos", arrays)
+    ]
+    crops: list[tuple[Crop, ...]] = [()] * len(arrays["objects/points"])
+    columns = (arrays[f"crops/{name}"] for name in ("object", "photo", "window", "quality", "embedding"))
+    for row, photo, window, quality, embedding in zip(*columns, strict=True):
+        crops[row] += (Crop(photos[photo], window, float(quality), embedding),)
+    return crops
 
 
 def _named(prefix: str, arrays: Arrays) -> Arrays:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from scipy import ndimage
 
 from mavscout.core.camera import Camera
 from mavscout.core.frame import Frame
+from mavscout.core.photo import from_jpeg, to_jpeg
 from mavscout.core.pose import Pose
 from mavscout.mapping.config import MemoryConfig
 from mavscout.mapping.segments.memory import Tiles, describe_tiles
@@ -18,13 +18,14 @@ from mavscout.perception.encoder import Encoder, unit
 from mavscout.perception.evidence import range_confidence, side_bits
 from mavscout.perception.regions import measure_regions
 
-_PICTURE_WIDTH = 640
 _FULL_VIEW = 0.01
 """A segment that covers less of the image than this, which is three patches, counts for less."""
 
 
 @dataclass(frozen=True, eq=False)
 class Keyframe:
+    """A frame that the model has seen whole."""
+
     time: float
     submap: int
     T_submap_camera: Pose
@@ -45,7 +46,7 @@ class Keyframe:
     @property
     def image(self) -> np.ndarray:
         """RGB."""
-        return np.asarray(cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB))
+        return from_jpeg(self.picture)
 
 
 class Description(NamedTuple):
@@ -62,14 +63,19 @@ class Describer:
     """The slow part of mapping a keyframe. It changes nothing, so it can run in any thread."""
 
     def __init__(self, encoder: Encoder, config: PerceptionConfig, memory: MemoryConfig) -> None:
-        self._encoder, self._config, self._memory = encoder, config, memory
+        self._encoder = encoder
+        self._config = config
+        self._memory = memory
         self._nudges = config.shell * shell.directions(encoder) if config.mode == "model" and config.shell else None
 
     def describe(self, frame: Frame, id_image: np.ndarray, submap: int) -> Description:
         ids, numbers, pixels = np.unique(id_image, return_inverse=True, return_counts=True)
-        real, shares = ids > 0, pixels / id_image.size
-        features, regions = self._encoder.encode_frame(frame), measure_regions(frame, numbers)
-        embeddings, sure = features.pool(numbers), shell.shares(regions)
+        real = ids > 0
+        shares = pixels / id_image.size
+        features = self._encoder.encode_frame(frame)
+        regions = measure_regions(frame, numbers)
+        embeddings = features.pool(numbers)
+        sure = shell.shares(regions)
         if self._nudges is not None:
             embeddings = unit(embeddings + sure @ self._nudges).astype(np.float32)
         amounts = shares
@@ -79,6 +85,7 @@ class Describer:
         if self._memory.enabled:
             floors = frame.T_world_camera.position[2] + regions.centres[sure[:, 1] == 1, 2]
             tiles = describe_tiles(frame, features, self._encoder, floors, self._memory)
+        assert frame.colour is not None
         camera = frame.camera
         boxes = np.array([(u.start, v.start, u.stop, v.stop) for v, u in ndimage.find_objects(numbers + 1)])
         keyframe = Keyframe(
@@ -87,17 +94,10 @@ class Describer:
             T_submap_camera=frame.T_world_camera,
             camera=camera,
             focus=frame.points(max(camera.width // 20, 1)).mean(0),
-            picture=_jpeg(frame),
+            picture=to_jpeg(frame.colour),
             ids=ids[real],
             shares=shares[real],
             boxes=boxes[real] / np.tile(id_image.shape[::-1], 2),
             embedding=features.pool(np.zeros_like(numbers))[0],
         )
         return Description(keyframe, embeddings[real], amounts[real], side_bits(regions.centres[real]), tiles)
-
-
-def _jpeg(frame: Frame) -> bytes:
-    assert frame.colour is not None
-    scale = min(_PICTURE_WIDTH / frame.camera.width, 1)
-    picture = cv2.resize(frame.colour[..., ::-1], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 92))[1].tobytes()

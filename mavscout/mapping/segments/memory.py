@@ -51,7 +51,7 @@ def describe_tiles(
     depth = frame.depth[::step, ::step]
     coarse, fine = (tiling(scale, depth.shape) for scale in SCALES)
     if config.crops:
-        large, small = (np.array([encoder.encode_picture(crop) for crop in _crops(frame, *scale)]) for scale in SCALES)
+        large, small = (encoder.encode_pictures(_crops(frame, *scale)) for scale in SCALES)
     else:
         large, small = features.pool(coarse), features.pool(fine)
     holders = np.zeros(len(small), int)

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mavscout.core.kernel import kernel
+from mavscout.mapping.map import Map
 from mavscout.mapping.volumes.grid import OCCUPIED, Grid
 from mavscout.mapping.volumes.rays import march, point_on
 from mavscout.planner.tours.surface_samples import SurfaceSamples
-from mavscout.query.search import Search
+from mavscout.query import segments
+from mavscout.query.concept import Concept
 
 _DIRECTIONS = np.array([(np.cos(a), np.sin(a), -0.4) for a in np.arange(6) * np.pi / 3] + [(0, 0, -1), (0, 0, 1)])
 _DIRECTIONS /= np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
@@ -31,14 +33,15 @@ class Relevance(NamedTuple):
 
 
 class QueryRelevance:
-    """Of one query. What it reads from the segments holds until they change."""
+    """Of one thing that is asked for. What it reads from the segments holds until they change."""
 
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self, map: Map, concept: Concept) -> None:
+        self._map = map
+        self._concept = concept
         self._revision = -1
 
     def __call__(self, grid: Grid, samples: SurfaceSamples) -> Relevance:
-        map = self._search.map
+        map = self._map
         if self._revision != map.revision.segments:
             self._revision = map.revision.segments
             self._read_segments()
@@ -48,17 +51,17 @@ class QueryRelevance:
         weights = (ids > 0) / (1 + lengths * grid.voxel / (2 * _SPREAD))
         right_room, any_room = ((weights * hint[ids]).sum(1) for hint in self._hints)
         cue = (2 * right_room - any_room) / (any_room + _PRIOR_WEIGHT)
-        if self._search.query.is_place:
+        if self._concept.is_room:
             return Relevance(right_room / (any_room + _PRIOR_WEIGHT), cue)
         points = grid.origin + samples.points * grid.voxel
         gaps, nearest = self._matches.query(points, distance_upper_bound=3 * _SPREAD)
         return Relevance(self._similarities[nearest] * np.exp(-gaps / _SPREAD), cue)
 
     def _read_segments(self) -> None:
-        search, map = self._search, self._search.map
-        self._hints = search.hints()
-        if not search.query.is_place:
-            similarities = search.similarities() * map.segments.confidence(0.0) ** 0.25
+        map = self._map
+        self._hints = segments.hints(map, self._concept)
+        if not self._concept.is_room:
+            similarities = segments.similarities(map, self._concept) * map.segments.confidence(0.0) ** 0.25
             matching = map.footprint(similarities >= _LEAST_SIMILARITY)
             self._matches = KDTree(matching.points, balanced_tree=False)
             self._similarities = np.append(similarities[matching.ids], 0)

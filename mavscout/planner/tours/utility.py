@@ -15,6 +15,7 @@ from mavscout.planner.config import ScoutConfig
 from mavscout.planner.tours.relevance import QueryRelevance
 from mavscout.planner.tours.surface_samples import SurfaceSamples
 from mavscout.planner.tours.visibility import members, visible
+from mavscout.query.concept import Concept
 from mavscout.query.search import Search
 
 _CELL = 0.3
@@ -31,13 +32,14 @@ _SURVEY, _SEARCH = 3.0, 0.6
 
 class Utility:
     def __init__(self, map: Map, camera: Camera, config: ScoutConfig) -> None:
+        self._map = map
         self._camera = camera
         self._config = config
         self._views: deque[Pose] = deque(maxlen=_RECENT_VIEWS)
         """Since the last plan."""
         self._failed_cells = AnchoredPlaces(map, self._count_failures)
         self._failures: Counter[int] = Counter()
-        self._relevances: dict[Search, QueryRelevance] = {}
+        self._relevances: dict[Concept, QueryRelevance] = {}
         map.on_correction(self._correct)
 
     def remember(self, T_world_body: Pose) -> None:
@@ -52,9 +54,10 @@ class Utility:
         a long free length count far more, since they are places not yet searched. Cues weigh that, and a match adds.
         """
         weights = samples.areas * self._trust(grid, samples)
-        if not searches:
+        concepts = [concept for search in searches for concept in search.concepts]
+        if not concepts:
             return weights * (1 + samples.free_lengths / _SURVEY), np.zeros(len(weights), bool)
-        self._relevances = {search: self._relevances.get(search) or QueryRelevance(search) for search in searches}
+        self._relevances = {each: self._relevances.get(each) or QueryRelevance(self._map, each) for each in concepts}
         match, cue = np.max([relevance(grid, samples) for relevance in self._relevances.values()], axis=0)
         promise = (1 + (samples.free_lengths / _SEARCH) ** 2) * np.exp(self._config.cue * cue)
         return weights * (promise + self._config.match * match), match > _MATCHING

@@ -6,6 +6,7 @@ averages the votes around it in that room, and the kinds of room compete for it 
 """
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import shapely
@@ -16,10 +17,11 @@ from scipy.special import softmax
 
 from mavscout.core.cells import cell_keys
 from mavscout.core.mesh import Box
-from mavscout.mapping.map import Map
+from mavscout.mapping.map import Map, Revision
 from mavscout.mapping.segments.keyframe_index import KeyframeIndex
 from mavscout.perception.encoder import Encoder, unit
-from mavscout.perception.vocabulary import BLANKS, PLACES, THINGS, embed_vocabulary
+from mavscout.perception.evidence import Evidence
+from mavscout.perception.vocabulary import BLANKS, PLACES, embed_places
 from mavscout.query.graph.floor_plan import FloorPlan, Room
 
 _SPACING = 0.5
@@ -61,7 +63,7 @@ class Rooms:
     def __init__(self, map: Map, encoder: Encoder, plan: FloorPlan) -> None:
         self.plan = plan
         self._sharpness = encoder.sharpness / _TEMPERATURE
-        self._kinds = embed_vocabulary(encoder)[len(THINGS) :][: len(PLACES)]
+        self._kinds = embed_places(encoder)[: len(PLACES)]
         lattices = [_lattice(room) for room in plan.rooms]
         self._sites = np.concatenate([np.zeros((0, 3)), *lattices])
         self._site_rooms = np.repeat(np.arange(len(lattices)), [len(lattice) for lattice in lattices])
@@ -188,7 +190,7 @@ def _votes(map: Map, encoder: Encoder, plan: FloorPlan) -> _Votes:
 
 def _telling(embeddings: np.ndarray, encoder: Encoder) -> np.ndarray:
     """(n,): the probability that each shows some kind of room, and not the bare walls that any room has."""
-    odds = softmax(encoder.sharpness * embeddings @ embed_vocabulary(encoder)[len(THINGS) :].T, axis=1)
+    odds = softmax(encoder.sharpness * embeddings @ embed_places(encoder).T, axis=1)
     return np.asarray(odds @ _TELLS)
 
 
@@ -210,3 +212,15 @@ def _lattice(room: Room) -> np.ndarray:
 def _by_room(points: np.ndarray, rooms: np.ndarray) -> np.ndarray:
     """(n, 3): x, y, and a third coordinate that keeps rooms apart."""
     return np.column_stack([points[:, :2], rooms * _APART])
+
+
+_ROOMS: WeakKeyDictionary[Evidence, tuple[Revision, Rooms]] = WeakKeyDictionary()
+
+
+def rooms_of(map: Map, encoder: Encoder) -> Rooms:
+    """They are worked out anew whenever the map has changed."""
+    revision, rooms = _ROOMS.get(map.segments, (None, None))
+    if rooms is None or revision != map.revision:
+        rooms = Rooms(map, encoder, FloorPlan.of(map))
+        _ROOMS[map.segments] = map.revision, rooms
+    return rooms

@@ -117,7 +117,7 @@ class ClauseReader:
         ahead = self.words.copy()
         for _ in range(_MAX_VERB_WORDS):
             ahead.take_word()
-            if ahead.is_done or ahead.peek(*_INSIDE_A_PHRASE):
+            if ahead.is_done or ahead.peek("tail", *_INSIDE_A_PHRASE):
                 return
             if ahead.peek("determiner") and not ahead.after("determiner").is_done:
                 start = self.words.position

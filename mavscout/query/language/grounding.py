@@ -13,6 +13,8 @@ import numpy as np
 from mavscout.core.errors import ModelError
 from mavscout.perception.encoder import Encoder, unit
 from mavscout.perception.nouns import is_known, nouns
+from mavscout.perception.vocabulary import PLACES, embed_nouns, embed_places
+from mavscout.query.language.chinese import is_chinese
 from mavscout.query.language.request import Relation, Target
 from mavscout.query.language.taxonomy import direct_kinds, kinds_of_general, singular
 from mavscout.query.language.uses import Dictionary, load_dictionary
@@ -33,8 +35,10 @@ _KIND_WEIGHT = 0.9
 _ALIKE = 0.45
 """The cosine with a general name's typical kind, above which a noun is taken for one that definitions missed."""
 _ALIKE_WEIGHT = 0.6
-_ROOM = 0.25
+_ROOM = 0.225
 """The cosine with the direction from furniture to rooms."""
+_ROOM_BY_NAME = 0.15, 0.12
+"""From the first cosine on, it is enough to be this much nearer to a kind of room than to any thing."""
 _USES = 16
 _RARE_USES = 2
 """Of those, how many may be outside `nouns()`. Each costs a pass of the text tower to score."""
@@ -56,12 +60,15 @@ class Grounder:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._rows = {noun: row for row, noun in enumerate(nouns())}
-        self._embeddings = encoder.encode_texts(nouns())
+        self._embeddings = embed_nouns(encoder)
         self._centre = self._embeddings.mean(0)
         self._wording = np.linalg.qr((encoder.encode_texts(_EMPTY_WORDS) - self._centre).T)[0]
         self._nouns = self._without_wording(self._embeddings)
         self._roomward = unit(self._typical(direct_kinds("room")) - self._typical(kinds_of_general("furniture")) / 2)
-        self._encode = lru_cache(maxsize=1024)(lambda text: encoder.encode_texts([text])[0])
+        self.rooms = self._nouns @ self._roomward > _ROOM
+        """Which of `nouns()` name rooms."""
+        self._places = self._without_wording(embed_places(encoder)[: len(PLACES)])
+        self._encode = lru_cache(maxsize=1024)(self._embed_anew)
 
     def embed(self, phrase: str) -> np.ndarray:
         """The encoder's embedding, at no cost for a noun or for a phrase that was seen lately."""
@@ -82,6 +89,11 @@ class Grounder:
             inside = Relation("in", (Target(room),))
             return replace(target, phrase=head, genitive=None, relations=(inside, *relations))
         return replace(target, relations=tuple(relations))
+
+    def _embed_anew(self, phrase: str) -> np.ndarray:
+        """Bare Chinese characters may be read as Japanese, with another sense. An article settles the language."""
+        wordings = [phrase, f"一个{phrase}"] if is_chinese(phrase) else [phrase]
+        return unit(self._encoder.encode_texts(wordings).mean(0))
 
     def _relation_with_rooms(self, relation: Relation) -> Relation:
         anchors = tuple(self.with_rooms(anchor) for anchor in relation.anchors)
@@ -155,7 +167,10 @@ class Grounder:
         return dict(zip(self._rows, (self._nouns @ self._without_wording(self.embed(phrase))).tolist(), strict=True))
 
     def _is_room(self, phrase: str) -> bool:
-        return bool(self._without_wording(self.embed(phrase)) @ self._roomward > _ROOM)
+        embedding = self._without_wording(self.embed(phrase))
+        roomward = embedding @ self._roomward
+        nearer = (self._places @ embedding).max() - (self._nouns @ embedding)[~self.rooms].max()
+        return bool(roomward > _ROOM or (roomward > _ROOM_BY_NAME[0] and nearer > _ROOM_BY_NAME[1]))
 
     def _typical(self, names: set[str]) -> np.ndarray:
         return unit(self._nouns[[row for noun, row in self._rows.items() if noun in names]].mean(0))

@@ -30,6 +30,8 @@ def assemble(clauses: list[Clause]) -> Request:
     for clause in clauses:
         if clause.target == _NOTHING and not clause.asks_what:
             continue
+        if steps and clause.target in steps[index]:  # as in "I lost my keys, find them"
+            continue
         is_new = clause.is_command or bool(clause.links & {"then", "before", "after"})
         if not steps or ((is_new or is_deferred) and "or" not in clause.links):
             index = index if is_deferred or "after" in clause.links else len(steps)

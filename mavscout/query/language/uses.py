@@ -6,12 +6,13 @@ import numpy as np
 
 from mavscout.perception.encoder import unit
 from mavscout.perception.nouns import definitions
-from mavscout.perception.sentences import SentenceEncoder
 from mavscout.query.language.taxonomy import BREADTH
 
 
 class Dictionary:
     def __init__(self) -> None:
+        from mavscout.perception.sentences import SentenceEncoder  # importing torch takes seconds
+
         senses = [(name, sense) for name, group in definitions(BREADTH).items() for sense in group]
         self._names = [name for name, _ in senses]
         self._model = SentenceEncoder()

@@ -177,10 +177,8 @@ class Page:
             self._cameras.fly(event.client, box, ABOVE if event.target.value == "Top" else OBLIQUE)
 
     def _fly_to_finding(self, tab: ClientHandle, finding: Finding) -> None:
-        """Look from the side of the keyframe that shows it, and from high enough to see over the walls."""
-        assert self._snapshot is not None
+        """Look from the side of the picture that shows it, and from high enough to see over the walls."""
         set_value(self.view_panel.follow, False)
         if not self._band.holds(finding.position[None])[0]:
             self.view_panel.choose_storey(storey_at(self.tiles.storeys, finding.position[2]))
-        map = self._snapshot.map
-        self._cameras.fly(tab, finding.box.grown(0.7), _STEEP, map.T_world_keyframe(finding.keyframe).rotation)
+        self._cameras.fly(tab, finding.box.grown(0.7), _STEEP, finding.view.T_world_camera.rotation)

@@ -1,4 +1,4 @@
-"""Objects from segments: all that have covered a place vote on it, across submaps, and places that agree join up."""
+"""Candidates from segments: all that have covered a place vote on it, across submaps, and places that agree join up."""
 
 from typing import NamedTuple
 
@@ -12,17 +12,19 @@ from mavscout.core.mesh import Box
 from mavscout.mapping.map import Map
 from mavscout.mapping.segments.footprint import CUBE
 
-_DOUBT = 0.15
+_PRIOR_WEIGHT = 0.15
 """A vote of this weight against every query, so that one poor view cannot carry a place."""
 _EXTENT = 0.6
 """An object reaches as far as the votes stay above this share of its peak."""
 _UPHELD = 0.4
 _LEAST_CELLS = 3
 _MOST = 200
-"""Candidates for one query."""
+"""Blobs for one query."""
 
 
-class Candidate(NamedTuple):
+class Blob(NamedTuple):
+    """Connected cells whose votes are high."""
+
     points: np.ndarray
     votes: np.ndarray
     ids: np.ndarray
@@ -41,7 +43,7 @@ class Candidate(NamedTuple):
         return float(np.percentile(self.votes, 90))
 
 
-def candidates(map: Map, similarities: np.ndarray, least: float) -> list[Candidate]:
+def blobs(map: Map, similarities: np.ndarray, least: float) -> list[Blob]:
     """Those with a score of at least `least`, by score and, a little, by size."""
     cell = CUBE * map.config.voxel
     likely = map.footprint(similarities >= _EXTENT * least)
@@ -51,7 +53,9 @@ def candidates(map: Map, similarities: np.ndarray, least: float) -> list[Candida
         return []
     voters, cells = map.footprint_in(keys)
     votes = (
-        map.vote(keys, similarities, _DOUBT) if map.perception.fusion == "confidence" else map.vote(keys, similarities)
+        map.vote(keys, similarities, _PRIOR_WEIGHT)
+        if map.perception.fusion == "confidence"
+        else map.vote(keys, similarities)
     )
     points = np.empty((len(keys), 3))
     points[cells] = voters.points
@@ -65,18 +69,27 @@ def candidates(map: Map, similarities: np.ndarray, least: float) -> list[Candida
         ids = np.unique(voters.ids[np.isin(cells, members)])
         ids = ids[similarities[ids] >= _EXTENT * least]
         if (upheld[ids] >= _UPHELD).any():
-            found.append(Candidate(points[members], votes[members], ids))
-    found = [candidate for candidate in found if candidate.score >= least]
-    return sorted(found, key=lambda candidate: -candidate.score * len(candidate.votes) ** 0.15)
+            found.append(Blob(points[members], votes[members], ids))
+    found = [blob for blob in found if blob.score >= least]
+    return sorted(found, key=lambda blob: -blob.score * len(blob.votes) ** 0.15)
+
+
+def votes_at(map: Map, similarities: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """At (n, 3) points. Where no segment lies, it is NaN."""
+    keys, cells = np.unique(cell_keys(points, CUBE * map.config.voxel), return_inverse=True)
+    votes, turnout = map.vote(keys, np.column_stack([similarities, np.ones(len(similarities))])).T
+    return np.where(turnout > 0.5, votes, np.nan)[cells]
 
 
 def _peaks(points: np.ndarray, votes: np.ndarray, least: float, reach: float) -> list[np.ndarray]:
     """Connected places, each cut back to the parts near its own peak: that frees an object from the floor and walls
     around it, which the model half takes for it."""
-    hot = np.flatnonzero(votes >= _EXTENT * least)
-    groups = _components(points, hot, reach)
+    likely = np.flatnonzero(votes >= _EXTENT * least)
+    groups = _components(points, likely, reach)
     cores = [group[votes[group] >= _EXTENT * np.percentile(votes[group], 95)] for group in groups]
-    return sorted(_components(points, np.concatenate([hot[:0], *cores]), reach), key=lambda group: -votes[group].sum())
+    return sorted(
+        _components(points, np.concatenate([likely[:0], *cores]), reach), key=lambda group: -votes[group].sum()
+    )
 
 
 def _components(points: np.ndarray, members: np.ndarray, reach: float) -> list[np.ndarray]:

@@ -1,0 +1,59 @@
+"""From a candidate's evidence to the probability that it is what was asked for, by logistic regression.
+
+| evidence | meaning |
+| --- | --- |
+| `margin`, `lead` | `Concept.margin` and `Concept.lead` of its crops at full size, once it has been verified |
+| `small_margin`, `small_lead` | the same of an object's small crops |
+| `vote`, `blob_vote` | the log-odds of the segments' vote, over an object and at a blob's peak |
+| `sightings` | the logarithm of how often an object was proposed |
+| `cells`, `size` | the logarithms of a blob's count of cells, and of the diagonal of the box (m) |
+| `relative_...` | that value less the greatest among the query's candidates: beside a real sofa, an armchair is none |
+
+`benchmarks/language/calibrate.py` fits the weights.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from scipy.special import expit
+
+Evidence = Mapping[str, float]
+WEIGHTS: dict[str, dict[str, float]] = {
+    "object": {
+        "bias": 2.41,
+        "small_margin": 0.2,
+        "vote": 0.8,
+        "sightings": -0.54,
+        "size": -0.67,
+        "relative_small_lead": 0.35,
+    },
+    "verified object": {
+        "bias": 4.43,
+        "margin": 0.44,
+        "lead": -0.25,
+        "vote": 0.56,
+        "sightings": -0.13,
+        "relative_small_lead": 0.36,
+        "relative_vote": 0.26,
+        "relative_lead": 0.03,
+    },
+    "blob": {"bias": -1.06, "blob_vote": 0.57, "cells": 0.38, "size": -0.47, "relative_blob_vote": 0.95},
+    "verified blob": {"bias": -0.22, "margin": 0.17, "lead": 0.06, "blob_vote": 0.85, "relative_blob_vote": 0.69},
+}
+_RELATIVE = "small_lead", "lead", "vote", "blob_vote"
+
+
+def kind_of(evidence: Evidence) -> str:
+    return "verified " * ("margin" in evidence) + ("blob" if "blob_vote" in evidence else "object")
+
+
+def features(all_evidence: Sequence[Evidence]) -> list[Evidence]:
+    """For all of a query's candidates: their evidence, and how far each falls short of the best."""
+    best = {name: max((each[name] for each in all_evidence if name in each), default=0.0) for name in _RELATIVE}
+    return [
+        {"bias": 1.0, **each, **{f"relative_{name}": each[name] - best[name] for name in _RELATIVE if name in each}}
+        for each in all_evidence
+    ]
+
+
+def probability(features: Evidence, weights: Mapping[str, Evidence] = WEIGHTS) -> float:
+    return float(expit(sum(weight * features[name] for name, weight in weights[kind_of(features)].items())))
