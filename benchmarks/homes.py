@@ -2,7 +2,7 @@
 
     python benchmarks/homes.py OUT [FLIGHT ...]
 
-Finished runs in OUT are kept, so it resumes, and `findings.py` reads their maps.
+Finished runs in OUT are kept, so it resumes, and `memories.py` reads their maps.
 """
 
 import json

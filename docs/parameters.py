@@ -36,7 +36,8 @@ robot:
 ```
 
 `run`, `eval`, `scene` and `sweep` take all sections but `sequence` and `mono`. `map` takes those two, `slam`, `map` and
-`perception`, where its keyframes default to a distance and an angle of 0.25 and a novelty of 0. `query` and `view` take
+`perception`, where its keyframes default to a distance and an angle of 0.25 and a novelty of 0, and
+`objects.sightings` to 1. `query` and `view` take
 `perception.threshold`, `perception.second_look` and `perception.similarity`.
 A value outside its range, or past one of the [other limits](#other-limits), is refused with a message that names
 the limit. `python docs/parameters.py` writes this page.

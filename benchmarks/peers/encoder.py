@@ -8,14 +8,16 @@ import open_clip
 import torch
 from common import flight, seconds
 
-from mavscout.perception.config import SIGLIP, PerceptionConfig, load_encoder
+from mavscout.perception.config import PerceptionConfig, load_encoder
 
 
 @torch.inference_mode()
 def measure():
     frame = next(flight("house-4bed"))
-    fast, full = (load_encoder(PerceptionConfig(precision=precision)) for precision in ("fast", "full"))
-    plain = open_clip.create_model(SIGLIP, force_image_size=(240, 320)).eval()
+    fast, full = (
+        load_encoder(PerceptionConfig(precision=precision, patches=(15, 20))) for precision in ("fast", "full")
+    )
+    plain = open_clip.create_model(fast.name, force_image_size=(240, 320)).eval()
     image = torch.from_numpy(frame.colour).permute(2, 0, 1)[None] / 127.5 - 1
     jobs = lambda: fast.encode_frame(frame), lambda: full.encode_frame(frame), lambda: plain.encode_image(image)
     quick, slow, theirs = np.median([[seconds(job, 1) for job in jobs] for _ in range(5)], axis=0)

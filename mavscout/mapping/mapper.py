@@ -192,13 +192,14 @@ class Mapper:
 def _continued(earlier: Map, new: Map) -> Map:
     """The earlier map, with the new one's parameters."""
     for key, before, now in (
-        ("encoder", earlier.encoder, new.encoder),
+        ("perception.mode", earlier.perception.mode, new.perception.mode),
+        ("perception.model", earlier.encoder, new.encoder),
         ("map.voxel", earlier.config.voxel, new.config.voxel),
         ("perception.fusion", earlier.perception.fusion, new.perception.fusion),
         ("map.memory", earlier.config.memory, new.config.memory),
     ):
         if before != now:
-            raise InputError(f"the saved map cannot be added to: its {key} is {before}, and this run's is {now}")
+            raise InputError(f"to add to the saved map, set {key} to its own, {before}; this run's is {now}")
     earlier.config = new.config
     earlier.perception = new.perception
     if earlier.memory is not None:

@@ -19,8 +19,6 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(","))
 
 
-RIVALS = 100
-"""A similarity is a probability against this many nouns of the mean odds."""
 PLACES = _words(_PLACES)
 BLANKS = _words(_BLANKS)
 """What tells of no place at all."""

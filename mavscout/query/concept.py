@@ -9,10 +9,12 @@ from scipy.special import expit
 from mavscout.perception.encoder import Encoder, unit
 from mavscout.perception.nouns import nouns
 from mavscout.perception.oracle import OracleEncoder
-from mavscout.perception.vocabulary import PLACES, RIVALS, embed_nouns, embed_places, odds_of
+from mavscout.perception.vocabulary import PLACES, embed_nouns, embed_places, odds_of
 from mavscout.query.language.grounding import Grounder
 from mavscout.query.language.taxonomy import singular
 
+_RIVALS = 100
+"""A similarity is the probability against this many nouns of the mean odds."""
 _SYNONYM = 0.7, 0.9
 """From the first cosine on, a noun is no rival of a phrase, and at the second it is another word for it. What all
 nouns share is taken out first."""
@@ -59,7 +61,7 @@ class Concept:
 
     def similarity(self, embeddings: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
         """From 0 to 1."""
-        return np.asarray(expit(self.margin(embeddings, totals) + np.log(len(nouns()) / RIVALS)))
+        return np.asarray(expit(self.margin(embeddings, totals) + np.log(len(nouns()) / _RIVALS)))
 
     def lead(self, embeddings: np.ndarray) -> np.ndarray:
         """Its logit, less that of the mean noun. A blur has a small one even where no noun fits it better."""

@@ -1,6 +1,6 @@
-"""Precision and recall of findings, CrossMaps' two memories and the maps' size, on the maps that `homes.py` made.
+"""CrossMaps' two memories and the maps' size, on the maps that `homes.py` made.
 
-python benchmarks/findings.py OUT
+python benchmarks/memories.py OUT
 """
 
 import sys
@@ -11,7 +11,6 @@ from common import HOMES, print_table, scene_of
 
 from mavscout.core.robot import Robot
 from mavscout.evaluation.config import EvaluationConfig
-from mavscout.evaluation.semantics import FindingScore, score_findings
 from mavscout.evaluation.truth import Truth
 from mavscout.mapping.files import MAP_FILE, load_map
 from mavscout.query.search import Search
@@ -19,13 +18,7 @@ from mavscout.scenarios.load import load_scene
 from mavscout.scenarios.reachable import Reachable
 
 OBJECTS = "bed", "toilet", "sofa", "refrigerator", "fire extinguisher"
-PRESENT = *OBJECTS, "bathroom", "kitchen"
-ABSENT = "car", "elephant", "horse", "boat", "motorcycle", "traffic light", "giraffe", "airplane", "tractor", "zebra"
-MAPS = {"clean": "bed", "with depth noise": "bathroom"}
-
-
-def search(map, text):
-    return Search(map, text)
+FLIGHTS = "bed", "bathroom"
 
 
 def labelled_heat(map, cells, targets):
@@ -36,7 +29,7 @@ def labelled_heat(map, cells, targets):
         for box in (subject.shape for subject in targets[text]):
             beside = (np.abs(cells.points[:, :2] - box.centre[:2]) <= box.size[:2] / 2 + 0.1).all(1)
             true |= beside & (np.abs(cells.points[:, 2] + 0.9 - box.centre[2]) < 1.3)
-        rows.append(np.column_stack([search(map, text).cell_heat(cells), true]))
+        rows.append(np.column_stack([Search(map, text).cell_heat(cells), true]))
     return np.concatenate(rows)
 
 
@@ -47,19 +40,14 @@ def false_cells(rows, true_cells):
 
 
 def main(out):
-    counts = {(name, text): np.zeros(4, int) for name in MAPS for text in PRESENT}
-    silent, short, long, sizes = dict.fromkeys(MAPS, 0), [], [], []
+    short, long, sizes = [], [], []
     for home in HOMES:
         scene, robot = load_scene(scene_of(home)), Robot()
         reachable = Reachable(scene, scene.start.position, robot.radius + 0.1)
         truth = Truth(scene, reachable, robot.camera.model, EvaluationConfig(target_samples=500))
-        targets = {text: truth.target(text) for text in PRESENT}
-        for name, flight in MAPS.items():
+        targets = {text: truth.target(text) for text in OBJECTS}
+        for flight in FLIGHTS:
             map = load_map(folder := Path(out, f"{home}-{flight}"))
-            for text in PRESENT:
-                positions = np.array([finding.position for finding in search(map, text).findings()]).reshape(-1, 3)
-                counts[name, text] += score_findings(positions, targets[text], map, scene)
-            silent[name] += sum(not search(map, text).findings() for text in ABSENT)
             if map.memory:
                 short.append(labelled_heat(map, map.memory.short_term, targets))
                 long.append(labelled_heat(map, map.memory.long_term, targets))
@@ -68,15 +56,6 @@ def main(out):
                 amounts = (folder / MAP_FILE).stat().st_size, embeddings.nbytes, voxels * embeddings[0].nbytes
                 sizes.append([home, len(embeddings), *(f"{amount / 1e6:.0f}" for amount in amounts)])
 
-    def cell(count):
-        score = FindingScore(*count)
-        precision = f"{score.precision or 0:.2f} ({score.true}/{score.reported})"
-        return f"{precision} | {score.recall:.2f} ({score.found}/{score.seen})"
-
-    rows = [[text, *(cell(counts[name, text]) for name in MAPS)] for text in PRESENT]
-    rows.append(["all", *(cell(sum(counts[name, text] for text in PRESENT)) for name in MAPS)])
-    print_table(["query", *(f"{score}, {name}" for name in MAPS for score in ("precision", "recall"))], rows)
-    print(f"\nAbsent things without a finding, of {len(ABSENT) * len(HOMES)}: {silent}\n")
     short, long = np.concatenate(short), np.concatenate(long)
     rows = [
         [recall, *(false_cells(rows, int(recall * short[:, 1].sum())) for rows in (short, long))]
