@@ -38,7 +38,7 @@ class Revision(NamedTuple):
     evidence: int = 0
     """Each keyframe's embeddings count, and each move of the submaps."""
     objects: int = 0
-    """Their new crops count, their removal, and each move of the submaps."""
+    """Each change to them counts."""
 
     @property
     def findings(self) -> tuple[int, int]:
@@ -171,9 +171,13 @@ class Map:
             self.memory.add(tiles._replace(points=pose.apply(tiles.points)), keyframe.submap)
 
     def add_crops(self, crops: Sequence[tuple[int, Crop]]) -> None:
-        """Take what the model made of objects, by their rows. With none, it only notes that objects have changed."""
+        """Take what the model made of objects, by their rows."""
         for row, crop in crops:
             self.objects.add_crop(row, crop)
+        self.revise_objects()
+
+    def revise_objects(self) -> None:
+        """Whoever has changed `objects` says so."""
         self._revise("objects")
 
     def fold(self, first: int = 0) -> None:

@@ -157,13 +157,14 @@ class Mapper:
         self._pending.append((frame.time, job, self._add_keyframe))
         if self._objects is not None:
             self._objects.associate(propose(frame, proposals), frame, len(self.map.submaps) - 1)
+            self.map.revise_objects()
         return ids.repeat(step, 0).repeat(step, 1)[: frame.camera.height, : frame.camera.width]
 
     def _track_objects(self, frame: Frame) -> None:
         if self._objects is None:
             return
         if self._objects.observe(frame, len(self.map.submaps) - 1):
-            self.map.add_crops([])
+            self.map.revise_objects()
         if frame.time >= self._cropped_at + _CROP_INTERVAL:
             self._cropped_at = frame.time
             self._embed_crops(frame.time)

@@ -16,6 +16,8 @@ from mavscout.query import segments
 from mavscout.query.concept import Concept, concept_of, grounder_of, literal_concept, picture_concept
 from mavscout.query.finding import Finding, Findings
 from mavscout.query.language import Request, Target, parse
+from mavscout.query.language.actionable import actionable
+from mavscout.query.language.grounding import BUILDINGS
 from mavscout.query.resolver import Resolver
 
 _GUESSES = 3
@@ -97,9 +99,10 @@ class Search:
             return Request(((Target(self.text),),))
         request = parse(self.text)
         if self.map.perception.mode != "model" or self._is_literal:
-            return request
-        with_rooms = grounder_of(self.encoder).with_rooms
-        return replace(request, steps=tuple(tuple(map(with_rooms, step)) for step in request.steps))
+            return actionable(request, lambda phrase: phrase.lower() in BUILDINGS)
+        grounder = grounder_of(self.encoder)
+        steps = tuple(tuple(map(grounder.with_rooms, step)) for step in request.steps)
+        return actionable(replace(request, steps=steps), grounder.is_building)
 
     def _for_only(self, targets: list[Target]) -> "Search":
         part = copy.copy(self)
@@ -124,8 +127,16 @@ class Search:
 
         def resolve() -> list[Finding]:
             found = ([finding for resolver in step for finding in resolver.findings] for step in steps)
-            return [
-                replace(each, query=self.text) for step in found for each in sorted(step, key=lambda one: -one.score)
-            ]
+            return [replace(each, query=self.text) for step in found for each in _merged(step)]
 
         return resolve
+
+
+def _merged(findings: list[Finding]) -> list[Finding]:
+    """Best first. A thing that answers under two names, as in "a sofa or a couch", is there once."""
+    kept: list[Finding] = []
+    for one in sorted(findings, key=lambda finding: -finding.score):
+        others = (other for other in kept if other.name != one.name)
+        if not any(other.box.contains(one.position) and one.box.contains(other.position) for other in others):
+            kept.append(one)
+    return kept

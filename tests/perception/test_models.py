@@ -19,7 +19,7 @@ from mavscout.perception.clip import ClipEncoder
 from mavscout.perception.config import CLIP, SIGLIP, PerceptionConfig, load_encoder
 from mavscout.perception.encoder import tiling
 from mavscout.perception.nouns import nouns
-from mavscout.query.concept import concept_of
+from mavscout.query.concept import concept_of, grounder_of
 from mavscout.query.search import Search
 from mavscout.scenarios.load import load_scene
 from tests.perception.tiny_models import text_embedding
@@ -95,6 +95,12 @@ def test_words_name_rooms_or_things():
     encoder = load_encoder(PerceptionConfig())
     texts = "bathroom", "kitchen", "hallway", "bed", "kitchen sink", "elephant"
     assert [concept_of(text, False, encoder).is_room for text in texts] == [True] * 3 + [False] * 3
+
+
+def test_the_whole_building_is_told_from_rooms_and_things_in_any_language():
+    is_building = grounder_of(load_encoder(PerceptionConfig())).is_building
+    assert all(map(is_building, ["house", "Haus", "maison", "Wohnung", "房子"]))
+    assert not any(map(is_building, ["kitchen", "Küche", "卧室", "box", "doll house", "garage", "Schrank"]))
 
 
 def test_a_synonym_or_a_kind_is_no_rival_and_a_similar_thing_is():

@@ -41,6 +41,11 @@ def names(findings):
         ("the chair nearest to me", ["chair2"]),
         ("the smallest chair", ["chair1"]),
         ("the table, then the chair in the bathroom", ["table", "chair2"]),
+        ("is there a table in this apartment?", ["table"]),
+        ("explore the house and find the table", ["table"]),
+        ("look around and find the table", ["table"]),
+        ("the table or the tables", ["table"]),
+        ("a chair within 1 m of the table", ["chair1"]),
         ("the chair upstairs", []),
         ("the chair in the kitchen", []),
         ("the chair nearest to the piano", []),
@@ -59,6 +64,8 @@ def test_a_plural_finds_all_and_a_room_is_known_by_what_is_in_it(map):
 def test_what_cannot_be_acted_on_is_named(map):
     search = Search(map, "the chair behind the table")
     assert search.request.describe() == 'Looking for "chair". Not understood: "behind the table".'
+    assert Search(map, "a chair 2 m from the table").request.ignored == ("the distance 2 m",)
+    assert Search(map, "not orange").request.describe() == 'Looking for nothing. Not understood: "not orange".'
 
 
 def test_what_falls_short_is_offered_as_a_guess(map):

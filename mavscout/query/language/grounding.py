@@ -25,6 +25,10 @@ _EMPTY_WORDS = (
     *("что-нибудь", "место", "东西", "地方"),
 )
 """They name nothing, so what a phrase shares with them is its wording, and not its meaning."""
+BUILDINGS = "house", "home", "apartment", "flat", "building", "map", "scene"
+"""Words for all that was mapped."""
+_BUILDING = 0.4
+"""From this cosine on, a foreign word is one of those, if no other noun is clearly nearer to it."""
 _TRANSLATION = 0.65, 0.75
 """Over this range of cosines, the nearest noun goes from a similar thing to the same thing."""
 _GENUS = 0.6
@@ -80,6 +84,13 @@ class Grounder:
         if not phrase:
             return Meaning({})
         return self._of_use(phrase) if is_purpose else self._of_name(singular(phrase))
+
+    def is_building(self, phrase: str) -> bool:
+        """Whether it names the whole place."""
+        if phrase.lower() in BUILDINGS or is_known(phrase.lower()) or " " in phrase:
+            return phrase.lower() in BUILDINGS
+        cosines = self._cosines(phrase.lower())
+        return any(cosines.get(word, 0) > max(_BUILDING, max(cosines.values()) - 0.05) for word in BUILDINGS)
 
     def with_rooms(self, target: Target) -> Target:
         """With "of the kitchen" and "on the landing", wherever they name a room, made the relation "in"."""

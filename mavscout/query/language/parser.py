@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from mavscout.query.language.chinese import is_chinese, parse_chinese
 from mavscout.query.language.clauses import ClauseReader
@@ -16,11 +17,22 @@ _SPELLINGS = {
     r"(?<!\d),|,(?!\d)|[:()\u3001\u2013\u2014]| - ": " , ",
     r"(?i)\bnon-": "non ",
 }
+_DISTANCE = re.compile(
+    r"\b((within|less than|under|at most) )?"
+    r"(?P<length>\d+([.,]\d+)? ?(c?m|metres?|meters?|ft|f[eo]{2}t)) (away )?(of|from)\b",
+    re.IGNORECASE,
+)
+"""It is read as "near"."""
 
 
 def parse(text: str) -> Request:
     """What `text` asks for. A lone word, or a text in an unknown language, is the phrase of a single target."""
-    text = _normalised(text)
+    distances = tuple(f"the distance {match['length']}" for match in _DISTANCE.finditer(text))
+    request = _parse(_normalised(_DISTANCE.sub("near", text)))
+    return replace(request, ignored=request.ignored + distances)
+
+
+def _parse(text: str) -> Request:
     if is_chinese(text):
         return parse_chinese(text)
     whole = text.replace(" ,", ",").replace(" .", ".")
