@@ -10,6 +10,7 @@ import argparse
 from pathlib import Path
 
 import check
+import early
 import flights
 import labels
 import nyu
@@ -27,6 +28,7 @@ STEPS = {
     "requests": phrasings.score,
     "nyu": nyu.score,
     "labels": labels.score,
+    "early": early.score,
     "summary": summary.report,
 }
 
