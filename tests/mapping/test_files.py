@@ -58,7 +58,7 @@ def test_mapping_goes_on_from_a_saved_map(tmp_path):
         mapper.integrate(frame)
     assert mapper.finish().mesh().areas.sum() == pytest.approx(mapped(FRAMES).map.mesh().areas.sum())
     assert len(Search(mapper.map, "bed").findings()) == 1
-    with pytest.raises(InputError, match="set perception.mode to its own, oracle"):
+    with pytest.raises(InputError, match="mode to its own, oracle"):
         Mapper(MapConfig(), PerceptionConfig(mode="none"), load_map(tmp_path))
 
 
