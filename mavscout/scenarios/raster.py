@@ -27,12 +27,12 @@ Window = tuple[int, int, int, int]
 
 
 class _Canvas(NamedTuple):
-    nearness: np.ndarray
+    inverse_depth: np.ndarray
     """(height, width): 1 / depth."""
     drawn: np.ndarray
     """(height, width): a triangle of the tree, or -1."""
     farthest: np.ndarray
-    """For each tile, a lower bound on its nearness."""
+    """For each tile, a lower bound on its inverse depth."""
     stale: np.ndarray
     """The tiles that were drawn on since their bound was found."""
 
@@ -50,13 +50,13 @@ def rasterise(tree: Tree, camera: Camera, T_world_camera: Pose) -> Hits:
 @kernel
 def _walk(tree: Tree, projection: np.ndarray, canvas: _Canvas) -> None:
     triangles, _, boxes, links = tree
-    nearness, drawn, farthest, stale = canvas
+    inverse_depth, drawn, farthest, stale = canvas
     stack, top = np.zeros(128, np.int32), min(len(triangles), 1)
     while top:
         top -= 1
         node = stack[top]
-        window, least_depth = _box_window(boxes, node, projection, nearness.shape)
-        if _is_hidden(nearness, farthest, stale, window, 1 / least_depth):
+        window, least_depth = _box_window(boxes, node, projection, inverse_depth.shape)
+        if _is_hidden(inverse_depth, farthest, stale, window, 1 / least_depth):
             continue
         child = links[node, 2]
         if child:
@@ -65,7 +65,7 @@ def _walk(tree: Tree, projection: np.ndarray, canvas: _Canvas) -> None:
             top += 2
         else:
             for triangle in range(links[node, 0], links[node, 1]):
-                _draw(nearness, drawn, stale, triangle, _corners(triangles, triangle, projection), window)
+                _draw(inverse_depth, drawn, stale, triangle, _corners(triangles, triangle, projection), window)
 
 
 @inline
@@ -124,7 +124,9 @@ def _between(low: float, high: float, first: int, end: int) -> tuple[int, int]:
 
 
 @inline
-def _is_hidden(nearness: np.ndarray, farthest: np.ndarray, stale: np.ndarray, window: Window, nearest: float) -> bool:
+def _is_hidden(
+    inverse_depth: np.ndarray, farthest: np.ndarray, stale: np.ndarray, window: Window, nearest: float
+) -> bool:
     left, right, top, bottom = window
     if left >= right or top >= bottom:
         return True
@@ -132,9 +134,9 @@ def _is_hidden(nearness: np.ndarray, farthest: np.ndarray, stale: np.ndarray, wi
         for i in range(left // _TILE, (right - 1) // _TILE + 1):
             if farthest[j, i] < nearest and stale[j, i]:
                 least = np.float32(np.inf)
-                for row in range(j * _TILE, min((j + 1) * _TILE, nearness.shape[0])):
-                    for column in range(i * _TILE, min((i + 1) * _TILE, nearness.shape[1])):
-                        least = min(least, nearness[np.uint64(row), np.uint64(column)])
+                for row in range(j * _TILE, min((j + 1) * _TILE, inverse_depth.shape[0])):
+                    for column in range(i * _TILE, min((i + 1) * _TILE, inverse_depth.shape[1])):
+                        least = min(least, inverse_depth[np.uint64(row), np.uint64(column)])
                 farthest[j, i], stale[j, i] = least, False
             if farthest[j, i] < nearest:
                 return False
@@ -156,7 +158,7 @@ def _edges(corners: tuple[Vector, Vector, Vector]) -> tuple[Vector, Vector, Vect
 
 @inline
 def _draw(
-    nearness: np.ndarray,
+    inverse_depth: np.ndarray,
     drawn: np.ndarray,
     stale: np.ndarray,
     triangle: int,
@@ -187,8 +189,9 @@ def _draw(
         base, step = np.float32((p[1] + q[1] + r[1]) * row + p[2] + q[2] + r[2] + slope * first), np.float32(slope)
         for n in range(end - first):  # unsigned indices and no branch, so that it vectorises
             at, value = (np.uint64(row), np.uint64(first + n)), base + step * np.float32(n)
-            nearer = value > nearness[at] * np.float32(_TIE)
-            nearness[at], drawn[at] = value if nearer else nearness[at], np.int32(triangle) if nearer else drawn[at]
+            nearer = value > inverse_depth[at] * np.float32(_TIE)
+            inverse_depth[at] = value if nearer else inverse_depth[at]
+            drawn[at] = np.int32(triangle) if nearer else drawn[at]
         for tile in range(first // _TILE, (end - 1) // _TILE + 1):
             stale[row // _TILE, tile] = True
 
