@@ -4,6 +4,7 @@ Each token and each row of weights has a scale of its own, so nothing needs cali
 ruins the embeddings: a few tokens hold values a hundred times the others'.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,16 @@ from mavscout.core.kernel import inline, kernel, lean
 
 _ROWS_AT_ONCE = 128
 """Of weights, which then stay in the cache while they are converted."""
+_BYTE = 127
+_AVX2_WEIGHT = 63
+"""AVX2 adds pairs of products in 16 bits, which larger weights would overflow."""
 f32 = np.float32
 
 
 def can_quantise(blocks: nn.Sequential) -> bool:
-    """They must be of the plain kind, as SigLIP's are. Without VNNI, torch multiplies integers in a slow loop."""
+    """They must be of the plain kind, as SigLIP's are, and on a CPU with AVX2."""
     suits = all(type(block) is Block and _is_plain(block) for block in blocks)
-    return suits and next(blocks.parameters()).is_cpu and torch.cpu._is_vnni_supported()
+    return suits and next(blocks.parameters()).is_cpu and torch.cpu._is_avx2_supported()
 
 
 def _is_plain(block: Any) -> bool:
@@ -64,32 +68,44 @@ class _Block:
 class _Linear:
     def __init__(self, linear: nn.Linear, norm: nn.LayerNorm | None = None) -> None:
         """The gain and the bias of a `norm` before it are folded in."""
-        self._weights = torch.empty(linear.in_features, linear.out_features, dtype=torch.int8)
+        has_vnni = torch.cpu._is_vnni_supported()
+        integers = torch.empty(linear.in_features, linear.out_features, dtype=torch.int8)
         self._scales, self._bias = np.empty(linear.out_features, f32), linear.bias.float().numpy().copy()
         for first in range(0, linear.out_features, _ROWS_AT_ONCE):
             weights = linear.weight[rows := slice(first, first + _ROWS_AT_ONCE)].float()
             if norm is not None:
                 self._bias[rows] += (weights @ norm.bias.float()).numpy()
                 weights = weights * norm.weight.float()
-            whole, self._scales[rows] = _quantise(weights.numpy())
-            self._weights.numpy()[:, rows] = whole.T
+            whole, self._scales[rows] = _quantise(weights.numpy(), _BYTE if has_vnni else _AVX2_WEIGHT)
+            integers.numpy()[:, rows] = whole.T
+        self._multiply = (lambda tokens: torch._int_mm(tokens, integers)) if has_vnni else _packed_product(integers)
 
     def __call__(self, tokens: Tensor, activate: bool = False) -> Tensor:
-        whole, scales = _quantise(tokens.contiguous().numpy())
-        sums = torch._int_mm(torch.from_numpy(whole), self._weights)
+        whole, scales = _quantise(tokens.contiguous().numpy(), _BYTE)
+        sums = self._multiply(torch.from_numpy(whole))
         _rescale(sums.numpy(), scales, self._scales, self._bias, activate)
         return sums.view(torch.float32)
 
 
+def _packed_product(weights: Tensor) -> Callable[[Tensor], Tensor]:
+    """By oneDNN, which takes unsigned tokens. Without VNNI, `torch._int_mm` is a slow loop."""
+    packed = torch.ops.onednn.qlinear_prepack(weights.T.contiguous(), None)
+    ones, zeros = torch.ones(weights.shape[1]), torch.zeros(weights.shape[1], dtype=torch.int64)
+    rest = ones, zeros, None, 1.0, 0, torch.float32, "none", [], ""  # no scale, bias or activation
+    return lambda tokens: torch.ops.onednn.qlinear_pointwise(
+        tokens.view(torch.uint8) ^ 128, 1.0, 128, packed, *rest
+    ).int()
+
+
 @kernel
-def _quantise(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _quantise(rows: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
     whole, scales = np.empty(rows.shape, np.int8), np.empty(len(rows), f32)
     bits = rows.view(np.int32)
     for n in range(len(rows)):
         most = np.int32(1)
         for k in range(rows.shape[1]):  # without their signs, floats are ordered as their bits are: this vectorises
             most = np.int32(max(most, np.int32(bits[n, k] & np.int32(0x7FFFFFFF))))
-        scales[n] = max(np.int32(most).view(f32) / f32(127), f32(1e-30))
+        scales[n] = max(np.int32(most).view(f32) / f32(limit), f32(1e-30))
         inverse = f32(1) / scales[n]
         for k in range(rows.shape[1]):
             whole[n, k] = np.int8(np.int32(np.rint(rows[n, k] * inverse)))
