@@ -14,6 +14,10 @@ from mavscout.scenarios.scene import GAMMA, Scene
 from mavscout.scenarios.surfaces import Surfaces, surfaces_of
 
 _SKY = (200, 220, 245)
+_CONTACT = 0.06
+"""Surfaces shade each other within about this distance (m)."""
+_NEIGHBOURS = (1.0, 0.0), (0.0, 0.75), (0.35, 0.35), (0.25, -0.25)
+"""Where a pixel's shade is sampled, as shares of that distance. Each has its opposite."""
 _TO_LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 _TO_SRGB = np.round(255 * (np.arange(4096) / 4095) ** (1 / GAMMA)).astype(np.uint8)
 
@@ -39,28 +43,41 @@ class Renderer:
         hits = rasterise(self._tree, camera, T_world_camera)
         theirs = None if visitors is None else rasterise(visitors.proximity.tree, camera, T_world_camera)
         depth = (hits.distance if theirs is None else np.minimum(hits.distance, theirs.distance)).reshape(shape)
-        creases = _creases(depth, camera).ravel()
-        colour = _shade(self._surfaces, hits, directions, creases, 1 / camera.fx)
+        occlusion = _occlusion(depth, camera.fx).ravel()
+        colour = _shade(self._surfaces, hits, directions, occlusion, 1 / camera.fx)
         if visitors and theirs and (front := theirs.distance < hits.distance).any():
             theirs = Hits(*(column[front] for column in theirs))
-            colour[front] = _shade(surfaces_of(visitors), theirs, directions[front], creases[front], 1 / camera.fx)
+            colour[front] = _shade(surfaces_of(visitors), theirs, directions[front], occlusion[front], 1 / camera.fx)
             hits.face[front] = theirs.face + len(self._surfaces.faces)
         return View(colour.reshape(*shape, 3), depth, hits.face.reshape(shape))
 
 
-def _creases(depth: np.ndarray, camera: Camera) -> np.ndarray:
-    """How much nearer a pixel's surroundings are than it is, as a share: 0 on a plane, positive in corners.
+@kernel
+def _occlusion(depth: np.ndarray, focal: float) -> np.ndarray:
+    """Screen-space ambient occlusion, from 0 on a plane to 1 deep in a corner.
 
-    Inverse depth is linear across a plane, so a blur leaves planes as they are. Darkening the rest stands in for
-    ambient occlusion, without which a white toilet has no outline against a white wall.
+    Inverse depth is linear across a plane, so a pixel is in a corner as far as it lies behind the mean of two opposite
+    neighbours. Something far in front of it, which only hides it from the camera, casts no shade.
     """
-    inverse = 1 / np.maximum(depth, 0.01)
-    size = 2 * round(camera.fx / 40) + 1
-    return cv2.blur(inverse, (size, size)) / (inverse + 1e-6) - 1
+    height, width = depth.shape
+    inverse = np.float32(1) / depth
+    occlusion = np.zeros(depth.shape, np.float32)
+    for v in range(height):
+        for u in range(width):
+            z = depth[v, u]
+            if z == np.inf:
+                continue
+            reach = min(_CONTACT * focal / z, focal / 10)
+            for dv, du in _NEIGHBOURS:
+                down, across = int(dv * reach), int(du * reach)
+                if abs(down) <= min(v, height - 1 - v) and abs(across) <= min(u, width - 1 - u):
+                    behind = z - 2 / (inverse[v + down, u + across] + inverse[v - down, u - across] + 1e-9)
+                    occlusion[v, u] += max(min(behind / _CONTACT, 2 - behind / _CONTACT), 0.0) / len(_NEIGHBOURS)
+    return occlusion
 
 
 @kernel
-def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.ndarray, pixel: float) -> np.ndarray:
+def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, occlusion: np.ndarray, pixel: float) -> np.ndarray:
     faces, area_vectors, face_materials, texel_densities, attributes, materials, levels, texels = surfaces
     hit_faces, distances, us, vs = hits
     image = np.empty((len(hit_faces), 3), np.uint8)
@@ -88,7 +105,7 @@ def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.n
             span = texel_densities[face] * distances[i] * pixel / np.sqrt(max(facing, 0.05))
             r, g, b = _texture(levels, texels, texture, at[3], at[4], span)
             red, green, blue = red * r, green * g, blue * b
-        light = 1.0 if emissive else _light(at[0] * scale, at[1] * scale, at[2] * scale, facing, creases[i])
+        light = 1.0 if emissive else _light(at[0] * scale, at[1] * scale, at[2] * scale, facing, occlusion[i])
         highlight = 0.25 * gloss * facing**32
         image[i, 0] = _TO_SRGB[int(min(max(red * light + highlight, 0.0), 1.0) * 4095)]
         image[i, 1] = _TO_SRGB[int(min(max(green * light + highlight, 0.0), 1.0) * 4095)]
@@ -97,11 +114,11 @@ def _shade(surfaces: Surfaces, hits: Hits, directions: np.ndarray, creases: np.n
 
 
 @inline
-def _light(x: float, y: float, z: float, facing: float, crease: float) -> float:
+def _light(x: float, y: float, z: float, facing: float, occlusion: float) -> float:
     """Ambient light, a key and a fill light from above, a bounce from below, and a lamp on the camera."""
     key, fill = 0.55 * x + 0.25 * y + 0.8 * z, -0.3 * x - 0.8 * y + 0.5 * z
     light = 0.27 + 0.42 * max(key, 0.0) + 0.2 * max(fill, 0.0) + 0.2 * max(-z, 0.0) + 0.36 * facing
-    return light * (1 - min(max(10 * crease, 0.0), 0.35))
+    return light * (1 - 0.6 * occlusion)
 
 
 @inline
