@@ -126,7 +126,7 @@ class Walk:
         for lead, side in ((self._lead, 0.2), (self._lead + 0.55, -0.2)):
             drift = np.clip(noise(rng, len(self._walked), 0.8, (0.2, 0.15)), -0.35, 0.35)
             walked = self._walked + lead + drift[:, 0]
-            yield map(mover(rng).at, *self._beside(walked, side + drift[:, 1]), walked)
+            yield map(mover(rng).at, *self._beside(walked, side + drift[:, 1]), walked, strict=True)
 
     def meeting(self, mover, rng):
         """In turn, one crosses the way, one comes toward the camera, and one stands by and then leaves."""
@@ -140,7 +140,7 @@ class Walk:
                 (met - gone, np.full(len(times), side * 0.42), np.pi),
             )[second % 3]
             places, yaws = self._beside(along, aside)
-            yield map(mover(rng).at, places, yaws + turn, along + aside)
+            yield map(mover(rng).at, places, yaws + turn, along + aside, strict=True)
 
     def _beside(self, distances, sides):
         """Places to the left of the route, and its heading there."""

@@ -32,7 +32,7 @@ class Episode:
         )
         self.recorder = Recorder(self.stack, scorer, config.evaluation.interval, extra_queries)
 
-    def fly(self, watch: Callable[["Episode"], None], interrupt: Event, guard: Guard = UNGUARDED) -> Outcome:
+    def fly(self, watch: Callable[[Episode], None], interrupt: Event, guard: Guard = UNGUARDED) -> Outcome:
         """`watch` is called at each frame; setting `interrupt` ends the flight after that frame.
 
         So does an error that `guard` holds back, and the flight is then scored as far as it got.
@@ -43,7 +43,7 @@ class Episode:
                 status = self._loop(watch, interrupt)
             return self.recorder.finish(status, self.config.duration, self.config.labels, guard)
 
-    def _loop(self, watch: Callable[["Episode"], None], interrupt: Event) -> Status:
+    def _loop(self, watch: Callable[[Episode], None], interrupt: Event) -> Status:
         env, stack = self.env, self.stack
         status: Status | None = None
         while True:

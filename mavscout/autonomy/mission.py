@@ -75,7 +75,7 @@ class MissionConfig(Config):
 class Goals(Sequence[Search]):
     """A read-only, live view of what a mission is looking for now."""
 
-    def __init__(self, mission: "Mission") -> None:
+    def __init__(self, mission: Mission) -> None:
         self._mission = mission
 
     def __len__(self) -> int:

@@ -69,7 +69,7 @@ def run(
             parsed = RunConfig.parse(data)
             with viewers.watchers(parsed, video, force, interrupt) as watchers, progress() as show:
 
-                def watch(episode: "Episode") -> None:
+                def watch(episode: Episode) -> None:
                     share, found = episode.recorder.progress
                     show(f"{episode.recorder.time:4.0f} s flown, {share:4.0%} mapped, {found} found", share)
                     for watcher in watchers:

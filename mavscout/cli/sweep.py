@@ -51,11 +51,11 @@ def sweep(
         raise Exit(130 if interrupt.is_set() else 1)
 
 
-def _tell(progress: "Progress") -> None:
+def _tell(progress: Progress) -> None:
     print(f"[{progress.done}/{progress.total}] {progress.news}", file=sys.stderr, flush=True)
 
 
-def _summarise(report: "Report") -> None:
+def _summarise(report: Report) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Column, Table

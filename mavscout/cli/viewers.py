@@ -44,8 +44,8 @@ class Viewers(ExitStack):
 
     @contextmanager
     def watchers(
-        self, config: "RunConfig", video: Path | None, force: bool, interrupt: Event
-    ) -> Iterator[list[Callable[["Episode"], None]]]:
+        self, config: RunConfig, video: Path | None, force: bool, interrupt: Event
+    ) -> Iterator[list[Callable[[Episode], None]]]:
         """What to call at each frame. The video is written at the end of the block."""
         watchers: list[Callable[[Episode], None]] = []
         with ExitStack() as stack:
@@ -76,7 +76,7 @@ class Viewers(ExitStack):
 @contextmanager
 def open_page(
     title: str, host: str | None, port: int | None, speed: float = inf, paused: bool = False
-) -> Iterator["Page"]:
+) -> Iterator[Page]:
     """Serve it and say where. From a terminal on a desktop, open it too."""
     from mavscout.viewer.web.pacing import Playback
     from mavscout.viewer.web.page import Page

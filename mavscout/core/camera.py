@@ -29,7 +29,7 @@ class Camera:
     """The greatest (m)."""
 
     @staticmethod
-    def from_fov(width: int, height: int, horizontal_fov: float, near: float = 0.1, far: float = 5.0) -> "Camera":
+    def from_fov(width: int, height: int, horizontal_fov: float, near: float = 0.1, far: float = 5.0) -> Camera:
         focal = float(width / 2 / np.tan(horizontal_fov / 2))
         return Camera(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, near, far)
 
@@ -63,7 +63,7 @@ class Camera:
                     f"{name} spans {np.degrees(fov):.0f} degrees, outside the limits of {limits}; {remedy}"
                 )
 
-    def strided(self, step: int) -> "Camera":
+    def strided(self, step: int) -> Camera:
         """The camera of `image[::step, ::step]`."""
         width, height = -(-self.width // step), -(-self.height // step)
         fx, fy, cx, cy = (value / step for value in (self.fx, self.fy, self.cx, self.cy))

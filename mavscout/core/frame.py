@@ -30,7 +30,7 @@ class UnposedFrame(NamedTuple):
     camera: Camera
     imu: np.ndarray
 
-    def at(self, T_world_camera: Pose, labels: Labels | None = None) -> "Frame":
+    def at(self, T_world_camera: Pose, labels: Labels | None = None) -> Frame:
         return Frame(self.time, self.colour, self.depth, self.camera, T_world_camera, self.imu, labels)
 
 

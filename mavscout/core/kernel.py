@@ -6,18 +6,16 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.extending import is_jitted
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything that lets loops vectorise, without the "no NaN, no inf" flags: depth images hold both.
 _FAST = {"nsz", "arcp", "contract", "reassoc", "afn"}
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     function.__qualname__ += f"_{_digest_of_imports(function)}"  # the cache is filed under this name
     options |= {"nogil": True, "error_model": "numpy", "fastmath": _FAST}
     try:
@@ -49,15 +47,15 @@ def _warn_uncached() -> None:
     warnings.warn("kernels are compiled anew in each run; set NUMBA_CACHE_DIR to a writable folder", stacklevel=1)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return _compiled(function, _nrt=True)
 
 
-def lean(function: Function) -> Function:
+def lean[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no arrays. It does not count references, which is dear when it handles tuples of arrays."""
     return _compiled(function, _nrt=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A lean helper for kernels, inlined so that a call in an inner loop costs nothing."""
     return _compiled(function, _nrt=False, forceinline=True)

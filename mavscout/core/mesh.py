@@ -14,7 +14,7 @@ class Box(NamedTuple):
     high: np.ndarray
 
     @staticmethod
-    def around(points: np.ndarray) -> "Box":
+    def around(points: np.ndarray) -> Box:
         return Box(points.min(0).astype(float), points.max(0).astype(float))
 
     @property
@@ -25,7 +25,7 @@ class Box(NamedTuple):
     def centre(self) -> np.ndarray:
         return (self.low + self.high) / 2
 
-    def grown(self, margin: float) -> "Box":
+    def grown(self, margin: float) -> Box:
         return Box(self.low - margin, self.high + margin)
 
     def contains(self, points: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ class Mesh:
         sums = np.sum([[np.bincount(corner, axis, count) for axis in axes] for corner in self.faces.T], axis=0).T
         return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-20)
 
-    def select(self, faces: np.ndarray | slice) -> "Mesh":
+    def select(self, faces: np.ndarray | slice) -> Mesh:
         """The faces with these indices, or in this mask, over the same vertices."""
         return Mesh(self.vertices, self.faces[faces], self.colours)
 

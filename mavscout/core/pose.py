@@ -1,12 +1,9 @@
 """Rigid transforms. `T_a_b` maps points from frame b to frame a."""
 
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 from scipy.spatial.transform import Rotation
-
-Angle = TypeVar("Angle", float, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,13 +14,13 @@ class Pose:
     position: np.ndarray = field(default_factory=lambda: np.zeros(3))
 
     @staticmethod
-    def from_yaw(position: np.ndarray | tuple[float, ...], yaw: float) -> "Pose":
+    def from_yaw(position: np.ndarray | tuple[float, ...], yaw: float) -> Pose:
         """A level pose, turned by `yaw` about Z."""
         c, s = np.cos(yaw), np.sin(yaw)
         return Pose(np.array([[c, -s, 0], [s, c, 0], [0, 0, 1.0]]), np.array(position, float))
 
     @staticmethod
-    def from_matrix(matrix: np.ndarray) -> "Pose":
+    def from_matrix(matrix: np.ndarray) -> Pose:
         return Pose(np.array(matrix[:3, :3], float), np.array(matrix[:3, 3], float))
 
     @property
@@ -42,16 +39,16 @@ class Pose:
         """The heading of this frame's x axis."""
         return float(np.arctan2(self.rotation[1, 0], self.rotation[0, 0]))
 
-    def inverse(self) -> "Pose":
+    def inverse(self) -> Pose:
         return Pose(self.rotation.T.copy(), -self.rotation.T @ self.position)
 
     def apply(self, points: np.ndarray) -> np.ndarray:
         return points @ self.rotation.T + self.position
 
-    def __matmul__(self, other: "Pose") -> "Pose":
+    def __matmul__(self, other: Pose) -> Pose:
         return Pose(self.rotation @ other.rotation, self.apply(other.position))
 
-    def separation(self, other: "Pose") -> tuple[float, float]:
+    def separation(self, other: Pose) -> tuple[float, float]:
         """The distance (m) and the angle (rad) between two poses."""
         cosine = (np.sum(self.rotation * other.rotation) - 1) / 2
         return float(np.linalg.norm(self.position - other.position)), float(np.arccos(np.clip(cosine, -1, 1)))
@@ -69,6 +66,6 @@ def rows_of(track: Track) -> np.ndarray:
     return np.array([np.r_[time, pose.position, pose.quaternion] for time, pose in track.items()]).reshape(-1, 8)
 
 
-def wrap(angle: Angle) -> Angle:
+def wrap[Angle: (float, np.ndarray)](angle: Angle) -> Angle:
     """The same angle within [-pi, pi)."""
     return (angle + np.pi) % (2 * np.pi) - np.pi

@@ -97,7 +97,7 @@ class Command(NamedTuple):
         return np.clip(action, -1, 1).astype(np.float32)
 
     @staticmethod
-    def from_action(action: np.ndarray, robot: Robot) -> "Command":
+    def from_action(action: np.ndarray, robot: Robot) -> Command:
         share = np.clip(action, -1, 1)
         speed = robot.max_speed / max(1.0, float(np.linalg.norm(share[:3])))
         return Command(share[:3] * speed, float(share[3]) * robot.max_yaw_rate)

@@ -1,7 +1,7 @@
 """EuRoC MAV: a grey stereo pair, an IMU and the body's poses, each in a folder under `mav0`, stamped in nanoseconds."""
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveFloat, PositiveInt, ValidationError
@@ -36,9 +36,6 @@ class _Camera(_Sensor):
     intrinsics: tuple[PositiveFloat, PositiveFloat, FiniteFloat, FiniteFloat]
     distortion_model: Literal["radial-tangential", "radtan"]
     distortion_coefficients: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
-
-
-Sensor = TypeVar("Sensor", bound=_Sensor)
 
 
 def matches(path: Path) -> bool:
@@ -77,7 +74,7 @@ def _camera(folder: Path) -> tuple[CameraStream, Pose]:
     return CameraStream(images, lens), T_body_camera
 
 
-def _calibration(folder: Path, model: type[Sensor]) -> tuple[Sensor, Pose]:
+def _calibration[Sensor: _Sensor](folder: Path, model: type[Sensor]) -> tuple[Sensor, Pose]:
     """And the sensor's pose on the body. Copies made for OpenCV begin with `%YAML:1.0`, which is not YAML."""
     with reading(path := folder / "sensor.yaml"):
         text = path.read_text("utf-8-sig").replace("%YAML:1.0", "")

@@ -46,7 +46,7 @@ class Stream(NamedTuple):
 
     times: np.ndarray
     """In any order (s)."""
-    read: Callable[[Iterable[int]], Generator[Loader, None, None]]
+    read: Callable[[Iterable[int]], Generator[Loader]]
     """The images at these indices into `times`."""
     unreadable: int = 0
     """How many more there are, too damaged to give their time."""
@@ -91,7 +91,7 @@ def file_stream(times: Iterable[float], paths: Iterable[Path], decode: Decoder) 
             data = path.read_bytes()
         return Image(decode(data, str(path)), str(path))
 
-    def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
+    def read(indices: Iterable[int]) -> Generator[Loader]:
         return (partial(load, files[index]) for index in indices)
 
     return Stream(np.fromiter(times, float), read)

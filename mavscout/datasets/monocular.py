@@ -118,7 +118,7 @@ class VideoSource:
         resized(camera, self._shrunk_size).check(str(self._path), f"give {INTRINSICS_OPTION} in pixels")
         return camera
 
-    def _frames(self) -> Generator[tuple[float, Size, Decode, np.ndarray | None], None, None]:
+    def _frames(self) -> Generator[tuple[float, Size, Decode, np.ndarray | None]]:
         source = self._source
         if isinstance(source, VideoFile):
             yield from ((*frame, None) for frame in source.frames())

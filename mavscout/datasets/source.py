@@ -32,12 +32,12 @@ class Lens(NamedTuple):
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
     @staticmethod
-    def from_file(path: Path, size: int) -> "Lens | None":
+    def from_file(path: Path, size: int) -> Lens | None:
         """From a camera matrix, padded to `size` rows and columns, if the file exists."""
         return Lens.from_matrix(read_matrix(path, size), path) if path.exists() else None
 
     @staticmethod
-    def from_matrix(matrix: np.ndarray, where: object) -> "Lens":
+    def from_matrix(matrix: np.ndarray, where: object) -> Lens:
         (fx, _, cx), (_, fy, cy), last = matrix[:3, :3].tolist()
         if not (fx > 0 and fy != 0 and last == [0, 0, 1]):
             raise InputError(f"{where}: expected a camera matrix with the rows `fx 0 cx`, `0 fy cy` and `0 0 1`")

@@ -48,7 +48,7 @@ def rectified(left: CameraStream, right: CameraStream, T_right_left: Pose) -> tu
                 raise SizeError(f"{image.name} is {image.size}, but its calibration is for {camera.lens.size}")
             return image._replace(pixels=cv2.remap(image.pixels, *lookup, cv2.INTER_LINEAR))
 
-        def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
+        def read(indices: Iterable[int]) -> Generator[Loader]:
             return (partial(load, original) for original in camera.images.read(indices))
 
         return CameraStream(Stream(camera.images.times, read), lens)
@@ -70,7 +70,7 @@ def depth_stream(left: CameraStream, right: Stream, baseline: float, where: obje
             raise SizeError(f"{one.name} and {other.name} are a stereo pair, but differ in size")
         return one._replace(pixels=left.lens.fx * baseline / _disparity(one.pixels, other.pixels))
 
-    def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
+    def read(indices: Iterable[int]) -> Generator[Loader]:
         rows = list(indices)
         with closing(left.images.read(on_left[rows])) as lefts, closing(right.read(on_right[rows])) as rights:
             for pair in zip(lefts, rights, strict=True):

@@ -5,15 +5,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from mavscout.core.config import first_fault
 from mavscout.core.errors import InputError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 _MSVC_NOT_FINITE = re.compile(r"\b1\.#(?:INF|IND|[QS]NAN)[\de+]*|\bnan\(\w*\)", re.IGNORECASE)
@@ -43,7 +41,7 @@ class Line(NamedTuple):
     def fault(self, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.number}: {cause}")
 
-    def split(self) -> tuple["Line", "Line"]:
+    def split(self) -> tuple[Line, Line]:
         """The first field, and the rest."""
         first, rest = [*_SEPARATOR.split(self.text, maxsplit=1), ""][:2]
         return self._replace(text=first), self._replace(text=rest)
@@ -93,7 +91,7 @@ def read_matrix(path: Path, size: int, finite: bool = True) -> np.ndarray:
     return matrix
 
 
-def read_json(path: Path, model: type[Model]) -> Model:
+def read_json[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     with reading(path):
         text = path.read_text("utf-8-sig")
     try:

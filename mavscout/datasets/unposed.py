@@ -64,7 +64,7 @@ class UnposedSequence:
                 with suppress(RuntimeError):
                     thread.submit(frames.close)
 
-    def depths(self, numbers: np.ndarray) -> Generator[tuple[int, np.ndarray], None, None]:
+    def depths(self, numbers: np.ndarray) -> Generator[tuple[int, np.ndarray]]:
         """Each frame's number with its image as `Rig.metric_depth` gives it, without the damaged ones."""
         with closing(self._source.depth.read(self.indices[numbers])) as loaders:
             for number, load in zip(numbers.tolist(), loaders, strict=True):
@@ -113,14 +113,14 @@ class UnposedSequence:
         sampled = measure(math.ceil(len(self) / _RANGE_SAMPLES))
         return measure(1) if sampled.far < self.rig.camera.far else sampled
 
-    def _loaders(self) -> Generator[tuple[int, Loader, Loader | None], None, None]:
+    def _loaders(self) -> Generator[tuple[int, Loader, Loader | None]]:
         indices = self.indices
         colour = self._source.colour
         colours = colour.read(self._partners[indices]) if len(colour.times) else (None for _ in indices)
         with closing(self._source.depth.read(indices)) as depths, closing(colours):
             yield from zip(indices.tolist(), depths, colours, strict=True)
 
-    def _frames(self) -> Generator[UnposedFrame, None, None]:
+    def _frames(self) -> Generator[UnposedFrame]:
         imu = self._source.imu
         imu_start = 0
         with closing(self._loaders()) as loaders:

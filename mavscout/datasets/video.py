@@ -37,7 +37,7 @@ class VideoFile:
         """As far as the header tells."""
         return int(self._count)
 
-    def frames(self) -> Generator[tuple[float, Size, Decode], None, None]:
+    def frames(self) -> Generator[tuple[float, Size, Decode]]:
         """Each frame's time from the first (s), its size as shown, and its pixels."""
         self.skipped.clear()
         first = None

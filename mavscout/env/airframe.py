@@ -29,7 +29,7 @@ class Airframe(NamedTuple):
     """Its inverse: the control allocation."""
 
     @staticmethod
-    def of_radius(radius: float) -> "Airframe":
+    def of_radius(radius: float) -> Airframe:
         arm = 0.45 * radius
         yaw_torque = 0.1 * radius  # for each newton of thrust
         signs = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [1, -1, 1, -1]])
@@ -52,7 +52,7 @@ class BodyState(NamedTuple):
     """(4,), of the rotors (N)."""
 
     @staticmethod
-    def hovering(position: np.ndarray, rotation: np.ndarray) -> "BodyState":
+    def hovering(position: np.ndarray, rotation: np.ndarray) -> BodyState:
         return BodyState(position.copy(), np.zeros(3), rotation.copy(), np.zeros(3), np.full(4, MASS * GRAVITY / 4))
 
     @property

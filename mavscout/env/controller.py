@@ -28,7 +28,7 @@ class Reference(NamedTuple):
     """The heading (rad) and its rate (rad/s)."""
 
     @staticmethod
-    def at_rest(yaw: float) -> "Reference":
+    def at_rest(yaw: float) -> Reference:
         return Reference(np.zeros(3), np.zeros(3), np.zeros(3), np.array([yaw, 0.0]))
 
     def steer(self, command: Command, T_world_body: Pose, robot: Robot) -> None:

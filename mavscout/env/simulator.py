@@ -41,7 +41,7 @@ class Motion(NamedTuple):
     """(imu_samples, 6): angular rate (rad/s) and specific force (m/s^2) in the body frame."""
 
     @staticmethod
-    def hovering(T_world_body: Pose, step_time: float) -> "Motion":
+    def hovering(T_world_body: Pose, step_time: float) -> Motion:
         imu = np.tile([0, 0, 0, 0, 0, GRAVITY], (imu_samples(step_time), 1))
         return Motion(T_world_body, T_world_body.position[None], imu)
 

@@ -25,10 +25,10 @@ class Change(NamedTuple):
     """Which points' distances may have changed. The mesh holds everything within the threshold of those points."""
 
     @staticmethod
-    def whole(mesh: Mesh) -> "Change":
+    def whole(mesh: Mesh) -> Change:
         return Change(mesh, np.zeros(len(mesh.faces), int), np.zeros(1, int), lambda points: np.ones(len(points), bool))
 
-    def moved(self, pose: Pose) -> "Change":
+    def moved(self, pose: Pose) -> Change:
         mesh = replace(self.mesh, vertices=pose.apply(self.mesh.vertices).astype(self.mesh.vertices.dtype))
         return self._replace(mesh=mesh, affects=lambda points: self.affects(pose.inverse().apply(points)))
 

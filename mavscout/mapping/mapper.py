@@ -143,7 +143,8 @@ class Mapper:
         if len(self._open.poses) < config.submap_frames:
             return False
         known = submap.volume.read("weights", frame.points(max(frame.camera.width // 10, 1))) > 0
-        return self._open.keyframes >= config.submap_keyframes or known.sum() < config.submap_overlap * len(known)
+        has_left = bool(known.sum() < config.submap_overlap * len(known))
+        return has_left or self._open.keyframes >= config.submap_keyframes
 
     def _track_segments(self, frame: Frame, submap: Submap) -> np.ndarray | None:
         """The frame's segment ids. Their embeddings are left to a thread."""

@@ -71,7 +71,7 @@ class Submap:
         self.blocks = self.blocks if self._volume is None else len(self._volume)
         self._sealed, self._volume, self._live = contents or self.contents(), None, None
 
-    def absorb(self, others: Sequence["Submap"], max_weight: int) -> None:
+    def absorb(self, others: Sequence[Submap], max_weight: int) -> None:
         """Take over their voxels, where they hang now. Each keeps its own segments and keyframes."""
         volume, T_submap_world = self.volume, self.T_world_submap.inverse()
         for other in others:

@@ -49,13 +49,13 @@ class _Glimpse:
     """For each of the camera's pixels: the depth up to which all around it was empty."""
 
     @staticmethod
-    def of(frame: Frame, points: np.ndarray) -> "_Glimpse":
+    def of(frame: Frame, points: np.ndarray) -> _Glimpse:
         step = max(frame.camera.width // _DEPTHS_ACROSS, 1)
         nearest = cv2.erode(np.fmin(frame.depth, np.float32(frame.camera.far)), np.ones((2 * step + 1,) * 2, np.uint8))
         clear = np.where(np.isnan(frame.depth[::step, ::step]), 0, nearest[::step, ::step])
         return _Glimpse(frame.time, points, frame.camera.strided(step), frame.T_world_camera.inverse(), clear)
 
-    def sees_through(self, other: "_Glimpse") -> float:
+    def sees_through(self, other: _Glimpse) -> float:
         """The share of the other's points."""
         points = self.T_camera_world.apply(other.points)
         points = points[self.camera.sees(points)]

@@ -91,7 +91,7 @@ def _packed_product(weights: Tensor) -> Callable[[Tensor], Tensor]:
     """By oneDNN, which takes unsigned tokens. Without VNNI, `torch._int_mm` is a slow loop."""
     packed = torch.ops.onednn.qlinear_prepack(weights.T.contiguous(), None)
     ones, zeros = torch.ones(weights.shape[1]), torch.zeros(weights.shape[1], dtype=torch.int64)
-    rest = ones, zeros, None, 1.0, 0, torch.float32, "none", [], ""  # no scale, bias or activation
+    rest: tuple = ones, zeros, None, 1.0, 0, torch.float32, "none", [], ""  # no scale, bias or activation
     return lambda tokens: torch.ops.onednn.qlinear_pointwise(
         tokens.view(torch.uint8) ^ 128, 1.0, 128, packed, *rest
     ).int()

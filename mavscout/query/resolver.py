@@ -128,7 +128,7 @@ class Resolver:
             return max((relations.between(box, a.box, b.box) for a, b in pairs if a is not b), default=0.0)
         return max(self._related_to(box, position, relation.kind, anchor) for anchor in anchors)
 
-    def _related_to(self, box: Box, position: np.ndarray, kind: str, anchor: "Resolver") -> float:
+    def _related_to(self, box: Box, position: np.ndarray, kind: str, anchor: Resolver) -> float:
         if anchor._is_room and anchor._concept is not None and kind == "in":
             is_such = self._rooms.probability_at(position[None], anchor._concept.texts[0])[0]
             return min(float(is_such) / _LIKELY, 1) * anchor._holds(box, position)

@@ -76,7 +76,7 @@ class Search:
         threshold = self.map.perception.threshold
         return lambda: [finding for finding in resolve() if finding.score >= threshold]
 
-    def steps(self) -> list[list["Search"]]:
+    def steps(self) -> list[list[Search]]:
         """For "this and this, then that": a search for each thing that must be found, step by step."""
         steps: list[list[list[Target]]] = []
         for step in self.request.steps:
@@ -104,7 +104,7 @@ class Search:
         steps = tuple(tuple(map(grounder.with_rooms, step)) for step in request.steps)
         return actionable(replace(request, steps=steps), grounder.is_building)
 
-    def _for_only(self, targets: list[Target]) -> "Search":
+    def _for_only(self, targets: list[Target]) -> Search:
         part = copy.copy(self)
         part.request = Request((tuple(targets),))
         part.concepts = self._concepts_of(part.request)

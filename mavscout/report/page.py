@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mavscout.evaluation.recorder import Outcome
 
 
-def run_report(outcome: "Outcome", result: dict[str, Any]) -> str:
+def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
     from mavscout.report.curves import curves_svg  # plots are slow to import, and most pages have none
 
     findings = [finding for finding, _ in outcome.findings]

@@ -33,7 +33,7 @@ class Table(NamedTuple):
         """Each column's alignment, as LaTeX writes it: `l` or `r`."""
         return "l" + "r" * (len(self.header) - 1)
 
-    def transposed(self) -> "Table":
+    def transposed(self) -> Table:
         header, *rows = map(list, zip(self.header, *self.rows, strict=True))
         return self._replace(header=header, rows=rows)
 

@@ -94,7 +94,7 @@ def _unlisted_result(folder: Path) -> list[str]:
         is_flight = "scene" in result["run"]
         if "mavscout" not in result["run"]:
             return []
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
     poses = result.get("poses")
     written = {

@@ -48,7 +48,7 @@ class Part:
     def textured(self) -> bool:
         return self.uv is not None and self.material.texture is not None
 
-    def transformed(self, matrix: np.ndarray) -> "Part":
+    def transformed(self, matrix: np.ndarray) -> Part:
         """By a 4 x 4 matrix, which may scale, shear and mirror."""
         linear, normals = matrix[:3, :3], self.normals
         if normals is not None:
@@ -56,7 +56,7 @@ class Part:
             normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-20
         return replace(self, vertices=self.vertices @ linear.T + matrix[:3, 3], normals=normals)
 
-    def select(self, faces: np.ndarray) -> "Part":
+    def select(self, faces: np.ndarray) -> Part:
         """The faces with these indices, or in this mask, over only the vertices that they use."""
         used, corners = np.unique(self.faces[faces], return_inverse=True)
         normals, uv, colours = (None if rows is None else rows[used] for rows in (self.normals, self.uv, self.colours))

@@ -24,7 +24,7 @@ class Tree(NamedTuple):
     """(nodes, 3): first triangle, end triangle, first of two children (0 in a leaf)."""
 
     @staticmethod
-    def of(mesh: Mesh) -> "Tree":
+    def of(mesh: Mesh) -> Tree:
         codes = _morton_codes(mesh.triangles)
         order = np.argsort(codes)
         triangles = np.take(mesh.triangles, order, axis=0)

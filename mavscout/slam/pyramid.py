@@ -42,7 +42,7 @@ class Pyramid(NamedTuple):
     """(height, width, 3) RGB, of the finest texture's size."""
 
     @staticmethod
-    def of(frame: UnposedFrame) -> "Pyramid":
+    def of(frame: UnposedFrame) -> Pyramid:
         with np.errstate(divide="ignore"):
             inverse = Image(1 / np.ascontiguousarray(frame.depth, np.float32), frame.camera)
         while inverse.pixels.size > _MAX_DEPTH_PIXELS:

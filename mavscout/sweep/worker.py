@@ -63,7 +63,7 @@ class Worker:
         try:
             _send(pickle.dumps(call), process.stdin)
             reply: Reply = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             code, log = process.wait(), self._read_log()
             return Reply(error=_cause_of_death(code, log), log=log)
         return reply._replace(log=self._read_log())

@@ -50,14 +50,14 @@ class Bag:
             raise InputError(f"{self.path} has several {what}: {', '.join(topics)}; choose with {setting(key)}")
         return topics[0] if topics else None
 
-    def records(self, topic: str) -> Generator[Record, None, None]:
+    def records(self, topic: str) -> Generator[Record]:
         """In the order of recording."""
         connections = [connection for connection in self._reader.connections if connection.topic == topic]
         with self._reading():
             for connection, _, data in self._reader.messages(connections):
                 yield partial(self._deserialise, data, connection.msgtype)
 
-    def messages(self, topic: str) -> Generator[Any, None, None]:
+    def messages(self, topic: str) -> Generator[Any]:
         with closing(self.records(topic)) as records:
             yield from (record() for record in records)
 
@@ -65,7 +65,7 @@ class Bag:
         with closing(self.pick(topic, [0])) as records:
             return next(records)()
 
-    def pick(self, topic: str, indices: Iterable[int]) -> Generator[Record, None, None]:
+    def pick(self, topic: str, indices: Iterable[int]) -> Generator[Record]:
         """A topic's records at these indices. Rising indices take one pass; a step back starts another."""
         records = self.records(topic)
         record = None

@@ -104,7 +104,7 @@ def image_stream(bag: Bag, topic: str, decode: Callable[[Any, str], np.ndarray])
         name = f"{bag.path}, {topic} at {stamp(message):.3f} s"
         return Image(decode(message, name), name)
 
-    def read(indices: Iterable[int]) -> Generator[Loader, None, None]:
+    def read(indices: Iterable[int]) -> Generator[Loader]:
         with Bag(bag.path) as own, closing(own.pick(topic, positions[list(indices)])) as records:
             for record in records:
                 yield partial(load, record)

@@ -90,7 +90,7 @@ def _inflated(message: Any, name: str) -> Any:
         start = _ZSTD_HEADER.size + length
         kind = data[_ZSTD_HEADER.size : start].decode()
         rows = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[start:], height * step + 1)
-    except (struct.error, zlib.error, UnicodeDecodeError, OverflowError):
+    except struct.error, zlib.error, UnicodeDecodeError, OverflowError:
         raise InputError(f"{name} is cut off or damaged") from None
     pixels = np.frombuffer(rows, np.uint8)
     return SimpleNamespace(height=height, width=width, encoding=kind, is_bigendian=is_bigendian, step=step, data=pixels)

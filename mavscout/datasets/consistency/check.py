@@ -30,7 +30,7 @@ class _Fit(NamedTuple):
     loose: Agreement
 
     @staticmethod
-    def of(pairs: FramePairs, setup: Setup) -> "_Fit":
+    def of(pairs: FramePairs, setup: Setup) -> _Fit:
         motions = pairs.motions(setup.convention)
         return _Fit(setup, *(pairs.agreement(motions, setup.camera.lens, tolerance) for tolerance in (TIGHT, LOOSE)))
 

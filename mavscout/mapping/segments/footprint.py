@@ -19,11 +19,11 @@ class Footprint(NamedTuple):
     voxels: np.ndarray
     """How many they are."""
 
-    def take(self, rows: np.ndarray) -> "Footprint":
+    def take(self, rows: np.ndarray) -> Footprint:
         return Footprint(*(np.take(column, rows, axis=0) for column in self))
 
     @staticmethod
-    def joined(parts: Sequence["Footprint"]) -> "Footprint":
+    def joined(parts: Sequence[Footprint]) -> Footprint:
         empty = Footprint(np.zeros(0, np.int32), np.zeros((0, 3)), np.zeros(0, np.float32))
         return Footprint(*map(np.concatenate, zip(empty, *parts, strict=True)))
 

@@ -47,7 +47,7 @@ class _Samples(NamedTuple):
     colours: np.ndarray
 
     @staticmethod
-    def empty() -> "_Samples":
+    def empty() -> _Samples:
         return _Samples(*(np.empty(VOXELS, kind) for kind in (f32, u32, u32, f32, f32, f32, np.uint8, u32)))
 
 

@@ -100,7 +100,7 @@ class Volume:
         return {_STORED_AS.get(n, n): getattr(self.blocks, n)[:used] for names, used in groups for n in names}
 
     @staticmethod
-    def from_arrays(voxel: float, arrays: dict[str, np.ndarray]) -> "Volume":
+    def from_arrays(voxel: float, arrays: dict[str, np.ndarray]) -> Volume:
         volume = Volume(voxel)
         fields = {name: arrays[_STORED_AS.get(name, name)] for name in BLOCK_ARRAYS + SURFACE_ARRAYS}
         volume.blocks = volume.blocks._replace(counts=np.array([len(arrays["odds"]), len(arrays["hits"])]), **fields)
@@ -108,7 +108,7 @@ class Volume:
         volume.reserve(0)
         return volume
 
-    def copy(self) -> "Volume":
+    def copy(self) -> Volume:
         return Volume.from_arrays(self.voxel, {name: array.copy() for name, array in self.arrays().items()})
 
     def rows(self, coords: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class SurfaceSamples(NamedTuple):
     areas: np.ndarray
     """How much frontier each stands for (m^2)."""
 
-    def take(self, rows: np.ndarray) -> "SurfaceSamples":
+    def take(self, rows: np.ndarray) -> SurfaceSamples:
         return SurfaceSamples(*(column[rows] for column in self))
 
 
@@ -64,7 +64,7 @@ def sample_surface(
 ) -> SurfaceSamples:
     """About `count` rays from the frontiers in a window, more of them near its `centre`."""
     low, high = np.clip((np.array(window) - grid.origin) // (grid.voxel * SIDE), 0, grid.frontiers.shape).astype(int)
-    blocks = np.argwhere(grid.frontiers[tuple(map(slice, low, high))]) + low
+    blocks = np.argwhere(grid.frontiers[tuple(map(slice, low, high, strict=True))]) + low
     odds = 1 / (_NEAR**2 + ((grid.origin + (blocks + 0.5) * SIDE * grid.voxel - centre) ** 2).sum(1))
     chances = np.minimum(odds * count / max(float(odds @ grid.frontiers[tuple(blocks.T)]), 1e-9), 1)
     box = (np.array(bounds or window) - grid.origin) / grid.voxel

@@ -29,7 +29,7 @@ class Routes:
         self._first, end = np.zeros(3, np.int64), np.array(space.counts.shape)
         if window is not None:
             self._first, end = np.clip(space.to_voxels(np.array(window)) // 2, 0, end).astype(np.int64)
-        clear = np.pad(space.counts[tuple(map(slice, self._first + 1, end - 1))] == space.full, 1)
+        clear = np.pad(space.counts[tuple(map(slice, self._first + 1, end - 1, strict=True))] == space.full, 1)
         self._costs = np.where(clear, np.int32(_UNREACHED), np.int32(-1))
         self.entry: np.ndarray | None = None
         """The nearest node that the robot can get to."""

@@ -39,7 +39,7 @@ class Bubble(NamedTuple):
         return self.waist + self.height / self.slope
 
     @staticmethod
-    def at(position: np.ndarray, height: float, camera: CameraConfig) -> "Bubble":
+    def at(position: np.ndarray, height: float, camera: CameraConfig) -> Bubble:
         slope = 0.9 * np.tan(camera.model.vertical_fov / 2)
         forward, left, up = camera.position
         return Bubble(position, height, slope, np.hypot(forward, left) + abs(up) / slope)

@@ -53,12 +53,12 @@ class Trajectory:
         """Of the last point passed."""
         return int(np.searchsorted(self.times, time, "right")) - 1
 
-    def moved(self, T_new_old: Pose) -> "Trajectory":
+    def moved(self, T_new_old: Pose) -> Trajectory:
         moved = copy.copy(self)
         moved.points = T_new_old.apply(self.points)
         return moved
 
-    def braking(self, time: float) -> "Trajectory":
+    def braking(self, time: float) -> Trajectory:
         """From where this one is at `time`, along the same path, to rest as soon as can be."""
         passed, speed = self.index(time), self._speed(time)
         points = np.vstack([self.position(time), self.points[passed + 1 :]])

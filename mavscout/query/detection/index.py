@@ -14,7 +14,7 @@ from mavscout.query.finding import CropView
 class ObjectIndex:
     """Only the objects that have crops are in it."""
 
-    def __init__(self, map: Map, encoder: Encoder, earlier: "ObjectIndex | None") -> None:
+    def __init__(self, map: Map, encoder: Encoder, earlier: ObjectIndex | None) -> None:
         objects = map.objects
         rows = [row for row, crops in enumerate(objects.crops) if crops]
         self.revision = map.revision.objects
@@ -30,7 +30,7 @@ class ObjectIndex:
         self._anchors = [submap.T_world_submap for submap in map.submaps]
 
     @staticmethod
-    def of(map: Map, encoder: Encoder) -> "ObjectIndex":
+    def of(map: Map, encoder: Encoder) -> ObjectIndex:
         index = _INDICES.get(map.objects)
         if index is None or index.revision != map.revision.objects:
             index = _INDICES[map.objects] = ObjectIndex(map, encoder, index)
@@ -43,7 +43,7 @@ class ObjectIndex:
         photo = crop.photo
         return CropView(photo.jpeg, crop.window, self._anchors[photo.submap] @ photo.T_submap_camera)
 
-    def _totals(self, encoder: Encoder, earlier: "ObjectIndex | None") -> np.ndarray:
+    def _totals(self, encoder: Encoder, earlier: ObjectIndex | None) -> np.ndarray:
         """In float64, or rounding would depend on which are worked out together, and so on who asked when."""
         known = {} if earlier is None else dict(zip(map(id, earlier._all), earlier.totals, strict=True))
         totals = np.array([known.get(id(crop), np.nan) for crop in self._all])

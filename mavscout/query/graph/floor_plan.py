@@ -74,7 +74,7 @@ class FloorPlan:
     """The lowest and highest that the map reaches (m)."""
 
     @staticmethod
-    def of(map: Map) -> "FloorPlan":
+    def of(map: Map) -> FloorPlan:
         cell = map.config.voxel
         if not len(map.volume):
             return FloorPlan(np.zeros(0), [], [], [], cell, (np.inf, -np.inf))

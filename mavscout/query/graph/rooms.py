@@ -160,7 +160,7 @@ class _Votes(NamedTuple):
     """(keyframes, dimensions)."""
 
     @staticmethod
-    def none(dimensions: int) -> "_Votes":
+    def none(dimensions: int) -> _Votes:
         nothing = np.zeros((0, dimensions))
         return _Votes(np.zeros((0, 3)), csr_array((0, 0)), np.zeros(0), nothing, nothing)
 

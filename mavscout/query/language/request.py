@@ -11,7 +11,7 @@ Storey = Literal["up", "down"] | int
 @dataclass(frozen=True)
 class Relation:
     kind: Kind
-    anchors: tuple["Target", ...] = ()
+    anchors: tuple[Target, ...] = ()
     """Any one will do, except for "between", which needs all. With none, the anchor is the robot."""
     negated: bool = False
 
@@ -40,10 +40,10 @@ class Target:
     genitive: tuple[str, str] | None = None
     """The head and the owner in a phrase such as "door of the oven". If the owner is a room, it means "in"."""
 
-    def related(self, *relations: Relation) -> "Target":
+    def related(self, *relations: Relation) -> Target:
         return replace(self, relations=self.relations + relations)
 
-    def excluding(self, *phrases: str) -> "Target":
+    def excluding(self, *phrases: str) -> Target:
         return replace(self, excluded=self.excluded + phrases)
 
     def describe(self) -> str:

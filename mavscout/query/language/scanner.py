@@ -46,13 +46,13 @@ class Scanner:
         """Takes entries for as long as there are any, and returns their roles."""
         return set(iter(lambda: self.take(*roles), ""))
 
-    def after(self, *roles: str) -> "Scanner":
+    def after(self, *roles: str) -> Scanner:
         """A copy that has moved past one entry, to look ahead with."""
         ahead = self.copy()
         ahead.take(*roles)
         return ahead
 
-    def copy(self) -> "Scanner":
+    def copy(self) -> Scanner:
         twin = Scanner(self.text, self._lexicon)
         twin.position = self.position
         twin._entries = self._entries

@@ -64,7 +64,7 @@ class Assets:
         try:
             with Image.open(image) as opened:
                 return _texels(opened)
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
             self.warn("plain colours stand in for unreadable textures", name)
             return None
 
@@ -96,7 +96,7 @@ def existing(path: Path) -> Path | None:
         if (parent := existing(path.parent)) is None:
             return None
         return next((other.resolve() for other in parent.iterdir() if other.name.lower() == path.name.lower()), None)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -148,7 +148,7 @@ def parse_numbers(text: str, dtype: type = float) -> np.ndarray:
     with warnings.catch_warnings(action="error"):  # before 2.3, NumPy only warns of a word that is no number
         try:
             return np.fromstring(with_plain_nans(text), dtype, sep=" ")
-        except (ValueError, DeprecationWarning):
+        except ValueError, DeprecationWarning:
             word = re.search(r"\S*[^-+.\deE\s]\S*", text)
             raise ValueError(f"{(word[0] if word else text)[:40]!r} stands where a number belongs") from None
 

@@ -81,7 +81,7 @@ def _read_table(path: Path) -> dict[int, _Annotation]:
         if "".join(row).strip() and "HM3D" not in row[0]:
             try:
                 annotations[int(row[1], 16)] = _Annotation(label_of(row[2]), int(row[-1]))
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 raise InputError(f'{path}, line {number}: expected a row such as 1,97C517,"ceiling",1') from None
     return annotations
 

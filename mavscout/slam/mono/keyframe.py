@@ -61,7 +61,7 @@ class MonoKeyframe:
     T_world_camera: Pose
     component: int = 0
     """Names the connected component of the graph that it is in."""
-    previous: "MonoKeyframe | None" = field(default=None, repr=False)
+    previous: MonoKeyframe | None = field(default=None, repr=False)
     """The keyframe that the camera was tracked from."""
     support: float = np.inf
     """Of the link from `previous`: see `links.Support`."""
@@ -71,7 +71,7 @@ class MonoKeyframe:
     """In log inverse depth, so it corrects the scale of `depth`."""
     spline: np.ndarray = field(default_factory=lambda: np.zeros(KNOTS**2))
     """The correction at each knot, in log inverse depth."""
-    edges: dict["MonoKeyframe", FlowEdge] = field(default_factory=dict, repr=False)
+    edges: dict[MonoKeyframe, FlowEdge] = field(default_factory=dict, repr=False)
     """By their targets."""
 
     def __post_init__(self) -> None:

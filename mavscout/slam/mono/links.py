@@ -34,7 +34,7 @@ class Support(NamedTuple):
     share: float
     """That, as a share of what the keyframe's texture in view could give."""
 
-    def reaches(self, least: "Support") -> bool:
+    def reaches(self, least: Support) -> bool:
         return self.total >= least.total and self.share >= least.share
 
 

@@ -45,7 +45,7 @@ class CameraState(NamedTuple):
     """(6,): the accelerometer's (m/s^2), then the gyroscope's (rad/s)."""
 
     @staticmethod
-    def read(values: Any, key: int) -> "CameraState":
+    def read(values: Any, key: int) -> CameraState:
         pose = Pose.from_matrix(values.atPose3(X(key)).matrix())
         if not values.exists(V(key)):
             return CameraState(pose)
@@ -72,7 +72,7 @@ class PoseEdge(NamedTuple):
     """(6, 6), of a twist in the second node's frame (rad, m)."""
 
     @staticmethod
-    def of(first: int, second: int, alignment: Alignment, inertial: bool) -> "PoseEdge":
+    def of(first: int, second: int, alignment: Alignment, inertial: bool) -> PoseEdge:
         pose = alignment.T_keyframe_frame
         motion = sum(pose.separation(Pose()))
         floor = _NOISE_FLOOR + (_MOTION_NOISE_WITH_IMU if inertial else _MOTION_NOISE) * motion

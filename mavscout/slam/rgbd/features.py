@@ -37,7 +37,7 @@ class OrbFeatures(NamedTuple):
     """The image's global descriptor: a bag of visual words, and a histogram of its colours."""
 
     @staticmethod
-    def of(pyramid: Pyramid) -> "OrbFeatures":
+    def of(pyramid: Pyramid) -> OrbFeatures:
         camera = pyramid.textures[0].camera
         inverse_depth, depth_camera = pyramid.inverse_depth
         orb = cv2.ORB.create(

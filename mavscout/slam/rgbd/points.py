@@ -25,7 +25,7 @@ class KeyframePoints(NamedTuple):
     """For each level of the pyramid, (n, 4): position (m), and texture (grey levels)."""
 
     @staticmethod
-    def of(pyramid: Pyramid) -> "KeyframePoints":
+    def of(pyramid: Pyramid) -> KeyframePoints:
         depth = pyramid.inverse_depth
         texture_points = []
         for level, texture in enumerate(pyramid.textures):

@@ -68,7 +68,7 @@ def read_elements(path: Path) -> PlyFile:
         properties = [_property(name, kind, counter, encoding) for counter, kind, name in declared]
         try:
             elements[name], at = _read_element(body, at, int(rows), properties)
-        except (struct.error, IndexError, ValueError, OverflowError):
+        except struct.error, IndexError, ValueError, OverflowError:
             raise InputError(f"{path} is cut short or damaged: it lacks some of its {rows} {name} rows") from None
     if encoding == "ascii" and at < len(body):
         raise InputError(f"{path} is damaged: it has more numbers than its header declares")

@@ -36,10 +36,10 @@ class Model:
     placement_frame: str = ""
     merged: bool = False
     state: State = field(default_factory=State)
-    children: list["Model"] = field(default_factory=list)
+    children: list[Model] = field(default_factory=list)
     _depth: int = 0
 
-    def walk(self, T_world_model: np.ndarray) -> Iterator[tuple["Model", np.ndarray]]:
+    def walk(self, T_world_model: np.ndarray) -> Iterator[tuple[Model, np.ndarray]]:
         yield self, T_world_model
         deleted = self.state.deletions
         for child in self.children:
@@ -107,7 +107,7 @@ class Model:
             return pose_matrix(state.pose, self.file)
         return T_world_model @ self.pose_of(state.pose, np.eye(4))
 
-    def _place(self, child: "Model") -> np.ndarray:
+    def _place(self, child: Model) -> np.ndarray:
         return self.pose_of(child.pose, np.eye(4)) @ np.linalg.inv(child.frame(child.placement_frame))
 
 

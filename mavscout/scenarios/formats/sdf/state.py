@@ -36,7 +36,7 @@ class State(NamedTuple):
         angles = (each for joint in self._children("joint") for each in joint.iter() if each.tag in _JOINT_POSITIONS)
         return not self._children("link") and any((each.text or "").strip(" \t\n-0.") for each in angles)
 
-    def by_name(self, kind: str) -> dict[str, "State"]:
+    def by_name(self, kind: str) -> dict[str, State]:
         """Of each `model` or `link` in it."""
         return {each.get("name", ""): State(each) for each in self._children(kind)}
 

@@ -42,8 +42,9 @@ def window(rng: Generator, width: float, sill: float, curtains: bool) -> Group:
         parts.append(box(span(width + 0.055), (0, depth), span(0.04, z), WHITE, "back"))
     if not curtains:
         return item("window", parts)
-    cloth, x = materials.upholstery(rng), np.linspace(-0.15, 0.15, 19)
-    drop = sheet(x, 0.11 + 0.022 * np.sin(63 * x), [[sill - 0.15], [top + 0.1]], cloth)
+    cloth = materials.upholstery(rng)
+    across = np.linspace(-0.15, 0.15, 19)
+    drop = sheet(across, 0.11 + 0.022 * np.sin(63 * across), [[sill - 0.15], [top + 0.1]], cloth)
     rod = tube([(side * (width / 2 + 0.22), 0.11, top + 0.11) for side in (-1, 1)], 0.012, BLACK)
     sides = [part for x in span(width + 0.1) for part in moved([drop], x)]
     return item("window", parts) + item("curtain", [rod, *sides])

@@ -1,7 +1,6 @@
 """Fixed materials, and draws of those that vary. Colours are written as sRGB hex and stored as linear RGB."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -9,10 +8,8 @@ from numpy.random import Generator
 from mavscout.scenarios.generator.modelling import textures
 from mavscout.scenarios.scene import Material
 
-Choice = TypeVar("Choice")
 
-
-def pick(rng: Generator, choices: Sequence[Choice]) -> Choice:
+def pick[Choice](rng: Generator, choices: Sequence[Choice]) -> Choice:
     return choices[int(rng.integers(len(choices)))]
 
 

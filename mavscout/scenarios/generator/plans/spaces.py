@@ -32,13 +32,13 @@ class Rect(NamedTuple):
         """Anticlockwise."""
         return (self.x0, self.y0), (self.x1, self.y0), (self.x1, self.y1), (self.x0, self.y1)
 
-    def shrunk(self, margin: float) -> "Rect":
+    def shrunk(self, margin: float) -> Rect:
         return Rect(self.x0 + margin, self.y0 + margin, self.x1 - margin, self.y1 - margin)
 
-    def transposed(self) -> "Rect":
+    def transposed(self) -> Rect:
         return Rect(self.y0, self.x0, self.y1, self.x1)
 
-    def mirrored(self) -> "Rect":
+    def mirrored(self) -> Rect:
         return Rect(-self.x1, self.y0, -self.x0, self.y1)
 
 
