@@ -15,7 +15,7 @@ SCATTER = DATA.parent / "tools" / "scatter"
 
 def scatter(workspace):
     workspace.scenes.mkdir(parents=True, exist_ok=True)
-    props = [DATA / "props" / f"{prop}.glb" for prop in workspace.split.props]
+    props = workspace.split.props.values()
     for flight in workspace.split.flights:
         scene = workspace.scene(flight)
         home = DATA / "homes" / f"{flight.home}.glb"

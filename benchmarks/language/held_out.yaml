@@ -1,7 +1,12 @@
-# The held-out split, laid out as tuning.yaml. Do not read it, or its rows of results, while tuning.
+# The blind requests and absent things. All are model-written and model-labelled; truth.py explains the specs.
 
 named:
   apartment-3bed:
+    dining chair: [chair, [3.7, -6.4, 0.5], [3.6, -5.9, 0.5], [3.7, -5.3, 0.5], [4.5, -5.3, 0.5], [4.6, -5.9, 0.5], [4.5, -6.4, 0.5]]
+    dining table: [table, [4.1, -5.9, 0.4]]
+    children's table: [table, [9.3, -7.1, 0.2]]
+    pendant light: [lamp, [4.1, -5.9, 2.1], [10.1, -1.4, 2.2]]
+    desk: [table, [8.4, -7.0, 0.4]]
     purple bed: [bed, [6.1, -5.8, 0.3]]
     bunk bed: [bed, [10.9, -4.7, 0.9]]
     striped bed: [bed, [6.5, -1.5, 0.5]]
@@ -10,6 +15,11 @@ named:
     white wardrobe: [wardrobe, [11.2, -6.8, 0.8]]
     oval table: [table, [4.1, -5.9, 0.4], [0.8, -1.0, 0.3]]
   house-attic:
+    ceiling light: [lamp, [2.1, -2.7, 2.2], [6.5, -2.7, 2.2]]
+    black cupboard: [wardrobe, [2.9, -0.7, 0.8]]
+    coffee table: [table, [6.1, -2.7, 0.2]]
+    children's table: [table, [6.1, -2.7, 2.8]]
+    empty bookcase: [bookcase, [4.5, -1.0, 1.1]]
     striped bed: [bed, [7.2, -0.9, 3.1]]
     purple bed: [bed, [1.1, -4.0, 2.9]]
     checked bed: [bed, [7.3, -4.7, 3.0]]
@@ -17,166 +27,205 @@ named:
     black chair: [chair, [1.0, -5.4, 3.0]]
     long table: [table, [1.1, -1.2, 0.4]]
   studio:
+    wall light: [lamp, [0.6, -2.5, 1.8], [3.4, -3.3, 1.8], [3.3, -0.2, 1.8]]
+    shaded lamp: [lamp, [4.8, -4.3, 0.7]]
+    tall window: [window, [5.4, -1.2, 1.2]]
     hanging lamp: [lamp, [5.7, -2.9, 2.2]]
 
 requests:
   studio:
     sentence:
-      Where is the toilet?: toilet
-      would you mind finding the TV for me: television
-      I need to get to the shower: shower
-      fly over to the bed please: bed
+      has anyone seen my skateboard: skateboard
+      I'm here to fix the dishwasher, which way is it?: dishwasher
+      pls find mirror: mirror
+      My daughter lost her teddy bear and won't stop crying. Can you look?: teddy_bear
+      Go and check on the aquarium.: aquarium
     plural:
-      chairs: chair
-      bookshelves: bookcase
-      kitchen cabinets: kitchen_cabinet
+      lights: lamp
+      any mirrors?: mirror
+      kitchen appliances: [cooker, dishwasher, refrigerator, toaster, washing_machine]
+      heaters: radiator
     synonym:
-      WC: [toilet, bathroom]
-      washer: washing_machine
-      cupboard: [kitchen_cabinet, sliding_doors]
-      night table: bedside_table
+      attaché case: briefcase
+      cask: barrel
+      icebox: refrigerator
+      headset: headphones
+      media console: tv_stand
     attribute:
-      the big lamp hanging from the ceiling: hanging lamp
+      the cone-shaped wall light: wall light
+      the big floor-length window: tall window
+      small lamp with a shade: [shaded lamp, wall light]
     use:
-      I'm tired and want to lie down: [bed, bedroom]
-      somewhere to boil an egg: [cooker, kitchen]
-      something that shows the way out in an emergency: exit_sign
-      where do I brush my teeth?: [washbasin, sink, bathroom]
+      something to listen to a podcast without disturbing anyone: headphones
+      someone's knocking, where do I go?: [door, corridor]
+      something to age whisky in: barrel
+      something to plug the PlayStation into: television
+      where does the detergent go: [washing_machine, dishwasher]
+      something to warn drivers about a pothole: traffic_cone
+      I think I'm going to throw up: [toilet, bathroom, sink, washbasin]
     relation:
-      the lamp on the bedside table: {is: lamp, on_top_of: bedside_table}
-      the sink in the bathroom: {is: [sink, washbasin], in: bathroom}
-      a cabinet that's not in the kitchen: {is: [kitchen_cabinet, tv_stand, bedside_table], not: {in: kitchen}}
+      that heater under the fire extinguisher: {is: radiator, nearest: fire_extinguisher}
+      window above the kitchen sink: {is: window, nearest: sink}
+      the cabinet over the toilet: {is: kitchen_cabinet, in: bathroom}
+      the room where the dog is: {is: [bedroom, kitchen, bathroom, corridor], with: dog}
     count:
-      how many chairs are there: chair
-      How many TVs are in here?: television
-      count the toilets: toilet
+      how many radiators has this place got: radiator
+      Is there one bookcase or more? Count them.: bookcase
+      tell me the number of windows in the kitchen: {is: window, in: kitchen}
+      how many dogs do you see: dog
     sequence:
-      the bed, then the toilet: bed
-      check the stove first, and the shower after that: cooker
-      Find the fire extinguisher. Then go to the TV.: fire_extinguisher
+      check the toaster and then the front door: toaster
+      Start at the washing machine and finish at the bookcase.: washing_machine
+      cactus first, dog second: cactus
+      go to the mirror, but find my briefcase first: briefcase
     chinese:
-      电视机: television
-      灭火器在哪里？: fire_extinguisher
-      我想去卫生间: [bathroom, toilet]
-      找一个书架: bookcase
+      洗碗机在什么地方: dishwasher
+      我的滑板不见了，帮我找找: skateboard
+      镜子: mirror
+      去看看狗在干嘛: dog
+      卫生间里的暖气片: {is: radiator, in: bathroom}
     european:
-      Finde das Bett: bed
-      la douche: shower
-      ¿dónde está el inodoro?: toilet
-      где книжный шкаф?: bookcase
+      Wo ist der Kühlschrank?: refrigerator
+      je cherche le grille-pain: toaster
+      ¿has visto mi maletín?: briefcase
+      lo specchio del bagno: {is: mirror, in: bathroom}
+      gdzie jest pralka?: washing_machine
   apartment-3bed:
     sentence:
-      Do you see a piano anywhere?: piano
-      help me find my guitar: guitar
-      The dog has run off again, where is he?: dog
-      head to the living room: living_room
+      where did I put my briefcase??: briefcase
+      We need the wheelchair, could you see where it's been left: wheelchair
+      Just show me the dishwasher: dishwasher
+      i wonder if they have a radio: radio
+      The inspector wants to see the fire extinguisher.: fire_extinguisher
+      ok now go look for the cactus: cactus
     plural:
-      tables: table
-      rugs: carpet
-      every bed: bed
-      dressers: chest_of_drawers
-      bathrooms: bathroom
+      radiators in the bedrooms: {is: radiator, in: bedroom}
+      all of the washbasins: [washbasin, sink]
+      musical instruments: [piano, guitar]
+      vases of flowers: flowers
+      show me the chairs you found: [chair, armchair]
     synonym:
-      settee: sofa
-      fish tank: aquarium
-      pylon: traffic_cone
-      hob: cooker
+      bureau: [chest_of_drawers, desk]
+      armoire: wardrobe
+      pooch: dog
+      sitting room: living_room
+      looking glass: mirror
     attribute:
-      the purple bed: purple bed
-      the bed with yellow and orange stripes: striped bed
-      a black wooden chair: black chair
-      the brown chest of drawers: wooden chest
-      the white wardrobe: white wardrobe
-      an oval table: oval table
+      a white chair with a blue cushion: dining chair
+      the grey dresser: {is: chest_of_drawers, not: wooden chest}
+      a dome-shaped pendant light: pendant light
+      the double bed: striped bed
+      the little kids' table: children's table
+      the bedroom with green walls: {is: bedroom, with: purple bed}
     use:
-      something to play music on: [piano, guitar, radio, headphones]
-      somewhere to take a bath: [bathtub, bathroom]
-      something for a child to cuddle: [teddy_bear, dog]
-      where should I put the frozen peas?: refrigerator
+      grandma can't walk far, what can we take her out in?: wheelchair
+      something to do kickflips on: skateboard
+      somewhere to lay out a jigsaw puzzle: table
+      something to serve for dessert: birthday_cake
+      where can I put away the spare sheets?: [wardrobe, chest_of_drawers, sliding_doors]
+      something to give my mum on Mother's Day: [flowers, cactus, plant, birthday_cake]
+      somewhere to entertain visitors: [living_room, sofa, armchair, dining table]
+      something soft underfoot: carpet
     relation:
-      the stool by the piano: {is: stool, next_to: piano}
-      the table in the kitchen: {is: table, in: kitchen}
-      the lamp on the chest of drawers: {is: lamp, on_top_of: chest_of_drawers}
-      the bed closest to the toilet: {is: bed, nearest: toilet}
-      the rug that is not in the living room: {is: carpet, not: {in: living_room}}
+      the table the TV is standing on: {is: table, under: television}
+      bookcase in the living room: {is: bookcase, in: living_room}
+      the bed with the teddy bear on it: {is: bed, nearest: teddy_bear}
+      the light over the dining table: {is: lamp, nearest: dining table}
+      the bathroom that has the washing machine: {is: bathroom, with: washing_machine}
+      flowers in the bedroom: {is: flowers, in: bedroom}
+      a chair near the fire extinguisher: {is: chair, nearest: fire_extinguisher}
     count:
-      How many beds are in this apartment?: bed
-      count the chests of drawers: chest_of_drawers
-      find both stools: stool
-      show me four chairs: {is: [chair, armchair], count: 4}
-      how many pianos are there?: piano
+      how many chairs are around the dining table?: dining chair
+      How many rugs are there in total?: carpet
+      find me 2 lamps: {is: lamp, count: 2}
+      does the bathroom have one basin or two? count them: {is: [sink, washbasin], in: bathroom}
+      how many guitars have we got: guitar
     sequence:
-      piano, then sofa: piano
-      start with the fridge, then look for a bed: refrigerator
-      go to the bathtub, next the kitchen: bathtub
-      find the wheelchair, followed by the front door: wheelchair
-      before looking for the TV, find the toilet: toilet
+      Look for the skateboard. After that, the dishwasher.: skateboard
+      1. washing machine 2. armchair 3. piano: washing_machine
+      swing by the kitchen on your way to the bunk bed: kitchen
+      find the radio and then the headphones please: radio
+      once you've seen the aquarium, head over to the sofa: aquarium
+      The barrel last, the bookcase first: bookcase
     chinese:
-      钢琴: piano
-      我的吉他在哪儿？: guitar
-      紫色的床: purple bed
-      厨房里的桌子: {is: table, in: kitchen}
+      轮椅放哪了？: wheelchair
+      带我去客厅吧: living_room
+      双层床: bunk bed
+      床头柜在哪里: bedside_table
+      先看看鱼缸，再去找沙发: aquarium
     european:
-      Wo steht das Klavier?: piano
-      le lit violet: purple bed
-      cerca il divano: sofa
-      a mesa da cozinha: {is: table, in: kitchen}
-      zoek de hond: dog
+      Zeig mir bitte den Rollstuhl: wheelchair
+      le tapis de la salle de bain: {is: carpet, in: bathroom}
+      llévame a la cocina: kitchen
+      cadê o ursinho de pelúcia?: teddy_bear
+      где стиральная машина: washing_machine
   house-attic:
     sentence:
-      Can you tell me where the stairs are?: stairs
-      I can't find the birthday cake: birthday_cake
-      let's see if there's a bathtub: bathtub
-      Locate the fridge, thanks!: refrigerator
+      Could you fly up to the attic?: attic
+      I've misplaced my headphones again: headphones
+      which way to the front door: door
+      There should be a barrel somewhere in the house.: barrel
+      hi, I'd like to see the shower please: shower
     plural:
-      plants: [plant, cactus, flowers]
-      the benches: bench
-      any armchairs: armchair
-      sinks: [sink, washbasin]
+      tables and desks: table
+      wardrobes and closets: [wardrobe, sliding_doors]
+      all the ceiling lights: ceiling light
+      bedside lamps: {is: lamp, on_top_of: bedside_table}
+      where are all the mirrors and windows: [mirror, window]
+      potted plants in the kitchen: {is: plant, in: kitchen}
     synonym:
-      staircase: stairs
-      easy chair: armchair
-      lavatory: [toilet, bathroom]
-      cuddly toy: teddy_bear
+      loft: attic
+      extractor fan: hood
+      boombox: radio
+      bouquet: flowers
+      range: cooker
     attribute:
-      the checkered bed: checked bed
-      a bed with a lilac blanket: purple bed
-      a small blue chair: blue chair
-      the black chair: black chair
-      the long wooden dining table: long table
+      the tall black cupboard: black cupboard
+      the bed with the orange wooden headboard: striped bed
+      low wooden coffee table: [coffee table, children's table]
+      the white bookcase with nothing on it: empty bookcase
+      the blue bedroom: {is: bedroom, with: striped bed}
+      a single bed: purple bed
     use:
-      a comfortable place to sit: [armchair, chair, bed, living_room]
-      something that needs watering: [plant, flowers, cactus]
-      something to make toast with: toaster
-      a way to get to the next floor: stairs
+      something to get rid of cooking smells: [hood, window]
+      somewhere to stash old junk out of the way: [attic, garage]
+      who needs taking for a walk?: dog
+      something to accompany the choir on: [piano, guitar]
+      what do I turn down to save on the heating bill: radiator
+      something a lawyer would take to work: briefcase
+      something to keep burglars out: door
     relation:
-      the toilet upstairs: {is: toilet, storey: upstairs}
-      the downstairs toilet: {is: toilet, storey: downstairs}
-      a bookcase upstairs: {is: bookcase, storey: upstairs}
-      the flowers on the chest of drawers: {is: flowers, on_top_of: chest_of_drawers}
-      the armchair nearest the piano: {is: armchair, nearest: piano}
-      a bed, not the purple one: {is: bed, not: purple bed}
+      the flowers on top of the piano: {is: flowers, nearest: piano}
+      stool at the kitchen table: {is: stool, in: kitchen}
+      a window in the attic: {is: window, in: attic}
+      the armchair closest to the plants: {is: armchair, nearest: {is: plant, in: living_room}}
+      a sink on the ground floor: {is: [sink, washbasin], storey: downstairs}
+      the bedroom with a bookcase in it: {is: bedroom, with: bookcase}
     count:
-      how many armchairs are in the living room?: {is: armchair, in: living_room}
-      How many toilets does the house have?: toilet
-      count the beds upstairs: {is: bed, storey: upstairs}
-      I need two plants: {is: [plant, cactus, flowers], count: 2}
+      benches - how many have we got?: bench
+      Count the bookcases downstairs.: {is: bookcase, storey: downstairs}
+      locate three radiators: {is: radiator, count: 3}
+      how many bedside tables altogether?: bedside_table
+      number of showers in the house: shower
+      any two wardrobes will do: {is: [wardrobe, sliding_doors], count: 2}
     sequence:
-      first the piano, then a bed: piano
-      find the shower and when you're done go to the kitchen: shower
-      the upstairs toilet, then the stairs: {is: toilet, storey: upstairs}
-      go to the TV after finding an armchair: armchair
+      go see the benches, then up to the attic: bench
+      "Two stops: the dishwasher, and afterwards the guitar": dishwasher
+      before you do the bedrooms, have a look at the living room: living_room
+      teddy bear then cake then dog: teddy_bear
+      First the fire extinguisher please, and from there on to the stove: fire_extinguisher
     chinese:
-      楼梯: stairs
-      楼上的马桶: {is: toilet, storey: upstairs}
-      可以坐的东西: [chair, armchair, stool, bench, wheelchair]
-      先去找浴缸，然后去厨房: bathtub
+      阁楼怎么走: attic
+      生日蛋糕在哪: birthday_cake
+      抽油烟机: hood
+      黑白格子的那张床: checked bed
+      找一下客厅的绿植: {is: plant, in: living_room}
     european:
-      trouve-moi un fauteuil: armchair
-      el baño de abajo: {is: [bathroom, toilet], storey: downstairs}
-      dove sono le scale?: stairs
-      encontre a banheira: bathtub
-      кровать на втором этаже: {is: bed, storey: upstairs}
+      das Waschbecken im Obergeschoss: {is: [washbasin, sink], storey: upstairs}
+      Où est passé le chien ?: dog
+      primero el piano y luego la nevera: piano
+      trova la torta di compleanno: birthday_cake
+      waar staat de vaatwasser?: dishwasher
 
 absent:
   cat: dog

@@ -39,15 +39,17 @@ def main():
     parser.add_argument("steps", nargs="*", help=", ".join(STEPS))
     parser.add_argument("--split", choices=SPLITS, required=True)
     parser.add_argument("--scenes", type=Path, help="the folder of both splits' scenes (default: OUT/scenes)")
+    parser.add_argument("--props", type=Path, help="a folder of other props, with an absent.yaml; not for requests")
     parser.add_argument("--low", type=float, default=0.1, help="the threshold for curves and calibration; 0 for none")
     parser.add_argument("--resume", action="store_true", help="keep the last run's answers too")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.steps) - set(STEPS):
         parser.error(f"no step {unknown.pop()}; choose from {', '.join(STEPS)}")
-    folder = arguments.out / arguments.split
+    split = SPLITS[arguments.split].with_props(arguments.props) if arguments.props else SPLITS[arguments.split]
+    folder = arguments.out / split.name
     folder.mkdir(parents=True, exist_ok=True)
-    scenes = (arguments.scenes or arguments.out / "scenes") / arguments.split
-    workspace = Workspace(SPLITS[arguments.split], folder, scenes, arguments.low, arguments.resume)
+    scenes = (arguments.scenes or arguments.out / "scenes") / split.name
+    workspace = Workspace(split, folder, scenes, arguments.low, arguments.resume)
     for step in arguments.steps or STEPS:
         print(f"## {step}\n", flush=True)
         STEPS[step](workspace)

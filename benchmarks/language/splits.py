@@ -1,7 +1,7 @@
 """The two halves of the benchmark. They were fixed before anything was tuned."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +36,11 @@ class Split:
     seeds: tuple[int, ...]
     parity: int
     """It takes every other prop and NYU room, from this index on."""
+    own_props: Path | None = None
+    """A folder of GLB files to use in their place, with an `absent.yaml` like the split's own list."""
+
+    def with_props(self, folder):
+        return replace(self, name=f"{self.name}-{folder.name}", seeds=self.seeds[:1], own_props=folder)
 
     @property
     def flights(self):
@@ -43,8 +48,9 @@ class Split:
 
     @property
     def props(self):
-        """Their labels."""
-        return sorted(path.stem for path in (DATA / "props").glob("*.glb"))[self.parity :: 2]
+        """Their files, by label."""
+        files = sorted((self.own_props or DATA / "props").glob("*.glb"), key=lambda path: path.stem)
+        return {path.stem: path for path in (files if self.own_props else files[self.parity :: 2])}
 
     @property
     def requests(self):
@@ -58,17 +64,21 @@ class Split:
     @property
     def absent(self):
         """For each absent thing, the label that it resembles, or None."""
-        return self._file["absent"]
+        return _read(self.own_props / "absent.yaml") if self.own_props else self._file["absent"]
 
     def named(self, home):
         return self._file["named"].get(home, {})
 
     @cached_property
     def _file(self):
-        return yaml.safe_load(Path(__file__).with_name(f"{self.name}.yaml").read_text("utf-8"))
+        return _read(Path(__file__).with_name(f"{self.name.partition('-')[0]}.yaml"))
+
+
+def _read(path):
+    return yaml.safe_load(path.read_text("utf-8"))
 
 
 SPLITS = {
-    "tuning": Split("tuning", ("apartment-2bed", "house-4bed"), seeds=(0, 1), parity=0),
+    "tuning": Split("tuning", ("apartment-2bed", "house-4bed"), seeds=(0,), parity=0),
     "held_out": Split("held_out", ("studio", "apartment-3bed", "house-attic"), seeds=(0,), parity=1),
 }

@@ -76,6 +76,7 @@ class Mapper:
         self._objects = (
             ObjectTracker(self.map.objects, perception.objects.sightings) if perception.has_objects else None
         )
+        self._proposed_at = -np.inf
         self._cropped_at = -np.inf
         self._open = _OpenSubmap()
         self.on_embedding: Callable[[float, np.ndarray], None] = lambda time, embedding: None
@@ -85,9 +86,10 @@ class Mapper:
         self._check(frame)
         submap = self._submap_for(frame)
         is_keyframe = self._selector.accepts(frame)
-        ids = self._track_segments(frame, submap) if is_keyframe else None
+        regions = self._regions(frame) if is_keyframe or self._are_proposals_due(frame) else None
+        ids = self._track_segments(frame, regions, submap) if is_keyframe and regions is not None else None
         self.map.integrate(frame, ids)
-        self._track_objects(frame)
+        self._track_objects(frame, regions, is_keyframe)
         self._open.add(frame, is_keyframe)
         if self._may_drift:  # a submap is rigid, so it errs least if it hangs on its middle frame
             submap.time, submap.T_submap_anchor = self._open.middle
@@ -146,24 +148,35 @@ class Mapper:
         has_left = bool(known.sum() < config.submap_overlap * len(known))
         return has_left or self._open.keyframes >= config.submap_keyframes
 
-    def _track_segments(self, frame: Frame, submap: Submap) -> np.ndarray | None:
-        """The frame's segment ids. Their embeddings are left to a thread."""
-        if self._models is None or self._describer is None:
+    def _are_proposals_due(self, frame: Frame) -> bool:
+        interval = self.map.perception.objects.interval
+        return self._objects is not None and frame.time >= self._proposed_at + interval - 1e-6
+
+    def _regions(self, frame: Frame) -> np.ndarray | None:
+        """The segmenter's, in a strided copy of the frame."""
+        if self._models is None:
             return None
-        step = max(round(frame.camera.width / _TRACKING_WIDTH), 1)
-        proposals = self._models.segmenter.segment(frame, step) * np.isfinite(frame.depth[::step, ::step])
+        step = _tracking_step(frame)
+        return self._models.segmenter.segment(frame, step) * np.isfinite(frame.depth[::step, ::step])
+
+    def _track_segments(self, frame: Frame, regions: np.ndarray, submap: Submap) -> np.ndarray:
+        """The frame's segment ids. Their embeddings are left to a thread."""
+        assert self._describer is not None
+        step = _tracking_step(frame)
         _, rendered = render_volume(submap.volume, frame.camera.strided(step), frame.T_world_camera)
-        ids = track(proposals, rendered, len(self.map.segments), self.map.perception.oversegment)
+        ids = track(regions, rendered, len(self.map.segments), self.map.perception.oversegment)
         job = self._threads.submit(self._describer.describe, frame, ids, len(self.map.submaps) - 1)
         self._pending.append((frame.time, job, self._add_keyframe))
-        if self._objects is not None:
-            self._objects.associate(propose(frame, proposals), frame, len(self.map.submaps) - 1)
-            self.map.revise_objects()
         return ids.repeat(step, 0).repeat(step, 1)[: frame.camera.height, : frame.camera.width]
 
-    def _track_objects(self, frame: Frame) -> None:
+    def _track_objects(self, frame: Frame, regions: np.ndarray | None, is_keyframe: bool) -> None:
         if self._objects is None:
             return
+        if regions is not None:
+            self._proposed_at = frame.time
+            proposals = propose(frame, regions)
+            self._objects.associate(proposals, frame, len(self.map.submaps) - 1, only_whole=not is_keyframe)
+            self.map.revise_objects()
         if self._objects.observe(frame, len(self.map.submaps) - 1):
             self.map.revise_objects()
         if frame.time >= self._cropped_at + _CROP_INTERVAL:
@@ -189,6 +202,10 @@ class Mapper:
         while self._pending and self._pending[0][0] <= until + 1e-9:
             _, job, take = self._pending.popleft()
             take(job.result())
+
+
+def _tracking_step(frame: Frame) -> int:
+    return max(round(frame.camera.width / _TRACKING_WIDTH), 1)
 
 
 def _continued(earlier: Map, new: Map) -> Map:

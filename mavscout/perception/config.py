@@ -29,8 +29,10 @@ _PatchCount = Annotated[int, Field(ge=2, le=64)]
 class ObjectsConfig(Config):
     enabled: bool = True
     """Whether the map keeps objects beside its segments. They need the model, and `second_look`."""
-    sightings: int = Field(2, ge=1, le=100)
-    """The model sees an object once it has been proposed this often. One proposed only once is mostly a scrap."""
+    sightings: int = Field(4, ge=1, le=100)
+    """The model sees an object once it has been proposed this often, or twice and in every frame that showed it."""
+    interval: float = Field(0.4, ge=0)
+    """Objects are proposed this often (s), and in each keyframe. A small thing is seldom near in a keyframe."""
     scale: float = Field(0.5, ge=0.25, le=1)
     """Their crops are indexed at this share of the model's own size. A query looks at the likeliest at full size."""
 

@@ -113,7 +113,10 @@ class AveragePooled(MaskClip):
 def _placed(patches: Tensor, positions: Tensor) -> Tensor:
     """(1, width, rows, columns) patches as tokens, plus the position embeddings stretched to their grid."""
     grid = list(patches.shape[2:])
-    return patches.flatten(2).transpose(1, 2) + resample_abs_pos_embed(positions, grid, num_prefix_tokens=0)
+    shrinks = max(grid) ** 2 < positions.shape[1]
+    kind = "bilinear" if shrinks else "bicubic"  # small crops are recognised better with smooth positions
+    positions = resample_abs_pos_embed(positions, grid, num_prefix_tokens=0, interpolation=kind)
+    return patches.flatten(2).transpose(1, 2) + positions
 
 
 def dense_tower(visual: Any, name: str, quantise: bool) -> DenseTower:

@@ -16,4 +16,5 @@ def test_a_thing_casts_no_halo_on_the_wall_far_behind_it():
 
 def test_a_corner_is_darker_than_the_walls_that_meet_in_it():
     row = view(two_rooms(), (1.0, 1.0, 1.2), yaw=-0.75 * np.pi).colour[60].astype(int).sum(1)
-    assert row[79:81].max() < min(row[70], row[90]) - 10
+    assert row[79] < row[70] - 20
+    assert row[80] < row[89] - 20

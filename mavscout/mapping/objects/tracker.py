@@ -1,7 +1,7 @@
 """Following objects from frame to frame, and choosing the views of them that the model is to see.
 
-Proposals come from keyframes, and join the object whose box they overlap. Every frame may then give an object a better
-crop, for the price of projecting its points: a small thing is seldom largest in a keyframe.
+Proposals join the object whose box they overlap. A real thing is proposed again and again, and a scrap of wall is not.
+Every frame may give an object a better crop, for the price of projecting its points.
 """
 
 from collections import Counter
@@ -30,12 +30,14 @@ _LEAST_SIZE, _FULL_SIZE = 10, 110
 """The model can tell nothing from a smaller view, and no more from a larger (pixels)."""
 _FACING = 0.3
 """The least cosine between a view and that of the object's points. From farther round they say little of it."""
-_BETTER = 1.3
+_BETTER = 1.4
 """A view is worth the model's time if it is this much better than the best so far."""
-_SETTLE = 1.5
+_SETTLE = 3.0
 """A view goes to the model once no better one has come for this long (s)."""
 _EXPIRY = 20.0
 """The view of an object that has been proposed too seldom is kept this long (s)."""
+_CHANCE = 0.8, 0.7
+"""A frame could have proposed an object if this share of it is visible, at this share of its largest size."""
 _GONE, _GONE_FRAMES = 0.5, 3
 """An object is gone when this share of its points has been seen through in this many frames."""
 _BLANK = 12.0, 4.0
@@ -60,9 +62,14 @@ class ObjectTracker:
         self._best = {row: crops[0].quality for row, crops in enumerate(objects.crops) if crops}
         """Of the views that have gone to the model."""
         self._misses: Counter[int] = Counter()
+        self._chances: Counter[int] = Counter()
+        """How often each could have been proposed."""
 
-    def associate(self, proposals: np.ndarray, frame: Frame, submap: int) -> None:
-        """Each of (n, samples, 3) proposals joins an object or becomes one. The largest sighting gives its points."""
+    def associate(self, proposals: np.ndarray, frame: Frame, submap: int, only_whole: bool = False) -> None:
+        """Each of (n, samples, 3) proposals joins an object or becomes one. The largest sighting gives its points.
+
+        With `only_whole`, those that the image cuts off are left out.
+        """
         objects = self._objects
         projections = project(proposals, frame)
         margin = _EDGE * frame.camera.width
@@ -73,6 +80,8 @@ class ObjectTracker:
         rows = np.flatnonzero(near & objects["present"])
         boxes = _boxes(objects["points"][rows])
         for points, box, side, cut in zip(proposals, _boxes(proposals), projections.sides, cuts, strict=True):
+            if cut and only_whole:
+                continue
             shared = np.clip(np.minimum(box[1], boxes[:, 1]) - np.maximum(box[0], boxes[:, 0]), 0, None).prod(1)
             overlaps = shared / (_volumes(box) + _volumes(boxes) - shared)
             if overlaps.max(initial=0) > _SAME:
@@ -91,6 +100,9 @@ class ObjectTracker:
                 objects["eyes"][row] = eye
                 objects["sizes"][row] = size
                 objects["submaps"][row] = submap
+        seen = project(objects["points"][rows], frame)
+        had_chance = (seen.visible > _CHANCE[0]) & (seen.sides > _CHANCE[1] * objects["sizes"][rows])
+        self._chances.update(rows[had_chance].tolist())
 
     def observe(self, frame: Frame, submap: int) -> bool:
         """Note the views that are the best so far. Returns whether an object turned out to be gone."""
@@ -119,13 +131,17 @@ class ObjectTracker:
         """The views that are now due for the model."""
         settled = []
         for sighting in list(self._waiting.values()):
-            is_confirmed = self._objects["sightings"][sighting.row] >= self._least_sightings
+            is_confirmed = self._is_confirmed(sighting.row)
             if sighting.frame.time <= time - (_SETTLE if is_confirmed else _EXPIRY):
                 del self._waiting[sighting.row]
                 if is_confirmed:
                     self._best[sighting.row] = sighting.quality
                     settled.append(sighting)
         return settled
+
+    def _is_confirmed(self, row: int) -> bool:
+        """What was only briefly in view need not be proposed so often: twice will do, if it never failed to be."""
+        return bool(self._objects["sightings"][row] >= min(self._least_sightings, max(self._chances[row], 2)))
 
 
 def embed_sightings(sightings: list[Sighting], encoder: Encoder, scale: float) -> list[tuple[int, Crop]]:
