@@ -92,8 +92,24 @@ def test_an_object_gets_the_crop_of_a_nearer_frame_moves_with_its_submap_and_goe
     assert objects.crops[row] == ()
 
 
-def test_what_is_proposed_too_seldom_is_not_shown_to_the_model():
-    objects = Objects()
-    follow(objects, ObjectTracker(objects, least_sightings=50), two_rooms(crate=CRATE), [0.2, 0.6])
-    assert len(objects)
-    assert not any(objects.crops)
+@pytest.mark.parametrize(
+    ("proposed", "is_shown"), [("y", False), ("yy", True), ("yny", False), ("ynyny", False), ("ynynyny", True)]
+)
+def test_the_model_sees_what_is_proposed_often_or_at_every_chance(proposed, is_shown):
+    frame = view(two_rooms(doorway=0.01, crate=CRATE), (0.4, 2.1, 0.6), camera=CAMERA)
+    proposals = proposals_of(frame)
+    crate = proposals[matching(proposals, CRATE)][:1]
+    tracker = ObjectTracker(Objects(), least_sightings=4)
+    for answer in proposed:
+        tracker.associate(crate[: int(answer == "y")], frame, 0)
+        tracker.observe(frame, 0)
+    assert len(tracker.take_settled(np.inf)) == is_shown
+
+
+def test_what_the_image_cuts_off_can_be_left_out():
+    frame = view(two_rooms(doorway=0.01, crate=CRATE), (1.4, 2.1, 1.0), camera=CAMERA)
+    for only_whole in (True, False):
+        objects = Objects()
+        ObjectTracker(objects, 1).associate(proposals_of(frame), frame, 0, only_whole)
+        on_crate = [Box(*np.array(CRATE)).distance(each).max() < 0.1 for each in objects["points"]]
+        assert any(on_crate) != only_whole
