@@ -48,6 +48,8 @@ class Outcome:
     findings: list[Reported]
     histories: dict[str | None, History]
     """What each query found over time, the recorder's `extra_queries` included. None is "no query"."""
+    answers: dict[str, dict[float, list[Finding]]]
+    """The findings whose positions those are, each as the map then had it."""
 
     @property
     def trajectory(self) -> np.ndarray:
@@ -69,6 +71,7 @@ class Recorder:
         self._interval = interval
         self._logs: dict[str, FindingsLog] = defaultdict(FindingsLog)
         self._histories: dict[str | None, History] = defaultdict(lambda: {0.0: np.zeros((0, 3))})
+        self._answers: dict[str, dict[float, list[Finding]]] = defaultdict(dict)
         self._poses: Track = {}
         self._min_clearance = np.inf
         self._collisions = 0
@@ -153,7 +156,16 @@ class Recorder:
         }
         searches = list(self._asked.values())
         return Outcome(
-            result, self.scorer.curves, self._poses, estimate, self._map, mesh, searches, self.findings, self._histories
+            result,
+            self.scorer.curves,
+            self._poses,
+            estimate,
+            self._map,
+            mesh,
+            searches,
+            self.findings,
+            self._histories,
+            self._answers,
         )
 
     def _catch_up(self, backlog: int = 0) -> None:
@@ -175,7 +187,8 @@ class Recorder:
 
     def _log(self, time: float, inquiries: Inquiries, T_world_map: Pose) -> None:
         for query, findings in inquiries.items():
-            self._logs[query].update(time, findings())
+            self._answers[query][time] = findings()
+            self._logs[query].update(time, self._answers[query][time])
             self._histories[query][time] = T_world_map.apply(self._logs[query].positions)
 
     def _standing(self) -> list[Reported]:

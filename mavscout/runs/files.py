@@ -19,13 +19,17 @@ from mavscout.mapping.files.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.map import Map
 from mavscout.report.page import error_report, run_report
 from mavscout.report.tables import to_csv
-from mavscout.runs.manifest import CONFIG_FILE, REPORT_FILE, RESULT_FILE
+from mavscout.runs.manifest import CONFIG_FILE, REPORT_FILE, RESULT_FILE, TIMELINE_FILE
+from mavscout.runs.timeline import Timeline, write_timeline
 from mavscout.scenarios.mesh_files import write_mesh
 
 
-def write_run(folder: Path, config: Config, outcome: Outcome, result: dict[str, Any], guard: ErrorGuard) -> None:
+def write_run(
+    folder: Path, config: Config, outcome: Outcome, timeline: Timeline, result: dict[str, Any], guard: ErrorGuard
+) -> None:
     (folder / "curves.csv").write_bytes(to_csv(outcome.curves).encode())
     write_trajectories(folder, outcome.truth, outcome.estimate)
+    write_timeline(folder / TIMELINE_FILE, timeline)
     write_map(folder, outcome.map, outcome.mesh)
     write_result(folder, config, partial(run_report, outcome), result, guard)
 

@@ -22,6 +22,7 @@ from mavscout.mapping.files import MAP_FILE
 from mavscout.perception.config import load_models
 from mavscout.runs import manifest
 from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
+from mavscout.runs.timeline import TimelineRecorder
 from mavscout.scenarios.load import is_generated
 
 
@@ -55,22 +56,22 @@ def run(
             result_folder(out, name, force, writes=writes, inputs=read, config=config.to_yaml())
         )
         writer = stack.enter_context(SequenceWriter(draft.staging / "sequence")) if record else None
+        timeline = TimelineRecorder()
 
         def at_each_frame(episode: Episode) -> None:
             if writer is not None:
                 writer.write(env.frame)
+            timeline.record(episode.stack)
             watch(episode)
 
         episode = Episode(config, env, _prepare(config, env))
         outcome = fly(episode, at_each_frame, interrupt or Event(), guard)
-        # With the operator's redirections in it, the saved config repeats the flight.
-        mission = config.mission.model_copy(update={"changes": tuple(episode.stack.mission.changes)})
-        config = config.model_copy(update={"mission": mission})
+        config = _with_redirects(config, episode)
         result = {"format": RESULT_FORMAT, **outcome.result, "run": _provenance(config, env, outcome.map.encoder)}
         guard.annotate(result, interrupt)
         from mavscout.runs.files import write_run  # only now, since the first frame need not wait for matplotlib
 
-        write_run(draft.staging, config, outcome, result, guard)
+        write_run(draft.staging, config, outcome, timeline.finish(outcome), result, guard)
         draft.is_interrupted = result["status"] == "interrupted"
     saved = Run(draft.folder, result)
     guard.raise_saved(saved)
@@ -88,6 +89,16 @@ def fly(episode: Episode, watch: Callable[[Episode], None], interrupt: Event, gu
     if is_bad_input or not outcome.truth:
         guard.raise_unsaved()
     return outcome
+
+
+def _with_redirects(config: RunConfig, episode: Episode) -> RunConfig:
+    """With the operator's in it, the config repeats the flight. One that came too late for any frame is left out."""
+    changes = tuple(
+        change
+        for change in episode.stack.mission.changes
+        if change in config.mission.changes or change.time <= episode.recorder.time
+    )
+    return config.model_copy(update={"mission": config.mission.model_copy(update={"changes": changes})})
 
 
 def _close(env: ExploreEnv, guard: ErrorGuard) -> None:

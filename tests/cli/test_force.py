@@ -29,6 +29,7 @@ def earlier(cli, quick, request):
     if "0.1" in request.param:
         for file in Path("a").rglob(manifest.MANIFEST_FILE):
             file.unlink()
+        Path("a", manifest.TIMELINE_FILE).unlink()
 
 
 def assert_refused(cli, arguments, cause):

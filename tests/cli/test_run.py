@@ -28,7 +28,8 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(cli, quick):
     assert (code, result["format"], result["status"], result["collisions"]) == (0, 1, "complete", 0)
     assert "oracle (true labels)" in out
     assert result["run"]["perception"] == "oracle"
-    assert {path.name for path in Path("a").iterdir()} == FILES | {"segments.ply", "occupancy", MANIFEST_FILE}
+    written = {path.name for path in Path("a").iterdir()}
+    assert written == FILES | {"segments.ply", "timeline.npz", "occupancy", MANIFEST_FILE}
     assert set(result["scene"]) == FIVE
     assert set(result["targets"]["bed"]) >= FIVE | {"time_to_half", "time_to_find", "false_findings"}
     assert result["scene"]["completeness_observable"] > 0.9
