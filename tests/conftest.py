@@ -19,6 +19,21 @@ def data():
 
 
 @pytest.fixture
+def tab():
+    """In Chromium. An error in its scripts fails the test."""
+    pytest.importorskip("playwright", reason="the `dev` extra is not installed")
+    from tests.viewer.tabs import CHROMIUM, browser_tab
+
+    if CHROMIUM is None:
+        pytest.skip("Chromium is not installed")
+    errors = []
+    with browser_tab(800, 500) as tab:
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+    assert not errors
+
+
+@pytest.fixture
 def full_disk():
     """A context in which no file can grow past so many bytes."""
     resource = pytest.importorskip("resource")

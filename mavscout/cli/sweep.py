@@ -70,9 +70,9 @@ def _summarise(report: Report) -> None:
             for title, side in zip(table.header, table.sides, strict=True)
         ]
         grid = Table(*columns, box=SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
-        for row in table.rows:
+        for row in table.cells(str, "*%s")[1:]:
             grid.add_row(*row)
-        console.print(f"\n{table.title}", style="bold")
+        console.print(f"\n{table.title}" + " (* is the best)" * bool(table.marked), style="bold")
         console.print(grid, *filter(None, [table.note]))
     if failed := [row.cells["log"] for row in report.rows if row.failed]:
         print(f"\n{len(failed)} rows failed; the same command tries them again. First log: {report.folder / failed[0]}")

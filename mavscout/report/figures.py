@@ -1,6 +1,8 @@
 """A result's numbers as text, for the report and the terminal alike."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -19,6 +21,14 @@ ENDINGS = {
 }
 _POSE_COUNTS = {"tracked": "frames tracked", "lost": "lost", "loops": "loop closures", "corrections": "corrections"}
 _MAX_GAPS = 5
+_PLURALS = (
+    (r"(?<=[^aeiou])y$", "ies"),
+    (r"(?<=l)f$", "ves"),
+    (r"(ss|us|x|ch|sh)$", r"\1es"),
+    (r"s$", "s"),
+    (r"$", "s"),
+)
+"""The first ending that fits is replaced."""
 
 
 def _share(value: float | None) -> str:
@@ -72,11 +82,54 @@ def run_rows(result: dict[str, Any]) -> list[list[str]]:
     return metric_rows({"whole scene": result["scene"], **result["targets"]})
 
 
+def headlines(result: dict[str, Any]) -> list[str]:
+    """What a run found of each thing that was asked for; or else how much it mapped."""
+    lines = [_found_line(label, metrics) for label, metrics in result["targets"].items() if "true_findings" in metrics]
+    lines += _unscored_lines(result)
+    mapped = _share(result["scene"]["completeness_observable"])
+    return lines or [f"Mapped {mapped} of the surface that can be seen."]
+
+
+def _found_line(label: str, metrics: dict[str, Any]) -> str:
+    true = metrics["true_findings"]
+    false = metrics["false_findings"]
+    total = max(metrics["instances"], true)  # one that cannot be mapped may yet be found
+    line = f"Found {true} of {_counted(total, label.replace('_', ' '))}"
+    if true:
+        line += f", {'the first ' if true > 1 else ''}after {_time(metrics['time_to_find'])}"
+    return f"{line}, with {_counted(false, 'false finding')}." if false else f"{line}."
+
+
+def _unscored_lines(result: dict[str, Any]) -> list[str]:
+    """For the queries whose findings no label says to be true or false."""
+    counts = Counter({query: 0 for query in result["queries"] if label_of(query) in result["unscored"]})
+    counts.update(finding["query"] for finding in result["findings"] if finding["true"] is None)
+    return [
+        f"{_counted(count, 'finding') if count else 'Nothing found'} for \u201c{query}\u201d."
+        for query, count in counts.items()
+    ]
+
+
+def _counted(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    pattern, ending = next(rule for rule in _PLURALS if re.search(rule[0], noun))
+    return f"{count} {re.sub(pattern, ending, noun, count=1)}"
+
+
+def cause_of(status: str, ending: str | None) -> str:
+    """What ended a flight, in words."""
+    ending_says_more = status == "complete" or ending == "lost"
+    return ENDINGS[ending or "explored"] if ending_says_more else ENDINGS[status]
+
+
+def ending_line(status: str, ending: str | None) -> str:
+    return f"{status.capitalize()}: {cause_of(status, ending)}"
+
+
 def flight_line(result: dict[str, Any]) -> str:
-    ending_says_more = result["status"] == "complete" or result["ending"] == "lost"
-    ending = ENDINGS[result["ending"] if ending_says_more else result["status"]]
     return (
-        f"{result['status'].capitalize()}: {ending} after {result['sim_seconds']:.0f} s and "
+        f"{ending_line(result['status'], result['ending'])} after {result['sim_seconds']:.0f} s and "
         f"{result['path_length']:.0f} m of flight ({result['sim_seconds'] / result['wall_seconds']:.1f} times real "
         f"time); closest approach {_length(result['min_clearance'])}."
     )
@@ -134,9 +187,10 @@ def recording_lines(result: dict[str, Any]) -> list[str]:
     ]
 
 
-def finding_line(finding: dict[str, Any]) -> str:
+def finding_line(finding: dict[str, Any], storey: str = "") -> str:
     x, y, z = finding["position"]
-    line = f"({x:.1f}, {y:.1f}, {z:.1f}), score {finding['score']:.2f}"
+    where = f" on {storey}" if storey else ""
+    line = f"({x:.1f}, {y:.1f}, {z:.1f}){where}, score {finding['score']:.2f}"
     if finding.get("name", finding["query"]).casefold() != finding["query"].casefold():
         line = f"{finding['name']} at {line}"
     when = f", at {finding['time']:.0f} s" if "time" in finding else ""

@@ -1,5 +1,6 @@
 """Pictures of a map's mesh with the ceiling cut away, and the flight drawn over them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -9,28 +10,17 @@ from matplotlib import colormaps
 from mavscout.core.camera import Camera
 from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pose import Pose
-from mavscout.mapping.volumes.storeys import floor_heights
+from mavscout.report.storeys import CUT, Storey
 from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import GAMMA, Instance, Material, Part, Scene
 
 _WIDTH = 900
 _MAX_HEIGHT = 720
-CUT = 1.9
-"""The height above a floor at which its storey is cut open (m)."""
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 _INK = (40, 44, 52)
 _PATH = (20, 105, 230)
 _MARK = (225, 40, 70)
 _WHITE = (255, 255, 255)
-
-
-class Storey(NamedTuple):
-    """Heights in the world frame (m)."""
-
-    floor: float
-    low: float
-    high: float
-    """What lies between these heights belongs to it."""
 
 
 class Overlay(NamedTuple):
@@ -42,22 +32,32 @@ class Overlay(NamedTuple):
     """(n, 3): the findings, which are numbered from 1."""
 
 
-def storeys_of(mesh: Mesh) -> list[Storey]:
-    floors = floor_heights(mesh)
-    edges = [-np.inf, *(floors[1:] - 0.15), np.inf]
-    return [Storey(*values) for values in zip(floors, edges, edges[1:], strict=False)]
+class MapPicture(NamedTuple):
+    image: np.ndarray
+    """RGB."""
+    pixels: Callable[[np.ndarray], np.ndarray]
+    """Where (n, 3) points of the world are in it, as (n, 2) columns and rows."""
 
 
 def heat_colours(mesh: Mesh, heat: np.ndarray) -> np.ndarray:
     """The mesh's own colours in pale grey, turning to red where `heat`, a value from 0 to 1 a vertex, is high."""
     assert mesh.colours is not None
-    grey = 140 + 0.42 * mesh.colours.mean(1, keepdims=True)
+    return _heated(140 + 0.42 * mesh.colours.mean(1, keepdims=True), heat)
+
+
+def heat_gradient() -> str:
+    """The key to those colours from 0 to 1, in CSS."""
+    stops = ", ".join("#" + colour.tobytes().hex() for colour in _heated(np.array(210), np.linspace(0, 1, 11)))
+    return f"linear-gradient(90deg, {stops})"
+
+
+def _heated(grey: np.ndarray, heat: np.ndarray) -> np.ndarray:
     share = np.clip(3 * heat - 0.15, 0, 1)[:, None]
     return ((1 - share) * grey + share * 255 * colormaps["YlOrRd"](0.15 + 0.7 * heat)[:, :3]).astype(np.uint8)
 
 
-def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, oblique: bool) -> np.ndarray | None:
-    """An RGB picture from straight above, or in perspective like a doll's house; None if the storey is empty.
+def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, oblique: bool) -> MapPicture | None:
+    """From straight above, or in perspective like a doll's house; None if the storey is empty.
 
     The vertices' (n, 3) `colours` are given separately, so that all pictures of one mesh share its cached normals.
     """
@@ -85,7 +85,7 @@ def picture(mesh: Mesh, storey: Storey, colours: np.ndarray, overlay: Overlay, o
     _draw_path(image, pixels(overlay.path), on_path)
     for index in np.flatnonzero(on_marks)[::-1]:  # the best on top
         _draw_mark(image, str(index + 1), *pixels(overlay.marks[[index]])[0].tolist())
-    return image
+    return MapPicture(image, pixels)
 
 
 def _framing(points: np.ndarray, oblique: bool) -> tuple[Camera, Pose]:

@@ -10,7 +10,7 @@ from matplotlib.patches import Polygon
 from mavscout.core.camera import Camera
 from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose
-from mavscout.report.maps import storeys_of
+from mavscout.mapping.volumes.storeys import floor_heights
 from mavscout.scenarios.cropping import crop
 from mavscout.scenarios.render import Renderer
 from mavscout.scenarios.scene import Scene, Start
@@ -60,7 +60,7 @@ def plan(scene: Scene, start: Start | None) -> Figure:
 
 def _storeys(scene: Scene) -> list[tuple[float, float, float]]:
     """The floors that have room above them. Each begins a little under its floor, which a scan never has level."""
-    found = [storey.floor for storey in storeys_of(scene.mesh) if storey.floor + _CUT < scene.bounds.high[2]]
+    found = [floor for floor in floor_heights(scene.mesh) if floor + _CUT < scene.bounds.high[2]]
     floors = found[:_MOST_STOREYS] or [scene.bounds.low[2]]
     edges = [-np.inf, *(floor - 0.2 for floor in floors[1:]), np.inf]
     return list(zip(floors, edges, edges[1:], strict=False))

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -27,6 +27,8 @@ class Table(NamedTuple):
     rows: list[list[str]]
     """The first cell of each names it, and the rest are figures."""
     note: str = ""
+    marked: frozenset[tuple[int, int]] = frozenset()
+    """The row and column of each cell that stands out, as the best does."""
 
     @property
     def sides(self) -> str:
@@ -35,7 +37,15 @@ class Table(NamedTuple):
 
     def transposed(self) -> Table:
         header, *rows = map(list, zip(self.header, *self.rows, strict=True))
-        return self._replace(header=header, rows=rows)
+        marked = frozenset((column - 1, row + 1) for row, column in self.marked)
+        return self._replace(header=header, rows=rows, marked=marked)
+
+    def cells(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        """The header and the rows in some format. A marked cell takes the place of `%s` in `bold`."""
+        return [
+            [bold % escape(text) if (row, column) in self.marked else escape(text) for column, text in enumerate(texts)]
+            for row, texts in enumerate((self.header, *self.rows), -1)
+        ]
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -50,7 +60,7 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 def to_markdown(title: str, lines: Iterable[str], tables: Iterable[Table]) -> str:
     blocks = [f"# {_markdown(title)}", *map(_markdown, lines)]
     for table in tables:
-        header, *body = ([_markdown(cell) for cell in row] for row in (table.header, *table.rows))
+        header, *body = table.cells(_markdown, "**%s**")
         rule = [{"l": ":--", "r": "--:"}[side] for side in table.sides]
         grid = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
         blocks += [f"## {_markdown(table.title)}", grid, _markdown(table.note)]
@@ -60,7 +70,7 @@ def to_markdown(title: str, lines: Iterable[str], tables: Iterable[Table]) -> st
 def to_latex(lines: Iterable[str], tables: Iterable[Table]) -> str:
     out = [r"% Needs \usepackage{booktabs,adjustbox}.", *(f"% {_one_line(line)}" for line in lines)]
     for table in tables:
-        header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in (table.header, *table.rows))
+        header, *body = (" & ".join(row) + r" \\" for row in table.cells(_latex, r"\textbf{%s}"))
         caption = _latex(f"{table.title}. {table.note}")
         out += ["", r"\begin{table*}", r"\centering", rf"\caption{{{caption}}}"]
         out += [r"\begin{adjustbox}{max width=\linewidth}", rf"\begin{{tabular}}{{{table.sides}}}"]

@@ -133,7 +133,7 @@ def map_recording(
         write_trajectories(draft.staging, tracks.given, tracks.estimate or {})
         write_map(draft.staging, map, mesh)
         write_result(
-            draft.staging, config, partial(map_report, mesh, tracks.given, tracks.estimate or {}), result, guard
+            draft.staging, config, partial(map_report, map, mesh, tracks.given, tracks.estimate or {}), result, guard
         )
         draft.is_interrupted = result["status"] == "interrupted"
     saved = Run(draft.folder, result)

@@ -9,13 +9,14 @@ from mavscout.core.files import write_files
 from mavscout.report.bands import bands_png
 from mavscout.report.tables import Table, to_csv, to_latex, to_markdown
 from mavscout.report.templates import TEMPLATES, address
+from mavscout.sweep.conclusion import endings
 from mavscout.sweep.flight import CURVE_POINTS
 from mavscout.sweep.plan import Flight
 from mavscout.sweep.rows import Row, rows_of
 from mavscout.sweep.spec import Sweep
 from mavscout.sweep.statistics import band
 from mavscout.sweep.store import OUTPUTS, Record, check_outputs
-from mavscout.sweep.summary import grouped, remarks, tables
+from mavscout.sweep.summary import grouped, summarise, unscored_lines
 
 MAX_PLOTTED = 24
 """Queries in the figure."""
@@ -26,7 +27,7 @@ class Report(NamedTuple):
     rows: list[Row]
     remarks: list[str]
     tables: list[Table]
-    """The main ones."""
+    """The ranking, and the means for each query."""
 
 
 class NothingFlownError(InputError):
@@ -37,12 +38,13 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
     if not (rows := rows_of(flights, records)):
         raise NothingFlownError(f"{folder} holds no finished flight with these keys, scenes and code")
     groups = grouped(rows)
-    lines, (main, details) = [_setup_line(sweep, flights[0]), *remarks(rows)], tables(groups)
-    summary = main + details
+    summary = summarise(groups)
+    conclusion = [summary.verdict, *endings(rows)]
+    lines = [_setup_line(sweep, flights[0]), *unscored_lines(rows)]
     setups = dict.fromkeys(flight.setup for flight in flights)
     lines += dict.fromkeys(f"{setup.scene}: {warning}" for setup in setups for warning in setup.source.warnings)
     if lacking := sum(flight.name not in records for flight in flights):
-        lines.insert(0, f"Unfinished: {lacking} of {len(flights)} flights are still to be flown.")
+        conclusion.insert(0, f"Unfinished: {lacking} of {len(flights)} flights are still to be flown.")
     if len(groups) > MAX_PLOTTED:
         lines.append(f"The figure shows the first {MAX_PLOTTED} of {len(groups)} queries.")
     figure = bands_png(
@@ -56,21 +58,25 @@ def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records
     )
     page = TEMPLATES.get_template("report/sweep.html").render(
         name=sweep.name,
+        conclusion=conclusion,
         lines=lines,
-        tables=summary,
+        tables=summary.main,
+        pairs=summary.pairs,
         figure=address(figure, "png"),
         failures=[row.cells for row in rows if row.failed],
     )
+    remarks = conclusion + lines
+    tables = summary.main + summary.pairs
     contents = (
         to_csv([row.cells for row in rows]).encode(),
-        to_markdown(sweep.name, lines, summary).encode(),
-        to_latex(lines, summary).encode(),
+        to_markdown(sweep.name, remarks, tables).encode(),
+        to_latex(remarks, tables).encode(),
         figure,
         page.encode(),
     )
     check_outputs(folder)
     write_files(folder, dict(zip(OUTPUTS, contents, strict=True)))
-    return Report(folder, rows, lines, main)
+    return Report(folder, rows, remarks, summary.main)
 
 
 def _setup_line(sweep: Sweep, flight: Flight) -> str:

@@ -40,6 +40,10 @@ class Row(NamedTuple):
     """As in `episodes.csv`."""
     curves: dict[str, list[float | None]]
     """`completeness` (0 to 1) and `rmse` (m), at times spread evenly over the duration. None where unknown."""
+    until: str = "explored"
+    """When its mission was to stop."""
+    ending: str | None = None
+    """As in `result.json`."""
 
     @property
     def failed(self) -> bool:
@@ -86,4 +90,6 @@ def _row(flight: Flight, number: int, record: Record) -> Row:
     }
     arm = Arm(config.agent, ", ".join(f"{path}={value}" for path, value in variant.items()))
     subject = subject_of(config.query, config.target)
-    return Row(subject, arm, config.duration, "unscored" not in scores, cells, scores.get("curves", {}))
+    is_scored = "unscored" not in scores
+    curves = scores.get("curves", {})
+    return Row(subject, arm, config.duration, is_scored, cells, curves, config.mission.until, record.get("ending"))

@@ -7,14 +7,18 @@ import numpy as np
 from scipy.stats import bootstrap
 
 from mavscout.report.bands import Band
-from mavscout.sweep.rows import Row
+from mavscout.sweep.rows import Arm, Row
 
 MILESTONES = ("time_to_half", "time_to_90", "time_to_find")
 TIMES = ("mean_time_to_map", *MILESTONES)
 SHARES = ("completeness_observable", "completeness")
 RESAMPLES = 2000
+MIN_SAMPLES = 6
+"""With fewer scenes and seeds, chance alone makes all of them favour one side more often than once in twenty."""
 _MIN_TIME = 0.1
 """In a ratio, a shorter time counts as this (s): a target may be found in the first frame."""
+_NOTHING = 1e-9
+"""A smaller effect is an error of rounding."""
 _BATCH = 500_000
 """Values resampled at a time."""
 
@@ -26,6 +30,10 @@ class Effect(NamedTuple):
     interval: tuple[float, float] | None
     """95%. None if there is only one scene and seed to resample."""
     pairs: int
+    samples: int
+    """How many combinations of scene and seed the pairs come from."""
+    is_clear: bool
+    """Whether there are enough of those, and the interval leaves out "no difference"."""
 
 
 def values(rows: Sequence[Row], metric: str) -> np.ndarray:
@@ -50,6 +58,12 @@ def paired(rows: Sequence[Row], references: Sequence[Row]) -> tuple[list[Row], l
     return matched, [partners[_pairing(row)] for row in matched]
 
 
+def in_common(arms: dict[Arm, list[Row]]) -> dict[Arm, list[Row]]:
+    """Each arm's rows of those scenes, queries and seeds that every arm has. An unfinished sweep has others."""
+    shared = set.intersection(*({_pairing(row) for row in rows} for rows in arms.values()))
+    return {arm: [row for row in rows if _pairing(row) in shared] for arm, rows in arms.items()}
+
+
 def compare(rows: Sequence[Row], partners: Sequence[Row], metric: str) -> Effect | None:
     """For a time, the geometric mean of row / partner; otherwise the mean of row - partner. None without a pair."""
     ours, theirs = values(rows, metric), values(partners, metric)
@@ -62,10 +76,13 @@ def compare(rows: Sequence[Row], partners: Sequence[Row], metric: str) -> Effect
     seeds = np.array([row.cells["seed"] for row in rows])[known]
     untransform = np.exp if is_ratio else np.asarray
     ends = interval(effects[known], scenes, seeds)
+    samples = len(set(zip(scenes, seeds, strict=True)))
     return Effect(
         value=float(untransform(effects[known].mean())),
         interval=None if ends is None else tuple(untransform(ends).tolist()),
         pairs=int(known.sum()),
+        samples=samples,
+        is_clear=ends is not None and samples >= MIN_SAMPLES and (ends[0] > _NOTHING or ends[1] < -_NOTHING),
     )
 
 

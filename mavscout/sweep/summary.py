@@ -1,28 +1,53 @@
 """The tables that sum a sweep up."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, compress
+from itertools import chain, combinations, compress
+from typing import NamedTuple
 
 import numpy as np
 
 from mavscout.report.figures import METRICS
 from mavscout.report.tables import Table
+from mavscout.sweep.conclusion import Ranking, lead_metric, rank, stops_at_finding, verdict
 from mavscout.sweep.rows import Arm, Row
-from mavscout.sweep.statistics import MILESTONES, SHARES, TIMES, Effect, compare, paired, successes, values
+from mavscout.sweep.statistics import (
+    MILESTONES,
+    MIN_SAMPLES,
+    SHARES,
+    TIMES,
+    Effect,
+    compare,
+    in_common,
+    paired,
+    successes,
+    values,
+)
 
 Groups = dict[str, dict[Arm, list[Row]]]
 """The scored rows, by subject and then by arm."""
 _ALL_PAIRS_UP_TO = 5
 """With more agents than this, each is compared with the first only."""
 _MEANS_NOTE = (
-    'Means. "Never" counts as the duration, with how many got there in brackets. A failed episode counts as one that '
-    "mapped and found nothing. RMSE is over the episodes that mapped some of the target."
+    'Means, with the best marked. "Never" counts as the duration, with how many got there in brackets. A failed '
+    "episode counts as one that mapped and found nothing. RMSE is over the episodes that mapped some of the target."
+)
+_STANDINGS_NOTE = (
+    "By the ratio of times, over the scenes, queries and seeds that every agent has flown. A difference is clear if "
+    f"its interval leaves out 1, and it rests on at least {MIN_SAMPLES} combinations of scene and seed."
 )
 _PAIRS_NOTE = (
     "Paired by scene, query and seed. Times are geometric means of ratios, where under 1 is sooner; the rest are mean "
     "differences. Intervals are 95% bootstrap percentiles that resample scenes, then seeds."
 )
+
+
+class Summary(NamedTuple):
+    verdict: str
+    """Who won, in a sentence."""
+    main: list[Table]
+    """The ranking, and the means for each query."""
+    pairs: list[Table]
+    """Each two arms by every metric: over all queries, and then for each."""
 
 
 def grouped(rows: Sequence[Row]) -> Groups:
@@ -33,25 +58,25 @@ def grouped(rows: Sequence[Row]) -> Groups:
     return groups
 
 
-def tables(groups: Groups) -> tuple[list[Table], list[Table]]:
-    """The main ones: means by query, and comparisons over all queries. Then the comparisons for each query."""
+def summarise(groups: Groups) -> Summary:
+    if not groups:
+        return Summary("No winner: no episode could be scored.", [], [])
     pooled: dict[Arm, list[Row]] = {}
     for arms in groups.values():
         for arm, rows in arms.items():
             pooled.setdefault(arm, []).extend(rows)
+    common = in_common(pooled)
+    ranking = rank(common, lead_metric(_rows(pooled)))
     means = _with_note([_means(subject, arms) for subject, arms in groups.items()], _MEANS_NOTE)
-    by_query = [table for subject, arms in groups.items() for table in _comparisons(subject, arms)]
-    if len(groups) == 1:
-        return means + _with_note(by_query, _PAIRS_NOTE), []
-    return means + _with_note(list(_comparisons("All queries", pooled)), _PAIRS_NOTE), by_query
+    pairs = list(_comparisons("All queries", pooled)) if len(groups) > 1 else []
+    pairs += [table for subject, arms in groups.items() for table in _comparisons(subject, arms)]
+    main = [_standings(ranking, common), *means] if ranking.others else means
+    return Summary(verdict(ranking, common), main, _with_note(pairs, _PAIRS_NOTE))
 
 
-def remarks(rows: Sequence[Row]) -> list[str]:
-    """How the rows ended, and what could not be scored."""
-    endings = ", ".join(f"{count} {status}" for status, count in Counter(r.cells["status"] for r in rows).items())
+def unscored_lines(rows: Sequence[Row]) -> list[str]:
     unscored = {(row.subject, row.cells["scene"]): row for row in rows if not (row.scored or row.failed)}
-    lines = [f'"{subject}" in {scene} was {row.cells["note"]}.' for (subject, scene), row in unscored.items()]
-    return [f"{len(rows)} rows: {endings}.", *lines]
+    return [f'"{subject}" in {scene} was {row.cells["note"]}.' for (subject, scene), row in unscored.items()]
 
 
 def _with_note(tables: list[Table], note: str) -> list[Table]:
@@ -59,13 +84,43 @@ def _with_note(tables: list[Table], note: str) -> list[Table]:
     return tables[:-1] + [table._replace(note=note) for table in tables[-1:]]
 
 
+def _standings(ranking: Ranking, arms: dict[Arm, list[Row]]) -> Table:
+    metric, best, others = ranking
+    body = [[str(best), _mean(arms[best], metric), "", "", ""]]
+    for arm, effect in others.items():
+        against = [*_effect_cells(metric, effect), "yes" if arm in ranking.beaten else "no"] if effect else ["-"] * 3
+        body.append([str(arm), _mean(arms[arm], metric), *against])
+    title = METRICS[metric].title
+    header = ["agent", title, "against the first", "95% interval", "clearly slower"]
+    marked = {(0, 1)} if _best(arms, metric) else set()
+    return Table(f"Ranking by {title}", header, body, _STANDINGS_NOTE, frozenset(marked))
+
+
 def _means(subject: str, arms: dict[Arm, list[Row]]) -> Table:
-    metrics = [*_metrics(arms), *(["false_findings"] if _first(arms).cells["query"] else [])]
+    metrics = [*_metrics(arms), *(["false_findings"] if _rows(arms)[0].cells["query"] else [])]
     body = [
-        [str(arm), str(len(rows)), str(sum(row.failed for row in rows)), *(_mean(rows, name) for name in metrics)]
+        [str(arm), *(_mean(rows, name) for name in metrics), str(len(rows)), str(sum(row.failed for row in rows))]
         for arm, rows in arms.items()
     ]
-    return Table(subject, ["agent", "episodes", "failed", *(METRICS[name].title for name in metrics)], body)
+    header = ["agent", *(METRICS[name].title for name in metrics), "episodes", "failed"]
+    marked = ((row, column) for column, name in enumerate(metrics, 1) for row in _best(arms, name))
+    return Table(subject, header, body, marked=frozenset(marked))
+
+
+def _best(arms: dict[Arm, list[Row]], metric: str) -> list[int]:
+    """The indices of the arms whose means read as the best one does. There are none if all do."""
+    if not _ranks(arms, metric):
+        return []
+    means = {index: mean for index, rows in enumerate(arms.values()) if (mean := _mean_value(rows, metric)) is not None}
+    best = (max if metric in SHARES else min)(means.values(), default=0.0)
+    show = METRICS[metric].format
+    winners = [index for index, mean in means.items() if show(mean) == show(best)]
+    return winners if len(winners) < len(means) else []
+
+
+def _ranks(arms: dict[Arm, list[Row]], metric: str) -> bool:
+    """Whether the metric is a fair measure of these arms."""
+    return metric in ("time_to_find", "false_findings") or not stops_at_finding(_rows(arms))
 
 
 def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Iterator[Table]:
@@ -76,10 +131,18 @@ def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Iterator[Table]:
             if effect := compare(rows, partners, metric):
                 complete = ~np.isnan(values(rows, metric) + values(partners, metric))
                 means = [_mean(list(compress(side, complete)), metric) for side in (rows, partners)]
-                body.append([METRICS[metric].title, str(effect.pairs), *means, *_effect_cells(metric, effect)])
+                better = _clearly_better(metric, effect) if _ranks(arms, metric) else "-"
+                body.append([METRICS[metric].title, str(effect.pairs), *means, *_effect_cells(metric, effect), better])
         if body:
-            header = ["", "pairs", "A", "B", "A against B", "95% interval"]
+            header = ["", "pairs", "A", "B", "A against B", "95% interval", "clearly better"]
             yield Table(f"{subject}: A is {arm}, B is {reference}", header, body)
+
+
+def _clearly_better(metric: str, effect: Effect) -> str:
+    if not effect.is_clear:
+        return "neither"
+    is_greater = effect.value > (1 if metric in TIMES else 0)
+    return "A" if is_greater == (metric in SHARES) else "B"
 
 
 def _compared_pairs(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:
@@ -93,25 +156,32 @@ def _compared_pairs(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:
 
 
 def _metrics(arms: dict[Arm, list[Row]]) -> list[str]:
-    cells = _first(arms).cells
-    lacking = {"time_to_half": not cells["target"], "time_to_find": not cells["query"]}
-    return [metric for metric in (*SHARES, "rmse", *TIMES) if not lacking.get(metric)]
+    """The one that suits the mission comes first."""
+    rows = _rows(arms)
+    lacking = {"time_to_half": not rows[0].cells["target"], "time_to_find": not rows[0].cells["query"]}
+    return [metric for metric in dict.fromkeys([lead_metric(rows), *TIMES, *SHARES, "rmse"]) if not lacking.get(metric)]
 
 
-def _first(arms: dict[Arm, list[Row]]) -> Row:
-    return next(iter(arms.values()))[0]
+def _rows(arms: dict[Arm, list[Row]]) -> list[Row]:
+    return list(chain(*arms.values()))
+
+
+def _mean_value(rows: Sequence[Row], metric: str) -> float | None:
+    measured = values(rows, metric)
+    if np.isnan(measured).all():
+        return None
+    mean = float(np.nanmean(measured))
+    return round(mean, 1) if metric == "false_findings" else mean
 
 
 def _mean(rows: Sequence[Row], metric: str) -> str:
-    measured = values(rows, metric)
-    known = measured[~np.isnan(measured)]
-    if not len(known):
+    if (mean := _mean_value(rows, metric)) is None:
         return "-"
-    mean = round(float(known.mean()), 1) if metric == "false_findings" else known.mean()
     text = METRICS[metric].format(mean)
     if metric in MILESTONES:
         return f"{text} ({successes(rows, metric)}/{len(rows)})"
-    return text if len(known) == len(rows) else f"{text} ({len(known)}/{len(rows)})"
+    known = np.count_nonzero(~np.isnan(values(rows, metric)))
+    return text if known == len(rows) else f"{text} ({known}/{len(rows)})"
 
 
 def _effect_cells(metric: str, effect: Effect) -> tuple[str, str]:

@@ -42,7 +42,7 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(cli, quick):
     assert float(curves[-1]["bed.completeness"]) == pytest.approx(result["targets"]["bed"]["completeness"], abs=1e-5)
     np.testing.assert_allclose(trimesh.load("a/mesh.ply").bounds, [[0, 0, 0], [4, 4, 2.4]], atol=0.15)
     page = Path("a/report.html").read_text()
-    assert len(re.findall('<img src="data:image/', page)) == page.count("<img") == 6
+    assert len(re.findall('<img src="data:image/', page)) == page.count("<img") == 7
     assert "http" not in page.replace("http-equiv", "").split("base64")[0]
 
     for target, scored in ([], result["scene"]), (["--target", "bed"], result["targets"]["bed"]):

@@ -17,6 +17,7 @@ from mavscout.sweep.runner import report_sweep, run_sweep
 from mavscout.sweep.spec import read_sweep
 from mavscout.sweep.store import OUTPUTS, Store
 from tests.sweep.flat import read_rows, start_command, wait_for, write_sweep
+from tests.viewer.tabs import assert_fits
 
 
 def config_of(out, row):
@@ -37,6 +38,16 @@ def test_a_row_for_each_episode_and_target(flown):
     assert len(stamps(out)) == 2 * (1 + 1 + 2), "only findanything flies for each query"
     assert all(float(row["path_length"]) > 1 and row["collisions"] == "0" for row in rows)
     assert all((out / name).stat().st_size for name in OUTPUTS)
+
+
+def test_the_report_opens_with_its_conclusion_and_no_table_is_clipped(flown, tab):
+    _, out = flown
+    tab.goto((out / "report.html").as_uri())
+    verdict, endings, *_ = tab.locator("p").all_inner_texts()
+    assert verdict.startswith("No clear winner on mean time to map") and endings.startswith("What ended the 12")
+    tab.locator("summary").first.click()
+    assert tab.locator("mark").count() > 0
+    assert_fits(tab)
 
 
 def test_agents_share_a_seeds_start_and_do_not_see_the_target_from_it(flown):

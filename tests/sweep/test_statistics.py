@@ -6,7 +6,7 @@ import pytest
 from mavscout.report.tables import to_csv
 from mavscout.sweep.rows import Arm, Row
 from mavscout.sweep.statistics import band, compare, interval, paired, successes, values
-from mavscout.sweep.summary import grouped, tables
+from mavscout.sweep.summary import grouped, summarise
 
 
 def row(agent, seed, scene="a", variant="", curves=None, **cells):
@@ -23,7 +23,7 @@ def test_never_and_failure_count_as_the_duration():
     assert values(rows, "time_to_find").tolist() == [20, 100, 100]
     assert values(rows, "completeness").tolist() == [0.9, 0, 0]
     assert (successes(rows, "time_to_find"), successes(rows, "time_to_half")) == (1, 0)
-    (means,), _ = tables(grouped(rows))
+    (means,) = summarise(grouped(rows)).main
     shown = dict(zip(means.header, means.rows[0], strict=True))
     assert (shown["episodes"], shown["failed"], shown["time to find"]) == ("3", "1", "73 s (1/3)")
 
@@ -40,8 +40,8 @@ def test_a_ratio_is_the_geometric_mean_over_whole_pairs():
 
 def test_an_rmse_is_compared_where_both_have_one():
     rows = [row("x", 0, rmse=0.02), row("x", 1, rmse=0.09), row("y", 0, rmse=0.01), row("y", 1)]
-    (_, pair), _ = tables(grouped(rows))
-    assert ["RMSE", "1", "1.0 cm", "2.0 cm", "-1.00 cm", "-"] in pair.rows
+    (pair,) = summarise(grouped(rows)).pairs
+    assert ["RMSE", "1", "1.0 cm", "2.0 cm", "-1.00 cm", "-", "neither"] in pair.rows
 
 
 def test_pairing_removes_what_a_seed_does_to_both():
@@ -74,7 +74,7 @@ def test_a_band_holds_the_percentiles_and_counts_failures():
 
 
 def test_agents_meet_under_the_same_settings_and_settings_meet_the_first():
-    (_, *pairs), _ = tables(grouped([row(agent, 0, variant=v) for v in ("v=1", "v=2") for agent in "xy"]))
+    pairs = summarise(grouped([row(agent, 0, variant=v) for v in ("v=1", "v=2") for agent in "xy"])).pairs
     assert {table.title for table in pairs} == {
         "bed: A is y (v=1), B is x (v=1)",
         "bed: A is y (v=2), B is x (v=2)",

@@ -23,6 +23,9 @@ _CAMERA = {
     "type": "ViewerCameraMessage", "wxyz": (1, 0, 0, 0), "position": (3, 3, 3), "fov": 0.6, "near": 0.05, "far": 1000,
     "image_height": 600, "image_width": 800, "look_at": (0, 0, 0), "up_direction": (0, 0, 1),
 }  # fmt: skip
+_CLIPPED = """() => [...document.querySelectorAll("td, th, p, h1, h2")]
+  .filter((each) => each.getBoundingClientRect().right > innerWidth || each.scrollWidth > each.clientWidth + 5)
+  .map((each) => each.textContent)"""
 
 
 @contextmanager
@@ -38,12 +41,35 @@ def browser_tab(width=1100, height=700):
         yield tab
 
 
-def field(tab, label):
-    return tab.locator(f"div:has(> div > p > label:text('{label}')) input:visible")
+def shows(tab, selector, text):
+    """Waits until it does."""
+    tab.locator(selector, has_text=text).first.wait_for()
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name, exact=True).click()
+
+
+def assert_fits(tab):
+    """No text of a report is clipped, from a phone to a wide screen."""
+    for width in 390, 800, 1250, 1920:
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate(_CLIPPED) == [], width
+
+
+def look_at(tab, page):
+    """The point that the tab's camera orbits, once its viewport has connected."""
+    number = int(tab.locator("[data-viewport]").get_attribute("data-viewport"))
+    return page.server.get_clients()[number].camera.look_at
 
 
 def socket_to(url, **options):
     return connect(f"ws{url[4:]}", subprotocols=[f"viser-v{viser.__version__}"], max_size=None, **options)
+
+
+def document_socket(server):
+    """The one that the panels use."""
+    return connect(f"ws{server.url[4:]}/document")
 
 
 @contextmanager
@@ -67,3 +93,7 @@ def wait_until(condition, limit=60):
     while not condition():
         assert monotonic() < end, "it never happened"
         sleep(0.02)
+
+
+def field(tab, label):
+    return tab.locator(f"div:has(> div > p > label:text('{label}')) input:visible")

@@ -11,7 +11,7 @@ from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pictures import framing
 from mavscout.core.pose import Pose
 from mavscout.query.search import Search
-from mavscout.report.maps import Storey
+from mavscout.report.storeys import Storey
 from mavscout.scenarios.proximity import Proximity
 from mavscout.viewer import overlays
 from mavscout.viewer.replay.first_seen import FirstSeenTimes

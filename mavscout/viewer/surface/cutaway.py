@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mavscout.core.mesh import Box, Mesh
-from mavscout.report.maps import CUT, Storey
+from mavscout.report.storeys import CUT, Storey, storey_at
 
 _HEADROOM = 2.7
 """A drone that is higher above its floor than this (m) is on its way to a storey that is not known yet."""
@@ -61,11 +61,6 @@ def band_of(storey: Storey, earlier: HeightBand = WHOLE) -> HeightBand:
     """The `earlier` one is kept if it is nearly the same."""
     band = HeightBand(float(storey.low), float(storey.floor) + CUT)
     return earlier if np.allclose(band, earlier, rtol=0, atol=_HYSTERESIS) else band
-
-
-def storey_at(storeys: list[Storey], height: float) -> int:
-    """An index, which is 0 if there are none."""
-    return sum(height > storey.high for storey in storeys)
 
 
 def band_around(storeys: list[Storey], height: float, earlier: HeightBand = WHOLE) -> HeightBand:

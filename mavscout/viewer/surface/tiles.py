@@ -12,7 +12,8 @@ from mavscout.core.mesh import Mesh
 from mavscout.mapping.map import Map
 from mavscout.mapping.volumes.meshing import joined_mesh
 from mavscout.mapping.volumes.volume import SIDE, Volume
-from mavscout.report.maps import Storey, heat_colours, storeys_of
+from mavscout.report.maps import heat_colours
+from mavscout.report.storeys import Storey, storeys_of
 from mavscout.viewer.surface.cutaway import WHOLE, HeightBand, cut_away
 from mavscout.viewer.surface.decimation import decimate
 
@@ -25,8 +26,6 @@ _DIMMED = 0.58
 """What is unlike a query is this bright."""
 _LIGHT = np.array([0.16, -0.06, 0.2], np.float32)
 _AMBIENT = 0.9
-_STOREY_STRIDE = 7
-"""Storeys are told from one face in so many."""
 TileKey = tuple[int, int]
 """A tile's column and row."""
 _DIAGONALS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
@@ -78,12 +77,7 @@ class TiledMesh:
             cells = unpack(keys) - np.array([x, y, 0]) * _TILE_BLOCKS * SIDE
             self._tiles[x, y] = _Tile(*decimate(mesh, cells, _TILE_BLOCKS * SIDE, step), map)
         if dirty:
-            self._update_storeys()
-
-    def _update_storeys(self) -> None:
-        corners = np.concatenate([tile.sample for tile in self._tiles.values()])
-        if len(corners):
-            self.storeys = storeys_of(Mesh(corners, np.arange(len(corners)).reshape(-1, 3)))
+            self.storeys = storeys_of(volume)
 
     def forget_shown(self) -> None:
         """Make `changes` give every tile again."""
@@ -119,7 +113,6 @@ class _Tile:
         self.mesh = mesh
         self._normals = normals
         self._map = map
-        self.sample = mesh.vertices[mesh.faces[::_STOREY_STRIDE].ravel()]
         self.times: np.ndarray | None = None
         """When each vertex was first seen."""
         self.appearance: object = None
