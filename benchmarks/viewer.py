@@ -28,7 +28,7 @@ from mavscout.viewer.replay.saved_run import SavedRun
 from mavscout.viewer.web.pacing import Playback
 from mavscout.viewer.web.page import Page
 from mavscout.viewer.web.server import Server
-from tests.viewer.tabs import bare_tab, browser_tab, field, wait_until
+from tests.viewer.tabs import bare_tab, browser_tab, wait_until
 
 DRAWN = "async () => { for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame); }"
 
@@ -44,8 +44,9 @@ def flight(config, tab, typed, out):
                 stack.enter_context(browser_tab(1440, 900)).goto(page.server.url)
             else:
                 stack.enter_context(bare_tab(page.server.url))
-            wait_until(lambda: page.is_open)
-            watch, page.controls.query.value = Live(page), typed
+            wait_until(lambda: page.server.has_tab)
+            watch = Live(page)
+            page.document["query"] = typed
 
         def timed(episode):
             began = perf_counter()
@@ -97,14 +98,14 @@ def page_speed(options):
             rows.append([name, *(f"{value:.1f}" for value in spent() - before)])
 
         try:
-            wait_until(lambda: page.controls.time.visible, 300)
-            timed("opening", lambda: tab.goto(server.url), tab.get_by_text("Finished"))
-            timed("a query", lambda: field(tab, "Look for").fill(options.query), tab.locator(".ms .scale"))
+            wait_until(lambda: page.tiles.seen_at, 300)
+            timed("opening", lambda: tab.goto(server.url), tab.locator("#clock"))
+            timed("a query", lambda: tab.get_by_label("Look for").fill(options.query), tab.locator(".scale"))
             tab.locator(".card").first.wait_for()
             if options.picture:
                 tab.screenshot(path=options.picture)
-            half = str(round(page.controls.time.max / 2))
-            timed("half the time", lambda: field(tab, "Time").fill(half), tab.get_by_text("Paused"))
+            half = str(int(page.document["time"]) // 2)
+            timed("half the time", lambda: tab.get_by_label("Time").fill(half), tab.get_by_text("Replay, paused"))
         finally:
             stop.set()
     print_table(["", "wall s", "our CPU s", "Chromium's CPU s", "its drawing, CPU s", "mesh sent, MB"], rows)

@@ -31,6 +31,11 @@ class Episode:
             config.stack, config.robot, env.scene.bounds, estimator=self._estimator(), duration=config.duration
         )
         self.recorder = Recorder(self.stack, scorer, config.evaluation.interval, extra_queries)
+        self._on_end: list[Callable[[Status], None]] = []
+
+    def on_end(self, callback: Callable[[Status], None]) -> None:
+        """Have it called when the flight ends, before that is scored."""
+        self._on_end.append(callback)
 
     def fly(self, watch: Callable[[Episode], None], interrupt: Event, guard: Guard = UNGUARDED) -> Outcome:
         """`watch` is called at each frame; setting `interrupt` ends the flight after that frame.
@@ -41,6 +46,8 @@ class Episode:
         with serial_blas():
             with guard:
                 status = self._loop(watch, interrupt)
+            for callback in self._on_end:
+                callback(status)
             return self.recorder.finish(status, self.config.duration, self.config.labels, guard)
 
     def _loop(self, watch: Callable[[Episode], None], interrupt: Event) -> Status:

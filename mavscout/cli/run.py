@@ -75,7 +75,7 @@ def run(
                     for watcher in watchers:
                         watcher(episode)
 
-                folder, result = runs.run(
+                saved = runs.run(
                     parsed,
                     out,
                     force=force,
@@ -84,11 +84,10 @@ def run(
                     interrupt=interrupt,
                     inputs=[config] if config else [],
                 )
-        _summarise(result)
-        print(f"Report: {folder / 'report.html'}")
-        if result["status"] != "interrupted":
-            viewers.show_result(folder)
-    if result["status"] == "interrupted":
+        _summarise(saved.result)
+        print(f"Report: {saved.folder / 'report.html'}")
+        viewers.show_result(saved)
+    if saved.result["status"] == "interrupted":
         raise Exit(130)
 
 

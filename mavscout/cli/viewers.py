@@ -17,6 +17,7 @@ from mavscout.core.errors import InputError
 if TYPE_CHECKING:
     from mavscout.config import RunConfig
     from mavscout.episode import Episode
+    from mavscout.runs import Run
     from mavscout.viewer.web.page import Page
 
 Host = Annotated[str | None, Option(metavar="ADDRESS", help="Where the page listens. [default: 127.0.0.1]")]
@@ -58,19 +59,31 @@ class Viewers(ExitStack):
 
                 self._page = self.enter_context(open_page(f"{Path(config.scene).stem}, {config.agent}", *self._options))
                 watchers.append(Live(self._page, interrupt))
-            yield watchers
+            try:
+                yield watchers
+            except BaseException as error:
+                if saved := getattr(error, "saved_run", None):
+                    self.show_result(saved)
+                raise
 
-    def show_result(self, folder: Path) -> None:
-        """Show the flight's result for as long as a tab is open."""
+    def show_result(self, run: Run) -> None:
+        """Replay it for as long as a tab is open. Of an interrupted flight, the page only says where it is saved."""
         page = self._page
-        if page is not None and page.is_open:
+        if page is None or not page.server.is_watched:
+            return
+        if run.result["status"] == "interrupted":
+            from mavscout.report.figures import ENDINGS
+
+            cause = run.result.get("error", ENDINGS["interrupted"])
+            page.show_saved(run.folder, f"Interrupted: {cause}. Saved")
+        else:
             from mavscout.viewer.replay.player import replay
             from mavscout.viewer.replay.saved_run import SavedRun
 
             sys.stdout.flush()
             with suppress(KeyboardInterrupt):
                 print("The page stays up until its last tab is closed, or until Ctrl-C.", file=sys.stderr)
-                replay(page, SavedRun(folder), stop=lambda: page.is_abandoned)
+                replay(page, SavedRun(run.folder), stop=lambda: page.server.is_abandoned)
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """What there is to show at one instant, of a flight or of a finished result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from mavscout.agents import Intending, Intent
+from mavscout.agents import Intent
 from mavscout.core.frame import Frame
 from mavscout.core.mesh import Box
 from mavscout.core.pictures import BACKGROUND, depth_picture
@@ -14,6 +15,7 @@ from mavscout.episode import Episode
 from mavscout.mapping.anchored import AnchoredPlaces
 from mavscout.mapping.map import Map
 from mavscout.query.finding import Finding
+from mavscout.runs.timeline import intent_of, queries_of
 
 _PICTURE_WIDTH = 320
 _SEGMENTS_WIDTH = 160
@@ -44,6 +46,10 @@ class Snapshot:
     intent: Intent | None = None
     until: float = np.inf
     """The map is a finished one, of which only what was seen by this time is to be shown."""
+    found_at: Callable[[Finding], float] = lambda finding: 0.0
+    """From when on (s) to show a finding of that map."""
+    is_final: bool = False
+    """Whether the flight is over."""
 
     def pictures(self) -> dict[str, np.ndarray]:
         """The camera's colour and depth, and the map's segments in its view: RGB, by their captions."""
@@ -90,19 +96,15 @@ class EpisodeObserver:
             path=self._path.positions,
             frame=episode.stack.frame,
             curve=np.array([(row["time"], row["completeness_observable"] or 0) for row in rows]),
-            queries=tuple(dict.fromkeys(search.text for search in episode.stack.mission.searches)),
+            queries=queries_of(episode.stack),
             findings={query: [found for found in findings if found.query == query] for query in answered},
-            intent=_intent_of(episode),
+            intent=remaining(intent_of(episode.stack.agent), episode.stack.frame.T_world_camera.position),
         )
 
 
-def _intent_of(episode: Episode) -> Intent | None:
-    agent = episode.stack.agent
-    if not (isinstance(agent, Intending) and isinstance(intent := agent.intent, Intent)):
-        return None
-    path, candidates, yaws, utilities = (np.array(part, float) for part in intent)
-    ahead = _ahead(path.reshape(-1, 3), episode.stack.frame.T_world_camera.position)
-    return Intent(ahead, candidates.reshape(-1, 3), yaws, utilities)
+def remaining(intent: Intent | None, position: np.ndarray) -> Intent | None:
+    """Without the part of its path that has been flown."""
+    return intent and intent._replace(path=_ahead(intent.path, position))
 
 
 def _ahead(path: np.ndarray, position: np.ndarray) -> np.ndarray:

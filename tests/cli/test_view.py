@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.viewer.tabs import bare_tab, wait_until
+from mavscout.runs import files
+from mavscout.viewer.web.server import Server
+from tests.viewer.tabs import bare_tab, shows, wait_until
 
 
 def start(*arguments):
@@ -24,6 +26,40 @@ def test_a_watched_run_is_filmed_and_its_page_stays_for_an_open_tab(cli, quick):
             assert Path("a/result.json").exists() and Path("a/a.gif").exists()
             process.send_signal(signal.SIGINT)
             assert (process.wait(60), process.stderr.read()) == (0, "")
+        finally:
+            process.kill()
+
+
+def test_a_tab_that_is_reloading_as_the_run_is_saved_gets_its_replay(cli, quick, monkeypatch):
+    def saving(*arguments):
+        with bare_tab(servers[0].url):
+            wait_until(lambda: servers[0].has_tab)
+        wait_until(lambda: not servers[0].has_tab)
+        write_run(*arguments)
+
+    servers = []
+    replayed = []
+    write_run = files.write_run
+    show = Server.show
+    monkeypatch.setattr(Server, "show", lambda server, *html: (servers.append(server), show(server, *html)))
+    monkeypatch.setattr(files, "write_run", saving)
+    monkeypatch.setattr("mavscout.viewer.web.server._RELOAD", 1e9)
+    monkeypatch.setattr("mavscout.viewer.replay.player.replay", lambda page, result, stop: replayed.append(stop()))
+    assert cli("run", *quick, "--duration", 1, "--view", "--port", 0, "--out", "a")[0] == 0
+    assert replayed == [False]
+
+
+def test_after_ctrl_c_the_page_says_so_and_where_the_report_is(cli, quick, tab):
+    process, url = start("run", *quick, "--view", "--paused", "--out", "a")
+    with process:
+        try:
+            tab.goto(url)
+            shows(tab, "#state", "Paused.")
+            process.send_signal(signal.SIGINT)
+            shows(tab, "#offline", "mavscout has ended")
+            shows(tab, "#state", "Interrupted: it was stopped. Saved.")
+            shows(tab, "#report", str(Path("a/report.html").absolute()))
+            assert process.wait(60) == 130
         finally:
             process.kill()
 
@@ -46,6 +82,8 @@ def test_a_run_without_a_tab_ends_and_a_recording_of_it_can_be_viewed(cli, quick
         ("trajectory.tum", "", "has no poses"),
         ("config.yaml", "robot: 3", "config.yaml"),
         ("map.npz", "", "not a map"),
+        ("timeline.npz", "", "timeline.npz cannot be read"),
+        ("result.json", "{}", "result.json is damaged"),
     ]:
         (shutil.copytree("a", Path("damaged"), dirs_exist_ok=True) / file).write_text(text)
         code, _, error = cli("view", "damaged", "--port", 0)

@@ -42,9 +42,13 @@ def page(server):
 
 
 @pytest.fixture
-def flight(page, settings, tmp_path):
+def interrupt():
+    return Event()
+
+
+@pytest.fixture
+def flight(page, settings, interrupt, tmp_path):
     """The future of a run that is shown in the page, and waits at its start."""
-    interrupt = Event()
     with ThreadPoolExecutor(1) as thread:
         yield thread.submit(
             runs.run, RunConfig.parse(settings), tmp_path / "run", watch=Live(page, interrupt), interrupt=interrupt

@@ -93,7 +93,3 @@ def wait_until(condition, limit=60):
     while not condition():
         assert monotonic() < end, "it never happened"
         sleep(0.02)
-
-
-def field(tab, label):
-    return tab.locator(f"div:has(> div > p > label:text('{label}')) input:visible")

@@ -30,8 +30,9 @@ def test_only_its_own_page_may_connect(server):
     with socket_to(server.url, origin=server.url) as ours:
         assert ours.recv(30)
     for origin in "http://site.example", "null", f"http://127.0.0.1:{port + 1}", f"{server.url}.site.example":
-        with pytest.raises(InvalidStatus, match="403"):
-            socket_to(server.url, origin=origin)
+        for path in "", "/document":
+            with pytest.raises(InvalidStatus, match="403"):
+                socket_to(server.url + path, origin=origin)
 
     for host in f"localhost:{port}", f"[::1]:{port}", "127.0.0.1":
         assert get(server, Host=host).status == 200

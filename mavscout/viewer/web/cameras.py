@@ -28,6 +28,8 @@ class ViewportCameras:
         self._server = server
         self._moves: dict[int, float] = {}
         """When each tab's move began."""
+        self._ends: dict[int, np.ndarray] = {}
+        """Where it leads."""
         self._framed: dict[int, tuple[tuple[int, int], np.ndarray]] = {}
         self._axes = np.eye(3)
         """Right, ahead and up."""
@@ -41,7 +43,7 @@ class ViewportCameras:
         if not is_upright:
             self._axes = Rotation.align_vectors(up, [0, 0, 1])[0].as_matrix()
             self._server.scene.set_up_direction(up)
-        self._axes = self._turned_to(R_world_camera)
+        self._axes = self._turned_to(R_world_camera[:, 2])
         return bool(is_upright)
 
     def frame_new_tabs(self, box: Callable[[], Box]) -> None:
@@ -55,14 +57,23 @@ class ViewportCameras:
                 _place(tab, view)
                 self._framed[number] = size, view[0]
 
-    def fly(self, tab: ClientHandle, box: Box, direction: np.ndarray, R_world_camera: np.ndarray | None = None) -> None:
-        """Move smoothly to where a box fills the view, seen along a (3,) `direction`.
+    def fly(self, number: int | None, box: Box, direction: np.ndarray, ahead: np.ndarray | None = None) -> None:
+        """Move a tab's camera smoothly to where a box fills the view, seen along a (3,) `direction`.
 
-        In that direction z is up, and y is the heading of `R_world_camera`, if one is given.
+        In that direction z is up, and y is the heading of the (3,) vector `ahead`, if one is given.
         """
-        axes = self._axes if R_world_camera is None else self._turned_to(R_world_camera)
-        end = _view_of(tab, box, direction, axes)
-        Thread(target=self._animate, args=(tab, end), daemon=True).start()
+        if number is not None and (tab := self._server.get_clients().get(number)):
+            end = _view_of(tab, box, direction, self._axes if ahead is None else self._turned_to(ahead))
+            self._ends[number] = end
+            self._moves[number] = monotonic()
+            Thread(target=self._animate, args=(tab, end, self._moves[number]), daemon=True).start()
+
+    def pull_back(self, is_gone: Callable[[np.ndarray], bool], box: Box) -> None:
+        """Show a box, from the same side, to each tab that looks at a (3,) point where nothing is shown any more."""
+        for number, tab in self._server.get_clients().items():
+            eye, point = self._ends[number] if number in self._moves else (tab.camera.position, tab.camera.look_at)
+            if number in self._framed and is_gone(point):
+                self.fly(number, box, (point - eye) @ self._axes)
 
     def follow(self, point: np.ndarray) -> None:
         """Shift each camera that is not moving already, so that it orbits this point."""
@@ -70,15 +81,14 @@ class ViewportCameras:
             if number not in self._moves:
                 _place(tab, np.array([tab.camera.position - tab.camera.look_at + point, point]))
 
-    def _turned_to(self, R_world_camera: np.ndarray) -> np.ndarray:
-        x, y, _ = R_world_camera[:, 2] @ self._axes
+    def _turned_to(self, ahead: np.ndarray) -> np.ndarray:
+        x, y, _ = ahead @ self._axes
         return self._axes @ Pose.from_yaw((0, 0, 0), np.arctan2(-x, y)).rotation
 
-    def _animate(self, tab: ClientHandle, end: np.ndarray) -> None:
+    def _animate(self, tab: ClientHandle, end: np.ndarray, began: float) -> None:
         start = np.array([tab.camera.position, tab.camera.look_at])
         number = tab.client_id
         share = 0.0
-        began = self._moves[number] = monotonic()
         while share < 1 and self._moves.get(number) == began and number in self._server.get_clients():
             share = min((monotonic() - began) / _MOVE_TIME, 1)
             _place(tab, start + (end - start) * share**2 * (3 - 2 * share))

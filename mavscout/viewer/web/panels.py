@@ -1,156 +1,157 @@
-"""The page's two side panels. Typed text reaches them only through templates that escape it."""
+"""The page's two side panels. Typed text reaches them only as text, or through templates that escape it."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from viser import ClientHandle, GuiApi, GuiImageHandle, Icon
 
-from mavscout.core.pictures import FOUND, PATH, PLAN
+from mavscout.core.mesh import Box
 from mavscout.query.finding import Finding
-from mavscout.report.maps import Storey
+from mavscout.report.maps import heat_gradient
+from mavscout.report.outline import box_of
+from mavscout.report.storeys import Storey, storey_name, storey_of
 from mavscout.report.templates import TEMPLATES, jpeg_address
 from mavscout.viewer.snapshot import Snapshot
+from mavscout.viewer.web.document import Document, Event
 from mavscout.viewer.web.pacing import Playback
-from mavscout.viewer.web.viewport import FRONTIER
+from mavscout.viewer.web.queries import Answer
 
 _HTML: Any = TEMPLATES.get_template("viewer/web/panels.html").module
-_SPEEDS = 0.5, 1.0, 2.0, 5.0, 10.0, np.inf
-_AUTOMATIC = "The drone's"
-_ALL = "All, uncut"
+_SPEEDS = 0.5, 1.0, 2.0, 5.0, 10.0
+_DRONES = "drone"
+ALL = -1
+"""In place of a storey's index."""
 MAX_CARDS = 12
+
+
+class Place(NamedTuple):
+    """What a button in a list leads to. The button carries it, so a click means what the tab showed."""
+
+    box: Box
+    ahead: np.ndarray
+    """(3,): the direction to look at it in."""
+
+    def __str__(self) -> str:
+        return " ".join(f"{number:.2f}" for number in np.ravel([*self.box, self.ahead]))
+
+    @staticmethod
+    def parse(text: str) -> Place:
+        low, high, ahead = np.asarray_chkfinite(text.split(), float).reshape(3, 3)
+        return Place(Box(low, high), ahead)
 
 
 class ControlPanel:
     """The right panel: how the flight goes, and what to look for."""
 
-    def __init__(
-        self, gui: GuiApi, title: str, playback: Playback, visit: Callable[[ClientHandle, Finding], None]
-    ) -> None:
-        """`visit` is called when a tab clicks on a finding."""
-        self._title = title
+    def __init__(self, document: Document, playback: Playback) -> None:
+        self._document = document
         self._playback = playback
-        self._visit = visit
         self.listed: Sequence[Finding] = ()
-        gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False, brand_color=PATH)
-        gui.main_panel.dock_right()
-        gui.main_panel.set_width(340)
-        gui.add_html(str(_HTML.style()))
-        self._status = gui.add_html(str(_HTML.status(title, "Loading")))
-        self.time = gui.add_slider("Time (s)", 0.0, 1.0, 0.1, 0.0, marks=(), visible=False)
-        self._buttons = gui.add_button_group("Flight", ("Pause", "Step"))
-        self._buttons.on_click(lambda event: self._press(event.target.value))
-        speeds = {_speed_name(speed): speed for speed in sorted({*_SPEEDS, playback.speed})}
-        self._speed = gui.add_dropdown("Speed", list(speeds), initial_value=_speed_name(playback.speed))
-        self._speed.on_update(lambda event: setattr(playback, "speed", speeds[event.target.value]))
-        gui.add_divider()
-        self.query = gui.add_text("Look for", "")
-        self.redirect = gui.add_button(
-            "Search for this", icon=Icon.DRONE, hint="Send the drone after it", disabled=True
-        )
-        self._answer = gui.add_html("")
-        self._cards = [
-            (gui.add_html("", visible=False), gui.add_button(f"Go to finding {number + 1}", visible=False))
-            for number in range(MAX_CARDS)
-        ]
-        for index, (_, button) in enumerate(self._cards):
-            button.on_click(partial(self._click, index))
+        document["query"] = ""
+        document["list"] = False
+        document.on("query", lambda _: self.notify(""))
+        document.on("playback", self._press)
+        document.on("speed", lambda event: setattr(playback, "speed", self._speeds[event.value]))
+        self.offer_speeds(playback.speed, fastest=np.inf)
+        self.show_state("Loading")
 
-    def set_speed(self, speed: float) -> None:
-        self._playback.speed = speed
-        set_value(self._speed, _speed_name(speed))
+    def offer_speeds(self, chosen: float, fastest: float) -> None:
+        self._speeds = {_speed_name(speed): speed for speed in sorted({*_SPEEDS, chosen, fastest})}
+        self._playback.speed = chosen
+        self._document.set("speed", innerHTML=_HTML.options({name: name for name in self._speeds}))
+        self._document["speed"] = _speed_name(chosen)
 
-    def show_waiting(self, why: str) -> None:
-        self._status.content = str(_HTML.status(self._title, why))
+    def show_state(self, state: str, can_play: bool = False) -> None:
+        button = "Play" if self._playback.paused else "Pause"
+        self._document.set("state", textContent=f"{state}.")
+        self._document.set("play", textContent=button, value=button)
+        self._document.set("playback", hidden=not can_play)
 
-    def show_status(self, state: str, snapshot: Snapshot) -> None:
+    def show_report(self, path: Path) -> None:
+        self._document.set("report-path", textContent=str(path))
+        self._document.set("report", hidden=False)
+
+    def notify(self, text: str) -> None:
+        """It stays until the next is given, or the operator types."""
+        self._document.set("notice", textContent=text, hidden=not text)
+
+    def show_progress(self, snapshot: Snapshot) -> None:
         curve = snapshot.curve[np.linspace(0, len(snapshot.curve) - 1, min(len(snapshot.curve), 100)).astype(int)]
         points = " ".join(f"{time / max(curve[-1, 0], 1e-9):.3f},{1 - share:.3f}" for time, share in curve)
-        self._status.content = str(_HTML.status(self._title, state, snapshot, points))
-        self._buttons.options = ("Play" if self._playback.paused else "Pause", "Step")
+        self._document.set("progress", innerHTML=_HTML.progress(snapshot, points))
+        self._document.set("goal", innerHTML=_HTML.goal(snapshot))
 
-    def show_answer(self, text: str, findings: Sequence[Finding] | None, coloured: bool, error: str) -> None:
-        """`findings` is None while they are being worked out."""
-        self.listed = listed = (findings or [])[:MAX_CARDS]
-        count = None if findings is None else len(findings)
-        self._answer.content = str(_HTML.answer(text, coloured, count, len(listed), error))
-        for index, (card, button) in enumerate(self._cards):
-            if index < len(listed):
-                picture = jpeg_address(listed[index].picture)
-                card.content = str(_HTML.card(index + 1, listed[index], picture))
-            card.visible = button.visible = index < len(listed)
+    def show_answer(self, answer: Answer, storeys: list[Storey], coloured: bool, is_final: bool) -> None:
+        self.listed = answer.findings[:MAX_CARDS]
+        findings = [_card(finding, storeys) for finding in self.listed]
+        guesses = [_card(guess, storeys) for guess in answer.guesses]
+        scale = heat_gradient() if coloured else ""
+        self._document.set("answer", innerHTML=_HTML.summary(answer, len(findings), scale, is_final))
+        self._document.set("cards", innerHTML=_HTML.cards(findings, guesses))
 
-    def _press(self, button: str) -> None:
-        if button == "Step":
+    def show_rooms(self, graph: dict[str, Any], is_hindsight: bool) -> None:
+        def place(node: dict[str, Any]) -> Place:
+            return Place(box_of(node), np.array([0, 1, 0]))
+
+        self._document.set("graph", innerHTML=_HTML.rooms(graph, storey_name, place, is_hindsight))
+
+    def _press(self, event: Event) -> None:
+        if event.value == "Step":
             self._playback.step()
         else:
-            self._playback.paused = button == "Pause"
-
-    def _click(self, index: int, event: Any) -> None:
-        for finding in self.listed[index : index + 1]:  # the list may have shrunk since the tab drew it
-            self._visit(event.client, finding)
+            self._playback.paused = event.value == "Pause"
 
 
 class ViewPanel:
     """The left panel: what the map shows, and what the camera sees."""
 
-    def __init__(self, gui: GuiApi) -> None:
-        self._gui = gui
-        self._pictures = dict[str, GuiImageHandle]()
-        panel = gui.add_panel()
-        self._tab = panel.add_tab("View", Icon.EYE)
-        panel.dock_left()
-        panel.set_width(260)
-        with self._tab:
-            self._storey = gui.add_dropdown("Storey", (_AUTOMATIC, _ALL))
-            self.look = gui.add_button_group("Look at", ("Map", "Top", "Drone"))
-            self.follow = gui.add_checkbox("Follow drone", False)
-            self.frontiers = gui.add_checkbox("Frontiers", True, hint="Where free space meets the unknown")
-            self.candidates = gui.add_checkbox("Candidates", True, hint="Views that the agent weighed, by utility")
-            gui.add_html(str(_HTML.legend({"path": PATH, "plan": PLAN, "frontier": FRONTIER, "finding": FOUND})))
-            self.replay_note = gui.add_html(str(_HTML.replay_note()), order=1e9, visible=False)
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.show_storeys([])
+        self.choose_storey(None)
+        document["follow"] = False
+        document["frontiers"] = True
+        document["candidates"] = True
+        document.on("follow", lambda event: self.follow(event.value))
+        document.on("storey", lambda event: self.follow(document["follow"] and event.value in (_DRONES, str(ALL))))
 
     @property
     def storey(self) -> int | None:
-        """The index of the chosen one, -1 for all, or None for the drone's."""
-        name = self._storey.value
-        if name == _AUTOMATIC:
-            return None
-        return -1 if name == _ALL else int(name.partition(":")[0]) - 1
+        """The index of the chosen one, `ALL`, or None for the drone's."""
+        return self._storeys.get(self._document["storey"])
 
     def choose_storey(self, index: int | None) -> None:
-        options = self._storey.options
-        if index is None:
-            name = _AUTOMATIC
-        elif index < 0:
-            name = _ALL
-        else:
-            name = options[min(index + 1, len(options) - 1)]
-        set_value(self._storey, name)
+        self._document["storey"] = _DRONES if index is None else str(index)
+
+    def follow(self, is_on: bool) -> None:
+        """The drone can only be followed on its own storey."""
+        self._document["follow"] = is_on
+        if is_on and self.storey != ALL:
+            self.choose_storey(None)
 
     def show_storeys(self, storeys: list[Storey]) -> None:
-        names = [f"{number}: at {storey.floor:z.0f} m" for number, storey in enumerate(storeys, 1)]
-        options = _AUTOMATIC, *names, _ALL
-        if options != self._storey.options:
-            chosen = self.storey
-            self._storey.options = options
-            self.choose_storey(chosen)
+        names = {index: storey_name(index, storey.floor) for index, storey in enumerate(storeys)} | {ALL: "All, uncut"}
+        self._storeys = {str(index): index for index in names}
+        self._document.set("storey", innerHTML=_HTML.options({_DRONES: "The drone's"} | names))
+
+    def show_note(self, text: str) -> None:
+        """Over the map."""
+        self._document.set("map-note", textContent=text, hidden=not text)
 
     def show_pictures(self, pictures: dict[str, np.ndarray]) -> None:
         for caption, picture in pictures.items():
-            if caption in self._pictures:
-                self._pictures[caption].image = picture
-            else:
-                with self._tab:
-                    self._pictures[caption] = self._gui.add_image(
-                        picture, label=caption, format="jpeg", jpeg_quality=85
-                    )
+            self._document.set(f"{caption}-picture", src=jpeg_address(picture))
+            self._document.set(caption, hidden=False)
 
 
-def set_value(widget: Any, value: object) -> None:
-    """Type checkers take viser's `value` to be read-only."""
-    widget.value = value
+def _card(finding: Finding, storeys: list[Storey]) -> dict[str, Any]:
+    return {
+        "finding": finding,
+        "picture": jpeg_address(finding.picture),
+        "storey": storey_of(storeys, finding.position),
+        "place": Place(finding.box, finding.view.T_world_camera.rotation[:, 2]),
+    }
 
 
 def _speed_name(speed: float) -> str:

@@ -1,4 +1,4 @@
-"""viser's server, made to answer its own page alone.
+"""viser's server, made to serve our page around its viewport, and to answer that page alone.
 
 Any site that is open in a browser may try a WebSocket on 127.0.0.1, point its own name at that address, or show the
 page in a frame. viser checks for none of these and has no hook, so ours is slipped into the call that starts it.
@@ -7,9 +7,12 @@ page in a frame. viser checks for none of these and has no hook, so ours is slip
 import io
 import ipaddress
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
+from functools import partial
 from http import HTTPStatus
+from pathlib import Path
+from time import monotonic
 from typing import Any
 from unittest.mock import patch
 
@@ -18,6 +21,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
 from mavscout.core.errors import InputError
+from mavscout.viewer.web.document import Document
 
 LOOPBACK = "127.0.0.1"
 FIRST_PORT = 8080
@@ -26,6 +30,10 @@ _POLICY = (
     "connect-src 'self' data: blob: ws://{host}; frame-ancestors 'none'"
 )
 _Hook = Callable[[ServerConnection, Request], Response | None]
+_Handler = Callable[[ServerConnection], Awaitable[None]]
+_VISER_PAGE = Path(viser.__file__).parent / "client" / "build" / "index.html"
+_RELOAD = 5.0
+"""A tab that is being reloaded comes back within this time (s)."""
 
 
 class Server(viser.ViserServer):
@@ -35,15 +43,36 @@ class Server(viser.ViserServer):
         """Without a `port`, it takes the first free one from 8080; with 0, any."""
         self.is_private = _probe(host, port or 0)
         names = {"localhost"} | (set() if self.is_private else {socket.gethostname().lower(), socket.getfqdn().lower()})
+        self.document = Document()
+        self._pages: dict[str, str] = {}
+        self._sockets = 0
+        self._left_at: float | None = None
+        """When a socket last closed."""
 
-        def guarded(*arguments: Any, process_request: _Hook, **options: Any) -> serve:
-            return serve(*arguments, process_request=_guard(process_request, names | {host.lower()}), **options)
+        def guarded(handler: _Handler, *arguments: Any, process_request: _Hook, **options: Any) -> serve:
+            answer = _guard(partial(self._answer, process_request), names | {host.lower()})
+            return serve(partial(self._connect, handler), *arguments, process_request=answer, **options)
 
         with patch("websockets.asyncio.server.serve", side_effect=guarded) as start, redirect_stdout(io.StringIO()):
             super().__init__(host, FIRST_PORT if port is None else port, "mavscout", verbose=False)
         if not start.called:
             self.close()
             raise InputError(f"viser {viser.__version__} cannot be closed to other sites; install version 1.1")
+        self.on_client_connect(_tell_id)
+
+    @property
+    def has_tab(self) -> bool:
+        return self._sockets > 0
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Whether its last tab has been closed, and not just reloaded."""
+        return not self.has_tab and self._left_at is not None and monotonic() > self._left_at + _RELOAD
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether a tab is open, or may be in the middle of a reload."""
+        return self.has_tab or (self._left_at is not None and not self.is_abandoned)
 
     @property
     def url(self) -> str:
@@ -53,9 +82,41 @@ class Server(viser.ViserServer):
     def request_share_url(self, verbose: bool = True) -> None:
         """viser would open a tunnel to a public site, at any page's request."""
 
+    def show(self, head: str, body: str) -> None:
+        """HTML to put into viser's page, in place of its title and of its root element."""
+        before, _, after = _VISER_PAGE.read_text("utf-8").rpartition('<div id="root"></div>')
+        self.publish("/", "".join([before.replace("<title>Viser</title>", head, 1), body, after]))
+
+    def publish(self, path: str, html: str) -> None:
+        self._pages[path] = html
+
     def close(self) -> None:
+        self.document.flush()
         with redirect_stdout(io.StringIO()):
             self.stop()
+
+    def _answer(self, otherwise: _Hook, connection: ServerConnection, request: Request) -> Response | None:
+        if "Upgrade" in request.headers or request.path not in self._pages:
+            return otherwise(connection, request)
+        response = connection.respond(HTTPStatus.OK, self._pages[request.path])
+        del response.headers["Content-Type"]
+        response.headers["Content-Type"] = "text/html; charset=utf-8"
+        return response
+
+    async def _connect(self, viewport: _Handler, connection: ServerConnection) -> None:
+        """A tab has two sockets: the document's, which opens at once, and viser's."""
+        assert connection.request is not None
+        self._sockets += 1
+        try:
+            await (self.document.serve if connection.request.path == "/document" else viewport)(connection)
+        finally:
+            self._left_at = monotonic()
+            self._sockets -= 1
+
+
+def _tell_id(client: viser.ClientHandle) -> None:
+    """`page.js` sends it with each event, so that a click moves the camera of its own tab."""
+    client.gui.add_html(f'<i data-viewport="{client.client_id}"></i>')
 
 
 def _probe(host: str, port: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from viser import SceneNodeHandle, ViserServer
 
 from mavscout.agents import Intent
-from mavscout.core.mesh import Mesh
+from mavscout.core.mesh import Box, Mesh
 from mavscout.core.pictures import DRONE, FOUND, PATH, PLAN, frustum, quadrotor
 from mavscout.query.finding import Finding
 from mavscout.scenarios.scene import GAMMA
@@ -18,6 +18,7 @@ from mavscout.viewer.surface.tiles import TileKey
 from mavscout.viewer.web.glb import to_glb
 
 FRONTIER = (70, 215, 235)
+_VISITED = (255, 255, 255)
 _OVERLAP = 0.15
 """A tile stays this long (s) under the one that replaces it, or the map would blink while the browser loads that."""
 _TRAIL = 40
@@ -41,6 +42,7 @@ class Viewport:
         self._drawn: dict[str, bytes] = {}
         self.bytes_sent = 0
         """Of the mesh."""
+        server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
         self._scene.configure_default_lights(False, cast_shadow=False)
         self._scene.configure_environment_map(None)
         self._camera = self._scene.add_frame("/camera", show_axes=False)
@@ -103,6 +105,10 @@ class Viewport:
         self._lines("/findings", np.concatenate([_NO_LINES, *boxes]), FOUND, 3)
         tops = [(f" {n} ", np.append(found.box.centre[:2], found.box.high[2] + 0.1)) for n, found in shown.items()]
         self._label("/numbers", tops, 1.3)
+
+    def show_visited(self, box: Box | None) -> None:
+        """What the operator last clicked on in a list."""
+        self._lines("/visited", _NO_LINES if box is None else overlays.outline(box.grown(0.04)), _VISITED, 2)
 
     def _lines(self, name: str, pairs: np.ndarray, colours: np.ndarray | tuple[int, int, int], width: float) -> None:
         if self._is_new(name, pairs, np.asarray(colours)):
