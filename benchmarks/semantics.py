@@ -2,7 +2,7 @@
 
     python benchmarks/semantics.py CACHE [RECIPE ...]
 
-The paper's recipe needs the `sam` extra and takes about ten minutes a home; maps are kept in CACHE.
+The paper's recipe takes about ten minutes a home; maps are kept in CACHE.
 """
 
 import json

@@ -1,7 +1,6 @@
 """CLIP and SigLIP through open_clip."""
 
 import hashlib
-import importlib.util
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -184,13 +183,11 @@ def _tokenizer(architecture: str, source: str, text: dict) -> Callable[[list[str
         own = Path(source.removeprefix("local-dir:"), "tokenizer.json")
         path = own if own.is_file() else _downloaded(repository, own.name) or hf_hub_download(repository, own.name)
         return _siglip_tokenizer(Path(path), text["context_length"])
-    if not importlib.util.find_spec("transformers"):
-        raise ValueError("its tokenizer needs `pip install transformers`")
     return open_clip.get_tokenizer(architecture)
 
 
 def _siglip_tokenizer(path: Path, length: int) -> Callable[[list[str]], torch.Tensor]:
-    """open_clip reads it through `transformers`, an extra, which fails on a repository without a config.json."""
+    """open_clip reads it through `transformers`, which fails on a repository without a config.json."""
     tokenizer = Tokenizer.from_file(str(path))
     is_gemmas = tokenizer.token_to_id("<eos>") is not None  # SigLIP 2 has Gemma's vocabulary, and SigLIP has T5's
     tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id("<pad>" if is_gemmas else "</s>"))

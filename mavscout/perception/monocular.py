@@ -50,10 +50,8 @@ def placement() -> tuple[str, torch.dtype]:
 
 class _Network:
     def __init__(self, kind: str, name: str, pixels: int) -> None:
-        try:
-            import transformers
-        except ImportError as error:
-            raise ModelError('--poses mono needs the transformers package: pip install ".[video]"') from error
+        import transformers  # it takes seconds
+
         transformers.utils.logging.disable_progress_bar()
         self._device, self._dtype = placement()
         with loading(name):

@@ -2,8 +2,8 @@
 
 import numpy as np
 import torch
+from transformers import Sam2Model, Sam2Processor
 
-from mavscout.core.errors import ModelError
 from mavscout.core.frame import Frame
 from mavscout.perception.runtime import loading, prepare_torch
 
@@ -15,10 +15,6 @@ _PROMPTS_AT_ONCE = 12
 
 class SamSegmenter:
     def __init__(self, name: str, prompts: int) -> None:
-        try:
-            from transformers import Sam2Model, Sam2Processor
-        except ImportError as error:
-            raise ModelError('SAM needs the transformers package: pip install ".[sam]"') from error
         self._device, self._dtype = prepare_torch()
         with loading(name):
             self._processor = Sam2Processor.from_pretrained(name)

@@ -7,6 +7,7 @@ import numpy as np
 import open_clip
 import pytest
 import torch
+import transformers
 from PIL import Image
 
 from mavscout.core.errors import ModelError
@@ -60,7 +61,6 @@ def test_a_tag_sets_the_activation(tmp_path, monkeypatch, is_quick):
 
 @pytest.mark.parametrize("options", [{"tokenizer_kwargs": {"strip_sep_token": True}}, {"tokenizer_mode": "clips"}, {}])
 def test_a_tokenizer_from_the_hub_keeps_its_options_and_its_padding(tmp_path, options):
-    transformers = pytest.importorskip("transformers", reason='it needs the extra "sam"')
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "photo", "of", "bed", "."]
     (tmp_path / "vocab.txt").write_text("\n".join(words))
     transformers.BertTokenizerFast.from_pretrained(tmp_path, bos_token="[MASK]", eos_token="[SEP]").save_pretrained(

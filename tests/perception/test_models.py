@@ -63,7 +63,6 @@ def test_embeddings_are_open_clips_own_and_regions_tell_a_bed_from_the_rest(name
 
 @pytest.mark.parametrize("name", [SIGLIP, SIGLIP2])
 def test_siglips_texts_are_open_clips_own_in_any_language(name):
-    pytest.importorskip("transformers", reason='open_clip\'s tokenizer needs the extra "sam"')
     files = ["tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
     paths = [hf_hub_download(name.removeprefix("hf-hub:"), file) for file in files]
     tokenize = HFTokenizer(str(Path(paths[0]).parent), context_length=64, clean="canonicalize")
@@ -145,7 +144,6 @@ def test_a_map_has_objects_that_survive_its_file_and_no_score_depends_on_the_thr
 
 
 def test_the_papers_recipe_runs_sam_and_maskclip(bedroom):
-    pytest.importorskip("transformers", reason='SAM needs the extra "sam"')
     bed, frames = bedroom
     mapper = mapped(frames[1:2], "model", {"preset": "paper", "segmenter": {"sam_prompts": 3}})
     similarities = Search(mapper.map, "bed").similarities()

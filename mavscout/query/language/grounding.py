@@ -1,12 +1,13 @@
 """From a target's phrase to the phrases that the image model should score.
 
-The image model's own text tower translates names and tells rooms from things. Uses also need a sentence model, which is
+The image model's own text tower translates names and tells rooms from things. Uses also need a language model, which is
 loaded for the first of them.
 """
 
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +18,9 @@ from mavscout.perception.vocabulary import PLACES, embed_nouns, embed_places
 from mavscout.query.language.chinese import is_chinese
 from mavscout.query.language.request import Relation, Target
 from mavscout.query.language.taxonomy import direct_kinds, kinds_of_general, singular
-from mavscout.query.language.uses import Dictionary, load_dictionary
+
+if TYPE_CHECKING:
+    from mavscout.perception.affordances import Affordances
 
 _EMPTY_WORDS = (
     *("something", "somewhere", "something to use", "where can i"),
@@ -43,12 +46,16 @@ _ROOM = 0.225
 """The cosine with the direction from furniture to rooms."""
 _ROOM_BY_NAME = 0.15, 0.12
 """From the first cosine on, it is enough to be this much nearer to a kind of room than to any thing."""
-_USES = 16
-_RARE_USES = 2
-"""Of those, how many may be outside `nouns()`. Each costs a pass of the text tower to score."""
-_RARE_BONUS = 1.5
-"""Such a name has no score from the text tower, so its definition's counts for more."""
-_LEAST_WEIGHT = 0.35
+_USES = 10
+"""The most things that stand in for a use..."""
+_RARE_USES = 3
+"""...and how many may be outside `nouns()`. Each costs a pass of the text tower."""
+_COSINE_WEIGHT = 7.0, 20.0
+"""Beside the language model's log-probability, for a use in English and in another language."""
+_FIRST_TOKEN, _LEAST_LIKELY = -2.0, -7.0
+"""What is added to the log-probability of a noun's first token for the rest of it, and the floor under that."""
+_WINDOW = 4.5
+"""A thing this far behind the best is left out, and its weight has fallen to 1 / e."""
 
 
 @dataclass(frozen=True)
@@ -144,31 +151,39 @@ class Grounder:
         return dict.fromkeys(ordered, _KIND_WEIGHT) | dict.fromkeys(alike, _ALIKE_WEIGHT)
 
     def _of_use(self, use: str) -> Meaning:
+        """The things that serve it. A room stands for it only if no thing comes near."""
         scores = self._scores_for(use)
         # What a use acts on is not what serves it: bread does not cut bread.
-        acted_on = {singular(word) for word in use.split()[2:]}
+        acted_on = {singular(word.strip("?")) for word in use.split()[2:]}
         ranked = sorted(scores.keys() - acted_on, key=lambda name: (-scores[name], name))[: 3 * _USES]
-        is_room = ranked[0] in self._rows and self._is_room(ranked[0])
-        rare = [] if is_room else [name for name in ranked if name not in self._rows][:_RARE_USES]
-        chosen = [name for name in ranked if name in rare or (name in self._rows and self._is_room(name) == is_room)]
-        weights = {name: (scores[name] / scores[ranked[0]]) ** 2 for name in chosen[:_USES]}
-        return Meaning({name: weight for name, weight in weights.items() if weight >= _LEAST_WEIGHT}, is_room)
+        things = [name for name in ranked if not self._is_room(name)]
+        if not things or scores[things[0]] < scores[ranked[0]] - _WINDOW:
+            return Meaning({ranked[0]: 1.0}, is_room=True)
+        behind = {name: (scores[things[0]] - scores[name]) / _WINDOW for name in things[:_USES]}
+        return Meaning({name: float(np.exp(-share)) for name, share in behind.items() if share < 1})
 
     def _scores_for(self, use: str) -> dict[str, float]:
-        """The two models err differently, so their cosines are added."""
-        cosines = self._cosines(use)
-        if self._dictionary is None:
-            return cosines
-        scores = {}
-        for name, fit in self._dictionary.fits(use).items():
-            cosine = cosines.get(name, cosines.get(name.rpartition(" ")[2]))
-            scores[name] = _RARE_BONUS * fit if cosine is None else fit + cosine
+        """The language model knows what things are for. The text tower knows only the topic, but in any language."""
+        wanted = self._without_wording(self.embed(use))
+        if self._affordances is None:
+            return dict(zip(self._rows, (_COSINE_WEIGHT[1] * self._nouns @ wanted).tolist(), strict=True))
+        answers = self._affordances.answers(use)
+        weight = _COSINE_WEIGHT[not answers.is_english]
+        listed = np.maximum(answers.listed + _FIRST_TOKEN, _LEAST_LIKELY) + weight * self._nouns @ wanted
+        scores = dict(zip(self._rows, listed.tolist(), strict=True))
+        own = sorted(filter(None, answers.own), key=lambda name: -answers.own[name])
+        rare = [name for name in own if name not in self._rows][:_RARE_USES]
+        for name in [name for name in own if name in self._rows] + rare:
+            score = answers.own[name] + weight * float(self._without_wording(self.embed(name)) @ wanted)
+            scores[name] = max(score, scores.get(name, score))
         return scores
 
     @cached_property
-    def _dictionary(self) -> Dictionary | None:
+    def _affordances(self) -> Affordances | None:
+        from mavscout.perception.affordances import Affordances  # importing it takes seconds
+
         try:
-            return load_dictionary()
+            return Affordances(nouns())
         except ModelError as error:
             warnings.warn(f"uses are understood less well: {error}", stacklevel=2)
             return None

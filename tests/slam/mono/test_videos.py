@@ -172,7 +172,6 @@ def test_the_networks_go_to_a_gpu_in_the_half_precision_that_cannot_overflow(mon
 
 
 def test_the_real_networks_see_depth_and_likeness_in_a_real_picture(data):
-    pytest.importorskip("transformers", reason="the networks need transformers")
     from mavscout.perception.monocular import MetricDepth, PatchEmbeddings
 
     config, name = MonoConfig(), str(data / "sequences" / "7scenes_kitchen" / "frame-000000")
