@@ -34,12 +34,14 @@ class NothingFlownError(InputError):
     """There is nothing to report yet."""
 
 
-def write_outputs(folder: Path, sweep: Sweep, flights: Sequence[Flight], records: Mapping[str, Record]) -> Report:
+def write_outputs(
+    folder: Path, sweep: Sweep, flights: Sequence[Flight], records: Mapping[str, Record], caveats: Sequence[str] = ()
+) -> Report:
     if not (rows := rows_of(flights, records)):
-        raise NothingFlownError(f"{folder} holds no finished flight with these keys, scenes and code")
+        raise NothingFlownError(f"{folder} holds no finished flight with these keys and scenes")
     groups = grouped(rows)
     summary = summarise(groups)
-    conclusion = [summary.verdict, *endings(rows)]
+    conclusion = [*caveats, summary.verdict, *endings(rows)]
     lines = [_setup_line(sweep, flights[0]), *unscored_lines(rows)]
     setups = dict.fromkeys(flight.setup for flight in flights)
     lines += dict.fromkeys(f"{setup.scene}: {warning}" for setup in setups for warning in setup.source.warnings)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mavscout.core.errors import InputError
 from mavscout.core.words import label_of
+from mavscout.sweep.earlier import REMARK, as_flown_earlier
 from mavscout.sweep.flight import FlightResult, check_loadable, fly_rows
 from mavscout.sweep.local import local_pool, worker_count
 from mavscout.sweep.outputs import Report, write_outputs
@@ -68,9 +69,16 @@ def run_sweep(
 
 
 def report_sweep(sweep: Sweep, out: Path | str) -> Report:
-    """Write the outputs from the flights that have finished, even while others are being flown."""
-    store, flights = Store(Path(out)), plan(sweep)
-    return write_outputs(store.folder, sweep, flights, _read(store, flights))
+    """Write the outputs from the flights that have finished, even while others are being flown.
+
+    If today's code has flown none, they are made from those of other code, and say so.
+    """
+    store = Store(Path(out))
+    flights = plan(sweep)
+    if records := _read(store, flights):
+        return write_outputs(store.folder, sweep, flights, records)
+    flights = as_flown_earlier(store, flights)
+    return write_outputs(store.folder, sweep, flights, _read(store, flights), [REMARK])
 
 
 def _read(store: Store, flights: Sequence[Flight]) -> dict[str, Record]:

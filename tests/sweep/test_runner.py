@@ -40,6 +40,17 @@ def test_a_row_for_each_episode_and_target(flown):
     assert all((out / name).stat().st_size for name in OUTPUTS)
 
 
+def test_a_sweep_that_other_code_flew_is_reported_whole_and_marked(flown, tmp_path, monkeypatch):
+    file, out = flown
+    shutil.copytree(out, tmp_path / "old")
+    monkeypatch.setattr("mavscout.sweep.plan.code_digest", lambda: "a later release")
+    report = report_sweep(read_sweep(file), tmp_path / "old")
+    assert "other code" in report.remarks[0]
+    assert read_rows(tmp_path / "old") == read_rows(out)
+    with pytest.raises(InputError, match="no finished flight"):
+        report_sweep(read_sweep(file, settings=["duration=77"]), tmp_path / "old")
+
+
 def test_the_report_opens_with_its_conclusion_and_no_table_is_clipped(flown, tab):
     _, out = flown
     tab.goto((out / "report.html").as_uri())
