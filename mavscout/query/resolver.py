@@ -49,7 +49,7 @@ class Resolver:
         if self._is_room or target.relations or target.storey is not None:
             self._rooms = rooms_of(map, encoder)
         if self._concept is None:
-            self._inventory = Inventory(map, encoder)
+            self._inventory = Inventory.of(map, encoder)
         elif not self._is_room:
             self._detector = Detector(map, self._concept)
         self._anchors = {

@@ -1,13 +1,11 @@
 """The scene graph, as `outline.html` lists it in the page and in a report."""
 
-import copy
 from typing import Any
 
 import numpy as np
 
 from mavscout.core.mesh import Box
 from mavscout.mapping.map import Map
-from mavscout.mapping.objects.layer import Objects
 from mavscout.perception.config import load_encoder
 from mavscout.query.graph.scene_graph import scene_graph
 from mavscout.report.storeys import storey_at, storeys_over
@@ -19,13 +17,6 @@ def outline_of(map: Map) -> dict[str, Any]:
     storeys = storeys_over(np.array([storey["floor"] for storey in graph["storeys"]]))
     objects = [thing | {"storey": storey_at(storeys, thing["position"][2])} for thing in graph["objects"]]
     return graph | {"objects": objects}
-
-
-def outline_of_rooms(map: Map) -> dict[str, Any]:
-    """Rooms take no time. To name objects the model looks at each, which on a CPU takes about as long as the flight."""
-    without_objects = copy.copy(map)
-    without_objects.objects = Objects()
-    return outline_of(without_objects)
 
 
 def box_of(node: dict[str, Any]) -> Box:

@@ -11,7 +11,7 @@ from mavscout.evaluation.truth import FINDING_REACH
 from mavscout.query.finding import Finding
 from mavscout.query.search import Search
 from mavscout.report import figures
-from mavscout.report.outline import outline_of_rooms
+from mavscout.report.outline import outline_of
 from mavscout.report.sections import Section, storey_sections
 from mavscout.report.storeys import Storey, storey_of, storeys_of
 from mavscout.report.templates import TEMPLATES, address, jpeg_address
@@ -27,7 +27,7 @@ class _Card(NamedTuple):
 
 
 def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
-    """That of an interrupted flight has no guesses and no rooms, which need the model."""
+    """That of an interrupted flight has no guesses and no scene graph, which need the model."""
     from mavscout.report.curves import curves_svg  # plots are slow to import, and most pages have none
 
     storeys = storeys_of(outcome.map.volume)
@@ -39,7 +39,7 @@ def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
     if result["status"] != "interrupted" and outcome.map.encoder is not None:
         answered = {finding.query for finding in findings}
         guesses = [guess for search in outcome.searches if search.text not in answered for guess in search.guesses()]
-        graph = outline_of_rooms(outcome.map)
+        graph = outline_of(outcome.map)
     is_named = len(outcome.searches) > 1
     return TEMPLATES.get_template("report/run.html").render(
         result=result,
@@ -50,7 +50,6 @@ def run_report(outcome: Outcome, result: dict[str, Any]) -> str:
         guesses=_cards(guesses, storeys, is_named),
         sections=storey_sections(outcome.mesh, storeys, findings, outcome.trajectory[:, 1:4], heat),
         graph=graph,
-        has_objects=outcome.map.perception.has_objects,
         poses=_poses(outcome.estimate, outcome.truth, result),
         curves=address(curves_svg(outcome.curves, list(result["targets"])), "svg+xml"),
     )

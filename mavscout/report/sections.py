@@ -24,10 +24,10 @@ class Section(NamedTuple):
     plan: MapPicture | None = None
     """The first of them, if that is from above."""
 
-    def spot(self, room: dict[str, Any]) -> str:
-        """The CSS that lays an element over a room of the scene graph, in the plan."""
+    def spot(self, node: dict[str, Any]) -> str:
+        """The CSS that lays an element over a room or an object of the scene graph, in the plan."""
         assert self.plan is not None
-        corners = self.plan.pixels(np.array(box_of(room))) / self.plan.image.shape[1::-1]
+        corners = self.plan.pixels(np.array(box_of(node))) / self.plan.image.shape[1::-1]
         left, top = corners.min(0).clip(0, 1)
         right, bottom = 1 - corners.max(0).clip(0, 1)
         return f"inset: {top:.1%} {right:.1%} {bottom:.1%} {left:.1%}"

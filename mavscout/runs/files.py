@@ -17,9 +17,11 @@ from mavscout.evaluation.recorder import Outcome
 from mavscout.mapping.files import MAP_FILE, save_map
 from mavscout.mapping.files.exports import write_occupancy, write_segment_cloud
 from mavscout.mapping.map import Map
+from mavscout.perception.config import load_encoder
+from mavscout.query.graph.scene_graph import scene_graph
 from mavscout.report.page import error_report, run_report
 from mavscout.report.tables import to_csv
-from mavscout.runs.manifest import CONFIG_FILE, REPORT_FILE, RESULT_FILE, TIMELINE_FILE
+from mavscout.runs.manifest import CONFIG_FILE, GRAPH_FILE, REPORT_FILE, RESULT_FILE, TIMELINE_FILE
 from mavscout.runs.timeline import Timeline, write_timeline
 from mavscout.scenarios.mesh_files import write_mesh
 
@@ -31,6 +33,7 @@ def write_run(
     write_trajectories(folder, outcome.truth, outcome.estimate)
     write_timeline(folder / TIMELINE_FILE, timeline)
     write_map(folder, outcome.map, outcome.mesh)
+    write_scene_graph(folder, outcome.map, result, guard)
     write_result(folder, config, partial(run_report, outcome), result, guard)
 
 
@@ -54,6 +57,19 @@ def write_map(folder: Path, map: Map, mesh: Mesh) -> None:
     write_mesh(folder / "mesh.ply", mesh)
     write_segment_cloud(folder / "segments.ply", map, mesh)
     write_occupancy(folder / "occupancy", map.volume, mesh)
+
+
+def write_scene_graph(folder: Path, map: Map, result: dict[str, Any], guard: ErrorGuard) -> None:
+    """Work that was interrupted is saved at once, and without the model."""
+    if map.encoder is None or result["status"] == "interrupted":
+        return
+    graph = None
+    with guard:
+        graph = scene_graph(map, load_encoder(map.perception))
+    if graph is None:
+        guard.annotate(result)
+    else:
+        (folder / GRAPH_FILE).write_text(json.dumps(graph, indent=2) + "\n", "utf-8")
 
 
 def write_result(

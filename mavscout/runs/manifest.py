@@ -16,11 +16,12 @@ RESULT_FILE = "result.json"
 REPORT_FILE = "report.html"
 CONFIG_FILE = "config.yaml"
 TIMELINE_FILE = "timeline.npz"
+GRAPH_FILE = "scene_graph.json"
 
 # The names that each kind of output may write. The last part of each is a regular expression.
 RESULT = (
     RESULT_FILE, REPORT_FILE, CONFIG_FILE, MAP_FILE, "curves.csv", "trajectory.tum", "estimate.tum", "mesh.ply",
-    "segments.ply", TIMELINE_FILE, r"occupancy/storey-\d+\.(pgm|yaml)",
+    "segments.ply", TIMELINE_FILE, GRAPH_FILE, r"occupancy/storey-\d+\.(pgm|yaml)",
 )  # fmt: skip
 SEQUENCE = (
     *(f"sequence/{name}" for name in (tum.SENSOR, tum.TRAJECTORY, tum.IMU, tum.COLOUR_LIST, tum.DEPTH_LIST)),
@@ -101,6 +102,7 @@ def _unlisted_result(folder: Path) -> list[str]:
     written = {
         "curves.csv": is_flight,
         TIMELINE_FILE: False,
+        GRAPH_FILE: False,
         "estimate.tum": poses is not None,
         "trajectory.tum": is_flight or poses is None or "ate" in poses,
     }

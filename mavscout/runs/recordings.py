@@ -21,7 +21,7 @@ from mavscout.mapping.config import MapConfig
 from mavscout.perception.config import PerceptionConfig
 from mavscout.report.page import map_report
 from mavscout.runs.feeds import Feed, GivenPoses, SlamPoses, Tracks
-from mavscout.runs.files import write_map, write_result, write_trajectories
+from mavscout.runs.files import write_map, write_result, write_scene_graph, write_trajectories
 from mavscout.runs.folder import RESULT_FORMAT, Run, result_folder
 from mavscout.slam.config import SlamConfig
 from mavscout.slam.mono.config import MonoConfig
@@ -132,6 +132,7 @@ def map_recording(
         guard.annotate(result, interrupt)
         write_trajectories(draft.staging, tracks.given, tracks.estimate or {})
         write_map(draft.staging, map, mesh)
+        write_scene_graph(draft.staging, map, result, guard)
         write_result(
             draft.staging, config, partial(map_report, map, mesh, tracks.given, tracks.estimate or {}), result, guard
         )

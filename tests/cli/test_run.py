@@ -29,7 +29,7 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(cli, quick):
     assert "oracle (true labels)" in out
     assert result["run"]["perception"] == "oracle"
     written = {path.name for path in Path("a").iterdir()}
-    assert written == FILES | {"segments.ply", "timeline.npz", "occupancy", MANIFEST_FILE}
+    assert written == FILES | {"segments.ply", "timeline.npz", "scene_graph.json", "occupancy", MANIFEST_FILE}
     assert set(result["scene"]) == FIVE
     assert set(result["targets"]["bed"]) >= FIVE | {"time_to_half", "time_to_find", "false_findings"}
     assert result["scene"]["completeness_observable"] > 0.9

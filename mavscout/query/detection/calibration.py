@@ -16,6 +16,8 @@ from collections.abc import Mapping, Sequence
 
 from scipy.special import expit
 
+from mavscout.query.detection.candidates import Candidate
+
 Evidence = Mapping[str, float]
 WEIGHTS: dict[str, dict[str, float]] = {
     "object": {
@@ -53,6 +55,12 @@ def features(all_evidence: Sequence[Evidence]) -> list[Evidence]:
         {"bias": 1.0, **each, **{f"relative_{name}": each[name] - best[name] for name in _RELATIVE if name in each}}
         for each in all_evidence
     ]
+
+
+def score(candidates: Sequence[Candidate]) -> None:
+    """Give each of a query's candidates its probability."""
+    for candidate, values in zip(candidates, features([each.evidence for each in candidates]), strict=True):
+        candidate.score = probability(values)
 
 
 def probability(features: Evidence, weights: Mapping[str, Evidence] = WEIGHTS) -> float:

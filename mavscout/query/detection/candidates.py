@@ -43,23 +43,26 @@ class Candidate:
         return Finding(name, self.position, self.box, self.score, self.views[0], name, self.embedding)
 
 
-def from_objects(map: Map, concept: Concept, similarities: np.ndarray) -> list[Candidate]:
-    """Those whose small crops match best."""
+def from_objects(
+    map: Map, concept: Concept, similarities: np.ndarray, rows: list[int] | None = None
+) -> list[Candidate]:
+    """Those at some `rows` of the index, or else those whose small crops match best."""
     index = ObjectIndex.of(map, concept.encoder)
     if not len(index):
         return []
     margins = np.maximum.reduceat(concept.margin(index.embeddings, index.totals), index.starts)
     leads = np.maximum.reduceat(concept.lead(index.embeddings), index.starts)
-    rows = np.argsort(-(margins + leads), kind="stable")[: _MOST_OBJECTS * (1 + len(index) // 1000)]
+    if rows is None:
+        rows = np.argsort(-(margins + leads), kind="stable")[: _MOST_OBJECTS * (1 + len(index) // 1000)].tolist()
     votes = votes_at(map, similarities, index.points[rows].reshape(-1, 3)).reshape(len(rows), -1)
     means = np.nansum(votes, 1) / np.maximum(np.isfinite(votes).sum(1), 1)
     return [
-        of_object(index, row, small_margin=margins[row], small_lead=leads[row], vote=_log_odds(vote))
-        for row, vote in zip(rows.tolist(), means, strict=True)
+        _of_object(index, row, small_margin=margins[row], small_lead=leads[row], vote=_log_odds(vote))
+        for row, vote in zip(rows, means, strict=True)
     ]
 
 
-def of_object(index: ObjectIndex, row: int, **evidence: float) -> Candidate:
+def _of_object(index: ObjectIndex, row: int, **evidence: float) -> Candidate:
     crops, points = index.crops[row], index.points[row].astype(float)
     evidence |= {"sightings": np.log(index.sightings[row]), "size": _size(points)}
     views = [index.view(crop) for crop in crops[:_VIEWS]]

@@ -6,7 +6,7 @@ from mavscout.mapping.map import Map
 from mavscout.mapping.segments.keyframe_index import KeyframeIndex
 from mavscout.query import segments
 from mavscout.query.concept import Concept
-from mavscout.query.detection.calibration import features, probability
+from mavscout.query.detection.calibration import score
 from mavscout.query.detection.candidates import Candidate, from_objects, of_blob
 from mavscout.query.detection.suppression import completed, distinct
 from mavscout.query.detection.views import embed_views
@@ -49,19 +49,14 @@ class Detector:
         candidates = [candidate for candidate in candidates if candidate.views and wanted(candidate)]
         if not self._is_calibrated:
             return candidates
-        self._score(candidates)
+        score(candidates)
         if self._verifies:
             self._verify(_worth_verifying(candidates))
-            self._score(candidates)
+            score(candidates)
         for candidate in candidates:
             candidate.fits = self._fits(candidate)
             candidate.score *= candidate.fits
         return candidates
-
-    @staticmethod
-    def _score(candidates: list[Candidate]) -> None:
-        for candidate, values in zip(candidates, features([each.evidence for each in candidates]), strict=True):
-            candidate.score = probability(values)
 
     def _verify(self, candidates: list[Candidate]) -> None:
         """Show the model each one's best crop at full size."""

@@ -2,50 +2,80 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mavscout.core.mesh import Box
 from mavscout.mapping.map import Map
+from mavscout.mapping.objects.layer import Objects
 from mavscout.perception import shell
-from mavscout.perception.encoder import Encoder
+from mavscout.perception.encoder import Encoder, unit
 from mavscout.perception.nouns import nouns
 from mavscout.perception.vocabulary import embed_nouns, odds_of
+from mavscout.query import segments
 from mavscout.query.concept import concept_of, grounder_of
-from mavscout.query.detection.candidates import Candidate, of_object
+from mavscout.query.detection.calibration import score
+from mavscout.query.detection.candidates import Candidate, from_objects
 from mavscout.query.detection.index import ObjectIndex
 from mavscout.query.detection.suppression import distinct
-from mavscout.query.detection.views import embed_views
 from mavscout.query.finding import Finding
 
+_SEGMENTS = 0.5
+"""How much the segments on an object count in its naming, beside its crops."""
+_LEAST_SHARE = 0.15
+"""An object that no noun fits with this probability gets no name."""
 _SAME_BOX = 0.2
 _PADDING = 0.1
 """m."""
 
 
 class Inventory:
-    """It reads the map when it is made. After that any thread may ask it."""
+    """It reads the map when it is made, and shows the model no picture. After that any thread may ask it."""
 
     def __init__(self, map: Map, encoder: Encoder) -> None:
-        self._encoder = encoder
-        self._index = ObjectIndex.of(map, encoder)
+        self._names: dict[Candidate, str] = {}
+        for name, shares in _named(map, encoder).items():
+            concept = concept_of(name, False, encoder)
+            candidates = from_objects(map, concept, segments.similarities(map, concept), list(shares))
+            score(candidates)
+            for candidate, share in zip(candidates, shares.values(), strict=True):
+                candidate.score *= share
+                self._names[candidate] = name
+
+    @staticmethod
+    def of(map: Map, encoder: Encoder) -> Inventory:
+        state = map.revision, map.perception.similarity
+        if map.objects not in _INVENTORIES or _INVENTORIES[map.objects][0] != state:
+            _INVENTORIES[map.objects] = state, Inventory(map, encoder)
+        return _INVENTORIES[map.objects][1]
 
     def things(self, wanted: Callable[[Candidate], bool] = lambda candidate: True) -> list[Finding]:
-        """Best first, with no threshold. The model looks at each object that is `wanted`."""
-        candidates = [of_object(self._index, row) for row in range(len(self._index))]
-        candidates = [candidate for candidate in candidates if wanted(candidate)]
-        embeddings = embed_views([candidate.views[0] for candidate in candidates], self._encoder)
-        if not candidates:
-            return []
-        all_odds = odds_of(embeddings, embed_nouns(self._encoder), self._encoder) * ~grounder_of(self._encoder).rooms
-        names = {}
-        for candidate, embedding, odds in zip(candidates, embeddings, all_odds, strict=True):
-            name = nouns()[odds.argmax()]
-            if name.rpartition(" ")[2] not in shell.WORDS:
-                candidate.score = float(odds[list(concept_of(name, False, self._encoder).allies)].sum() / odds.sum())
-                candidate.embedding = embedding
-                names[candidate] = name
+        """Best first, with no threshold."""
+        names = {candidate: name for candidate, name in self._names.items() if wanted(candidate)}
         return [each.finding(names[each]) for each in _distinct(names)]
+
+
+_INVENTORIES: WeakKeyDictionary[Objects, tuple[object, Inventory]] = WeakKeyDictionary()
+
+
+def _named(map: Map, encoder: Encoder) -> dict[str, dict[int, float]]:
+    """For each noun: the rows of the objects that it fits best, each with its probability and that of its synonyms."""
+    index = ObjectIndex.of(map, encoder)
+    if not len(index):
+        return {}
+    ids = map.segments_at(index.points.reshape(-1, 3)).reshape(len(index), -1)
+    on_segments = unit(np.array([unit(map.segments["sums"][own[own > 0]]).sum(0) for own in ids]))
+    crops = unit(np.add.reduceat(index.embeddings, index.starts))
+    blend = (crops + _SEGMENTS * on_segments) / (1 + _SEGMENTS)
+    odds = odds_of(blend, embed_nouns(encoder), encoder) ** 2  # two opinions, multiplied
+    odds *= ~grounder_of(encoder).rooms
+    named: dict[str, dict[int, float]] = defaultdict(dict)
+    for row, shares in enumerate(odds / odds.sum(1, keepdims=True)):
+        name = nouns()[shares.argmax()]
+        if shares.max() > _LEAST_SHARE and name.rpartition(" ")[2] not in shell.WORDS:
+            named[name][row] = float(shares[list(concept_of(name, False, encoder).allies)].sum())
+    return named
 
 
 def _distinct(names: dict[Candidate, str]) -> list[Candidate]:

@@ -21,7 +21,7 @@ def scene_graph(map: Map, encoder: Encoder) -> dict[str, Any]:
     """As JSON, of the map as it stands. Only the objects whose names reach `perception.threshold` are in it."""
     rooms = rooms_of(map, encoder)
     plan = rooms.plan
-    things = [thing for thing in Inventory(map, encoder).things() if thing.score >= map.perception.threshold]
+    things = [thing for thing in Inventory.of(map, encoder).things() if thing.score >= map.perception.threshold]
     homes = plan.room_at(np.array([thing.position for thing in things]).reshape(-1, 3)).tolist()
     return {
         "storeys": [{"id": number, "floor": round(float(floor), 2)} for number, floor in enumerate(plan.storeys)],
