@@ -29,6 +29,8 @@ SPLIT = SPLITS["tuning"]
 _ROUNDS = 3
 _PROP_WEIGHT = 2.0
 """A home has several of each piece of furniture and one of each prop, and people ask for both."""
+_PHOTOGRAPH_WEIGHT = 2.0
+"""They are few, and the only real pictures."""
 _PENALTY = 1.0
 """On the square of each weight."""
 
@@ -46,17 +48,25 @@ def ask(map, text, things_at, weight=1.0):
     return Question(candidates, {each: things_at(each.position) for each in candidates}, weight)
 
 
-def questions(folder, scenes):
-    for flight in SPLIT.flights:
-        map, truth = load_map(folder / flight.name), load_truth(scenes / f"{flight.name}.glb")
-        for label in sorted({thing.label for thing in truth.objects} - STRUCTURE):
-            weight = _PROP_WEIGHT if label in SPLIT.props else 1.0
-            yield ask(map, label.replace("_", " "), partial(found_at, truth.resolve(label)), weight)
-        for text in SPLIT.absent:
-            yield ask(map, text, lambda position: [])
-    map = load_map(folder / "nyu")
+def questions(out, scenes, own_props):
+    yield from of_homes(out, scenes, SPLIT)
+    if own_props:
+        yield from of_homes(out, scenes, SPLIT.with_props(own_props))
+    map = load_map(out / SPLIT.name / "nyu")
     for name in nyu.CLASSES:
-        yield ask(map, name, lambda position, name=name: [object()] * nyu.is_true(position, name))
+        yield ask(map, name, lambda position, name=name: [object()] * nyu.is_true(position, name), _PHOTOGRAPH_WEIGHT)
+
+
+def of_homes(out, scenes, split):
+    for flight in split.flights:
+        map = load_map(out / split.name / flight.name)
+        truth = load_truth(scenes / split.name / f"{flight.name}.glb")
+        for label in sorted({thing.label for thing in truth.objects} - STRUCTURE):
+            if label in split.props or not split.own_props:
+                weight = _PROP_WEIGHT if label in split.props else 1.0
+                yield ask(map, label.replace("_", " "), partial(found_at, truth.resolve(label)), weight)
+        for text in split.absent:
+            yield ask(map, text, lambda position: [])
 
 
 def found_at(things, position):
@@ -102,9 +112,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--scenes", type=Path, help="as given to run.py")
+    parser.add_argument("--props", type=Path, help="as given to a second run.py, whose maps then count too")
     arguments = parser.parse_args()
-    scenes = (arguments.scenes or arguments.out / "scenes") / SPLIT.name
-    print(json.dumps(calibrated(list(questions(arguments.out / SPLIT.name, scenes))), indent=4))
+    asked = questions(arguments.out, arguments.scenes or arguments.out / "scenes", arguments.props)
+    print(json.dumps(calibrated(list(asked)), indent=4))
 
 
 if __name__ == "__main__":

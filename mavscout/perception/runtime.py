@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from huggingface_hub import constants as hub
 
 from mavscout.core.errors import ModelError
+
+# A timeout of years, set to mean none, overflows where the hub's client waits for a new connection.
+hub.HF_HUB_ETAG_TIMEOUT = min(hub.HF_HUB_ETAG_TIMEOUT, 86_400)
 
 
 def prepare_torch() -> tuple[str, torch.dtype]:

@@ -39,6 +39,7 @@ def test_human_draws_the_same_at_each_step_and_says_when_there_is_no_window():
         with pytest.warns(UserWarning, match="no window"):
             env.reset(seed=0)
         twin.reset(seed=0)
+        twin.render()  # the storey is drawn at the first picture
         env.step(FORWARD), twin.step(FORWARD)
         assert env.render() is None
         np.testing.assert_array_equal(pyplot.gca().images[0].get_array(), twin.render())

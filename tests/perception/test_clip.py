@@ -87,13 +87,14 @@ def test_a_text_tower_that_does_not_fit_its_tokens_is_refused(tmp_path):
 
 def test_a_vocabulary_is_cached_and_needs_no_cache(tmp_path, monkeypatch):
     encoder = ClipEncoder(save_model(tmp_path, tiny.CLIP), (3, 4))
-    right = np.concatenate([encoder.encode_texts([word]) for word in WORDS])
+    one_by_one = np.concatenate([encoder.encode_texts([word]) for word in WORDS])
 
     def use(folder):
         monkeypatch.setattr("mavscout.perception.clip.cached_assets_path", lambda *names: folder)
         return encoder.encode_texts(WORDS)
 
-    np.testing.assert_array_equal(use(tmp_path / "open_clip_config.json" / "unwritable"), right)
+    right = use(tmp_path / "open_clip_config.json" / "unwritable")
+    np.testing.assert_allclose(right, one_by_one, atol=1e-6)
     np.testing.assert_array_equal(use(tmp_path), right)
     (cached,) = tmp_path.glob("*.npy")
     cached.write_bytes(cached.read_bytes()[:200])

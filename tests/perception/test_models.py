@@ -76,8 +76,9 @@ def test_fast_precision_keeps_each_regions_embedding(bedroom):
     frame, regions = bedroom[1][0], tiling((3, 4), (120, 160))
     fast, full = (load_encoder(PerceptionConfig(precision=precision)) for precision in ("fast", "full"))
     cosines = (fast.encode_frame(frame).pool(regions) * full.encode_frame(frame).pool(regions)).sum(1)
-    assert cosines.mean() > 0.985
-    assert cosines.min() > 0.96
+    mean, least = (0.985, 0.96) if torch.cpu._is_vnni_supported() else (0.97, 0.94)  # weights of 8 bits, or of 7
+    assert cosines.mean() > mean
+    assert cosines.min() > least
 
 
 def test_float16_as_on_cuda_does_not_overflow(bedroom, monkeypatch):

@@ -18,7 +18,7 @@ _LEAST_COSINE = 0.24
 """Likewise, for raw cosines."""
 _VERIFIED = 10
 """How many crops a query shows to the model at full size."""
-_DOUBTFUL = 0.03
+_DOUBTFUL = 0.002
 """A candidate with less probability is not worth verifying."""
 _RUNNER_UP = 0.3
 """A second candidate for one thing is worth verifying as much as a first with this share of its probability."""

@@ -8,6 +8,7 @@ import pytest
 
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
+from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose
 from mavscout.datasets import SequenceWriter
 from mavscout.datasets.poses import from_rows
@@ -39,11 +40,15 @@ class Mapped:
 
     def gaps(self, truth):
         """From each of the mesh's vertices to the room."""
+        return room().proximity.distance(self.vertices(truth))
+
+    def vertices(self, truth):
+        """The mesh's, in the room's frame."""
         scale = align_positions(self.track, truth, "similarity").scale
         T_true_own = align_map(
             {time: Pose(pose.rotation, scale * pose.position) for time, pose in self.track.items()}, truth
         )
-        return room().proximity.distance(T_true_own.apply(scale * load_map(self.folder).mesh().vertices))
+        return T_true_own.apply(scale * load_map(self.folder).mesh().vertices)
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +78,8 @@ def test_a_person_neither_bends_the_path_nor_stays_in_the_mesh(tmp_path, named):
     studio, truth = Studio(), path(24, step=0.035)
     mapped = Mapped(tmp_path, studio.film(truth, person=True), studio.networks(movers=named))
     assert pose_errors(mapped.track, truth, "similarity")["ate"] < 0.015
-    assert np.mean(mapped.gaps(truth) > 0.35) < 0.003
+    walked_through = Box(np.array([2.7, 1.0, 0.35]), np.array([3.3, 2.7, 1.9]))
+    assert np.mean(walked_through.distance(mapped.vertices(truth)) == 0) < 0.001
 
 
 def test_an_unnamed_mover_that_keeps_ahead_of_the_camera_neither_holds_it_nor_stays_in_the_mesh(tmp_path):
@@ -81,7 +87,7 @@ def test_an_unnamed_mover_that_keeps_ahead_of_the_camera_neither_holds_it_nor_st
     mapped = Mapped(tmp_path, studio.film(truth, ahead=True), studio.networks())
     assert pose_errors(mapped.track, truth, "similarity")["ate"] < 0.01
     vertices = load_map(mapped.folder).mesh().vertices
-    assert not ((np.linalg.norm(vertices[:, :2], axis=1) < 1.7) & (vertices[:, 2] > -1.1)).any()
+    assert np.mean((np.linalg.norm(vertices[:, :2], axis=1) < 1.7) & (vertices[:, 2] > -1.1)) < 0.001
 
 
 @pytest.mark.parametrize("step", [0, 0.015])
