@@ -97,7 +97,7 @@ def grounder_of(encoder: Encoder) -> Grounder:
 
 
 @lru_cache(maxsize=256)
-def concept_of(phrase: str, is_purpose: bool, encoder: Encoder) -> Concept:
+def concept_of(phrase: str, is_purpose: bool, encoder: Encoder, caption: str = "") -> Concept:
     """With its translations, its kinds, and for a use the things that serve it."""
     plain = " ".join(phrase.replace("_", " ").lower().split())
     if isinstance(encoder, OracleEncoder):  # it knows labels, and nothing of what they mean
@@ -105,11 +105,13 @@ def concept_of(phrase: str, is_purpose: bool, encoder: Encoder) -> Concept:
         allies = {row: 0.0 for row, noun in enumerate(nouns()) if noun in (plain, *names)}
         return Concept(phrase, encoder, encoder.encode_texts(names), np.ones(len(names)), allies, names[0] in PLACES)
     grounder = grounder_of(encoder)
-    meaning = grounder.meaning(phrase, is_purpose)
+    meaning = grounder.meaning(phrase, is_purpose, caption)
     texts = np.array([grounder.embed(name) for name in meaning.phrases])
     weights = np.array(list(meaning.phrases.values()))
     sure = [name for name, weight in meaning.phrases.items() if weight > _SURE]
     allies = _allies([name for name in sure if name in nouns()] or sure, encoder)
+    if is_purpose:  # whatever serves it has synonyms, which must not be its rivals
+        allies = dict.fromkeys(_allies(list(meaning.phrases), encoder), 0.0) | allies
     allies |= {row: 0.0 for row, noun in enumerate(nouns()) if noun in meaning.phrases}
     genus = None
     if meaning.genus and (plain.endswith(f" {meaning.genus}") or nouns().index(meaning.genus) not in allies):

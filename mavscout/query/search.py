@@ -106,7 +106,7 @@ class Search:
 
     def _for_only(self, targets: list[Target]) -> Search:
         part = copy.copy(self)
-        part.request = Request((tuple(targets),))
+        part.request = Request((tuple(targets),), caption=self.request.caption)
         part.concepts = self._concepts_of(part.request)
         return part
 
@@ -116,9 +116,9 @@ class Search:
     def _concept(self, phrase: str, is_purpose: bool) -> Concept:
         if self._picture is not None:
             return self._picture
-        return (
-            literal_concept(phrase, self.encoder) if self._is_literal else concept_of(phrase, is_purpose, self.encoder)
-        )
+        if self._is_literal:
+            return literal_concept(phrase, self.encoder)
+        return concept_of(phrase, is_purpose, self.encoder, self.request.caption)
 
     def _resolving(self) -> Callable[[], list[Finding]]:
         steps = [

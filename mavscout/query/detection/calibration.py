@@ -21,25 +21,25 @@ from mavscout.query.detection.candidates import Candidate
 Evidence = Mapping[str, float]
 WEIGHTS: dict[str, dict[str, float]] = {
     "object": {
-        "bias": 2.41,
-        "small_margin": 0.2,
-        "vote": 0.8,
-        "sightings": -0.54,
-        "size": -0.67,
-        "relative_small_lead": 0.35,
+        "bias": 2.64,
+        "small_margin": 0.46,
+        "vote": 0.65,
+        "sightings": -0.22,
+        "size": -0.82,
+        "relative_small_lead": 0.18,
     },
     "verified object": {
-        "bias": 4.43,
-        "margin": 0.44,
-        "lead": -0.25,
-        "vote": 0.56,
-        "sightings": -0.13,
-        "relative_small_lead": 0.36,
-        "relative_vote": 0.26,
-        "relative_lead": 0.03,
+        "bias": 4.47,
+        "margin": 0.74,
+        "lead": -0.3,
+        "vote": 0.38,
+        "sightings": 0.35,
+        "relative_small_lead": 0.02,
+        "relative_vote": 0.21,
+        "relative_lead": 0.28,
     },
-    "blob": {"bias": -1.06, "blob_vote": 0.57, "cells": 0.38, "size": -0.47, "relative_blob_vote": 0.95},
-    "verified blob": {"bias": -0.22, "margin": 0.17, "lead": 0.06, "blob_vote": 0.85, "relative_blob_vote": 0.69},
+    "blob": {"bias": -0.86, "blob_vote": 0.43, "cells": 0.37, "size": -0.28, "relative_blob_vote": 0.73},
+    "verified blob": {"bias": -0.55, "margin": 0.07, "lead": 0.14, "blob_vote": 0.76, "relative_blob_vote": 1.18},
 }
 _RELATIVE = "small_lead", "lead", "vote", "blob_vote"
 

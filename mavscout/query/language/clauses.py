@@ -39,6 +39,10 @@ class ClauseReader:
                 clauses.append(Clause(self.words.since(start), ignored=(self.words.since(start),)))
         return assemble(clauses)
 
+    def states_a_need(self) -> bool:
+        """The words of a need are not read one by one, so another language may know more of them by chance."""
+        return bool(Scanner(self.words.text, self._lexicon).peek("use_frame", "state"))
+
     def is_credible(self, request: Request) -> bool:
         """A reading that finds no noun, unless the text opens as a request, has taken a name apart: "in tray"."""
         targets = [target for step in request.steps for target in step]

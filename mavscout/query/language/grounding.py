@@ -34,6 +34,8 @@ _BUILDING = 0.4
 """From this cosine on, a foreign word is one of those, if no other noun is clearly nearer to it."""
 _TRANSLATION = 0.65, 0.75
 """Over this range of cosines, the nearest noun goes from a similar thing to the same thing."""
+_CAPTIONED = 0.35, 0.6
+"""The same for a word under a caption in its own language, which is further from every English one."""
 _GENUS = 0.6
 """The cosine between a noun and the same noun with attributes."""
 _KIND = 0.2
@@ -54,7 +56,7 @@ _COSINE_WEIGHT = 7.0, 20.0
 """Beside the language model's log-probability, for a use in English and in another language."""
 _FIRST_TOKEN, _LEAST_LIKELY = -2.0, -7.0
 """What is added to the log-probability of a noun's first token for the rest of it, and the floor under that."""
-_WINDOW = 4.5
+_WINDOW = 5.0
 """A thing this far behind the best is left out, and its weight has fallen to 1 / e."""
 
 
@@ -85,12 +87,16 @@ class Grounder:
         """The encoder's embedding, at no cost for a noun or for a phrase that was seen lately."""
         return self._embeddings[self._rows[phrase]] if phrase in self._rows else self._encode(phrase)
 
-    def meaning(self, phrase: str, is_purpose: bool = False) -> Meaning:
-        """An empty phrase, which stands for anything, has no phrases."""
+    def meaning(self, phrase: str, is_purpose: bool = False, caption: str = "") -> Meaning:
+        """An empty phrase, which stands for anything, has no phrases. `caption` is that of a `Request`."""
         phrase = " ".join(phrase.replace("_", " ").lower().split())
         if not phrase:
             return Meaning({})
-        return self._of_use(phrase) if is_purpose else self._of_name(singular(phrase))
+        if is_purpose:
+            return self._of_use(phrase)
+        if caption and " " not in phrase:
+            return self._of_foreign_word(phrase, caption)
+        return self._of_name(singular(phrase))
 
     def is_building(self, phrase: str) -> bool:
         """Whether it names the whole place."""
@@ -137,6 +143,20 @@ class Grounder:
         return Meaning(
             phrases, is_room, genus if has_attributes and name not in self._rows and len(phrases) == 1 else None
         )
+
+    def _of_foreign_word(self, word: str, caption: str) -> Meaning:
+        """An article may be of several languages, so the caption is for a word that is unclear without it."""
+        if not is_known(word) and max(self._cosines(word).values()) > _TRANSLATION[1]:
+            return self._of_name(word)
+        captioned = f"{caption} {word}"
+        cosines = self._cosines(captioned)
+        english = max(cosines, key=cosines.__getitem__)
+        weight = float(np.interp(cosines[english], _CAPTIONED, (0, 1)))
+        translated = self._of_name(english)
+        phrases = {name: weight * own for name, own in translated.phrases.items() if weight}
+        if weight == 1 or (weight > 0.5 and translated.is_room):
+            return Meaning(phrases | {captioned: 1.0}, translated.is_room)
+        return Meaning({captioned: 1.0} | phrases, self._is_room(captioned))
 
     def _kinds(self, name: str) -> dict[str, float]:
         """The nouns that definitions call kinds of a general name, then those that are much like them all."""

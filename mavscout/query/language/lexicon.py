@@ -25,6 +25,7 @@ _CHOICE = re.compile(r"\(([^()]*)\)|\{(\w+)\}")
 class Lexicon:
     letters: str
     """Those that it uses besides a to z."""
+    caption: str
     adjective_first: bool
     has_articles: bool
     entries: Mapping[str, frozenset[str]]
@@ -59,6 +60,7 @@ def load_lexicon(language: str) -> Lexicon:
             roles[entry].add(role)
     return Lexicon(
         letters=table["letters"],
+        caption=table["caption"],
         adjective_first=table["adjective_first"],
         has_articles=table["has_articles"],
         entries={role: frozenset(group) for role, group in entries.items()},

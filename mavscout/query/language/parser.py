@@ -39,15 +39,16 @@ def _parse(text: str) -> Request:
     best = Request(((Target(whole),),) if whole else ())
     if not re.search(r"[ ']", text):
         return best
-    most = 0
+    most = False, 0
     for language in _EUROPEAN:
         lexicon = load_lexicon(language)
         if lexicon.can_spell(text):
             reader = ClauseReader(text, lexicon)
             request = reader.request()
-            if reader.words.recognised > most and reader.is_credible(request):
-                best = request
-                most = reader.words.recognised
+            merit = reader.states_a_need(), reader.words.recognised
+            if merit > most and reader.is_credible(request):
+                best = replace(request, caption=lexicon.caption)
+                most = merit
     return best
 
 

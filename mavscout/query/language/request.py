@@ -1,6 +1,6 @@
 """What a request asks for, whatever its language."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Kind = Literal["in", "on", "under", "above", "next_to", "between", "with", "nearest", "farthest"]
@@ -66,6 +66,8 @@ class Request:
     ignored: tuple[str, ...] = ()
     """The parts that cannot be acted on."""
     asks_how_many: bool = False
+    caption: str = field(default="", compare=False)
+    """Words of its language to put before a name, so that the model does not read "pain" or "Hut" as English."""
 
     def describe(self) -> str:
         """One line that says how the request was understood, and names what was not."""

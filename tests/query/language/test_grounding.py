@@ -45,6 +45,15 @@ def test_a_foreign_name_is_joined_by_its_translation(grounder):
     assert list(grounder.meaning("企鹅").phrases) == ["企鹅"]
 
 
+@pytest.mark.parametrize(
+    ("text", "name"), [("où est le pain ?", "bread"), ("Wo ist mein Hut?", "hat"), ("trova il cane", "dog")]
+)
+def test_a_word_is_read_in_the_language_of_its_sentence(grounder, text, name):
+    request = parse(text)
+    ((target,),) = request.steps
+    assert name in grounder.meaning(target.phrase, caption=request.caption).phrases
+
+
 def test_a_general_name_is_joined_by_its_kinds(grounder):
     phrases = grounder.meaning("furniture").phrases
     assert {"furniture", "chair", "bed"} <= set(phrases)
