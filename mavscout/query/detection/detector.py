@@ -16,8 +16,8 @@ _LEAST_VOTE = 0.25
 """Of a blob. It is fixed, so that no score depends on the threshold."""
 _LEAST_COSINE = 0.24
 """Likewise, for raw cosines."""
-_VERIFIED = 10
-"""How many crops a query shows to the model at full size."""
+_VERIFIED = 6, 10
+"""How many crops a query shows to the model at full size, without attributes and with them."""
 _DOUBTFUL = 0.002
 """A candidate with less probability is not worth verifying."""
 _RUNNER_UP = 0.3
@@ -51,7 +51,7 @@ class Detector:
             return candidates
         score(candidates)
         if self._verifies:
-            self._verify(_worth_verifying(candidates))
+            self._verify(_worth_verifying(candidates)[: _VERIFIED[self._concept.has_attributes]])
             score(candidates)
         for candidate in candidates:
             candidate.fits = self._fits(candidate)
@@ -79,4 +79,4 @@ def _worth_verifying(candidates: list[Candidate]) -> list[Candidate]:
     likely = [candidate for candidate in candidates if candidate.score > _DOUBTFUL]
     firsts = distinct(likely)
     seconds = distinct([candidate for candidate in likely if candidate not in firsts])
-    return sorted(firsts + seconds, key=lambda each: -each.score * (1 if each in firsts else _RUNNER_UP))[:_VERIFIED]
+    return sorted(firsts + seconds, key=lambda each: -each.score * (1 if each in firsts else _RUNNER_UP))
