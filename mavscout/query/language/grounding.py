@@ -128,8 +128,8 @@ class Grounder:
         """The name always stands for itself. Others join it only if they are its translation or its kinds."""
         cosines = self._cosines(name)
         nearest = max(cosines, key=cosines.__getitem__)
-        is_room = self._is_room(name)
         last = name.rpartition(" ")[2]
+        is_room = self._is_room(name) or (last in PLACES and not is_known(name))
         has_attributes = (" " in name or "的" in name) and not is_room
         phrases = {name: 1.0}
         english = name

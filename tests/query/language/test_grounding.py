@@ -40,6 +40,11 @@ def test_attributes_are_kept(grounder):
     assert list(grounder.meaning("红色的沙发").phrases) == ["红色的沙发"]
 
 
+def test_a_room_with_an_attribute_is_a_room(grounder):
+    assert grounder.meaning("yellow kitchen").is_room
+    assert not grounder.meaning("kitchen table").is_room
+
+
 def test_a_foreign_name_is_joined_by_its_translation(grounder):
     assert grounder.meaning("冰箱").phrases == {"冰箱": 1.0, "refrigerator": 1.0}
     assert list(grounder.meaning("企鹅").phrases) == ["企鹅"]
