@@ -1,4 +1,4 @@
-# The blind requests and absent things. All are model-written and model-labelled; truth.py explains the specs.
+# Fresh blind requests and absent things. All are model-written and model-labelled; truth.py explains the specs.
 
 named:
   apartment-3bed:
@@ -35,197 +35,197 @@ named:
 requests:
   studio:
     sentence:
-      has anyone seen my skateboard: skateboard
-      I'm here to fix the dishwasher, which way is it?: dishwasher
-      pls find mirror: mirror
-      My daughter lost her teddy bear and won't stop crying. Can you look?: teddy_bear
-      Go and check on the aquarium.: aquarium
+      I can't remember where I put the guitar down: guitar
+      Plumber here. Can you point me to the toilet?: toilet
+      did we leave a traffic cone in here last night lol: traffic_cone
+      Help me find the birthday cake before the guests arrive: birthday_cake
+      does this place come with a toaster: toaster
     plural:
-      lights: lamp
-      any mirrors?: mirror
-      kitchen appliances: [cooker, dishwasher, refrigerator, toaster, washing_machine]
-      heaters: radiator
+      kitchen cupboards: {is: kitchen_cabinet, in: kitchen}
+      show me your doors: [door, sliding_doors]
+      every pipe you can see: pipe
+      Where are the pets?: [dog, aquarium]
     synonym:
-      attaché case: briefcase
-      cask: barrel
-      icebox: refrigerator
-      headset: headphones
-      media console: tv_stand
+      fish tank: aquarium
+      hallway: corridor
+      clothes washer: washing_machine
+      stuffed animal: teddy_bear
+      hob: cooker
     attribute:
-      the cone-shaped wall light: wall light
-      the big floor-length window: tall window
-      small lamp with a shade: [shaded lamp, wall light]
+      the white lamp that hangs from the ceiling: hanging lamp
+      little black spotlight: {is: lamp, not: [wall light, shaded lamp, hanging lamp]}
     use:
-      something to listen to a podcast without disturbing anyone: headphones
-      someone's knocking, where do I go?: [door, corridor]
-      something to age whisky in: barrel
-      something to plug the PlayStation into: television
-      where does the detergent go: [washing_machine, dishwasher]
-      something to warn drivers about a pothole: traffic_cone
-      I think I'm going to throw up: [toilet, bathroom, sink, washbasin]
+      I've got two slices of bread I want browned: toaster
+      where can I rinse off after my run: [shower, bathroom]
+      need to check if my tie is straight: mirror
+      something to strum: guitar
+      Where can I make some ice cubes?: [refrigerator, kitchen]
     relation:
-      that heater under the fire extinguisher: {is: radiator, nearest: fire_extinguisher}
-      window above the kitchen sink: {is: window, nearest: sink}
-      the cabinet over the toilet: {is: kitchen_cabinet, in: bathroom}
-      the room where the dog is: {is: [bedroom, kitchen, bathroom, corridor], with: dog}
+      the lamp beside the bed: {is: lamp, on_top_of: bedside_table}
+      the chair nearest the washing machine: {is: chair, nearest: washing_machine}
+      the light in the hall: {is: lamp, in: corridor}
+      which window is closest to the TV?: {is: window, nearest: television}
     count:
-      how many radiators has this place got: radiator
-      Is there one bookcase or more? Count them.: bookcase
-      tell me the number of windows in the kitchen: {is: window, in: kitchen}
-      how many dogs do you see: dog
+      how many chairs come with the studio?: chair
+      Count the TVs please: television
+      how many lamps in the bedroom: {is: lamp, in: bedroom}
+      I need two windows, any two: {is: window, count: 2}
     sequence:
-      check the toaster and then the front door: toaster
-      Start at the washing machine and finish at the bookcase.: washing_machine
-      cactus first, dog second: cactus
-      go to the mirror, but find my briefcase first: briefcase
+      Fridge first. Then the shower.: refrigerator
+      find the teddy and after that go to the bed: teddy_bear
+      can you check the cooker and then look for my skateboard: cooker
+      Go to the TV once you've been to the bathroom: bathroom
+      radio -> guitar -> front door: radio
     chinese:
-      洗碗机在什么地方: dishwasher
-      我的滑板不见了，帮我找找: skateboard
-      镜子: mirror
-      去看看狗在干嘛: dog
-      卫生间里的暖气片: {is: radiator, in: bathroom}
+      我的吉他在哪儿啊: guitar
+      帮忙找找烤面包机: toaster
+      我想洗个澡，去哪里？: [shower, bathroom]
+      书架: bookcase
+      厨房的窗户: {is: window, in: kitchen}
     european:
-      Wo ist der Kühlschrank?: refrigerator
-      je cherche le grille-pain: toaster
-      ¿has visto mi maletín?: briefcase
-      lo specchio del bagno: {is: mirror, in: bathroom}
-      gdzie jest pralka?: washing_machine
+      Kannst du meine Kopfhörer suchen?: headphones
+      montre-moi la douche: shower
+      ¿Dónde está la pecera?: aquarium
+      dove ho lasciato la chitarra: guitar
+      var är brandsläckaren?: fire_extinguisher
   apartment-3bed:
     sentence:
-      where did I put my briefcase??: briefcase
-      We need the wheelchair, could you see where it's been left: wheelchair
-      Just show me the dishwasher: dishwasher
-      i wonder if they have a radio: radio
-      The inspector wants to see the fire extinguisher.: fire_extinguisher
-      ok now go look for the cactus: cactus
+      The movers are coming at three for the armchair, where is it?: armchair
+      can u find the toaster: toaster
+      I'd love a look at the bathtub if there is one.: bathtub
+      Any idea where the dog has got to?: dog
+      Fly over to the dining table for me: dining table
+      my son says he left his guitar lying around somewhere: guitar
     plural:
-      radiators in the bedrooms: {is: radiator, in: bedroom}
-      all of the washbasins: [washbasin, sink]
-      musical instruments: [piano, guitar]
-      vases of flowers: flowers
-      show me the chairs you found: [chair, armchair]
+      dining chairs: dining chair
+      Find all the rugs: carpet
+      list the toys for me: [teddy_bear, skateboard]
+      any nightstands around?: bedside_table
+      reading lamps: {is: lamp, in: bedroom}
+      TVs and radios: [television, radio]
     synonym:
-      bureau: [chest_of_drawers, desk]
-      armoire: wardrobe
-      pooch: dog
-      sitting room: living_room
-      looking glass: mirror
+      settee: sofa
+      lavatory: [toilet, bathroom]
+      easy chair: armchair
+      keg: barrel
+      road pylon: traffic_cone
+      succulent: cactus
     attribute:
-      a white chair with a blue cushion: dining chair
-      the grey dresser: {is: chest_of_drawers, not: wooden chest}
-      a dome-shaped pendant light: pendant light
-      the double bed: striped bed
-      the little kids' table: children's table
-      the bedroom with green walls: {is: bedroom, with: purple bed}
+      the bed with the lilac blanket: purple bed
+      a dark wood oval table: oval table
+      brown wooden drawers: wooden chest
+      big white wardrobe: white wardrobe
+      the chair with a black frame and a tan seat: black chair
+      black gooseneck lamp: {is: lamp, in: {is: bedroom, with: [purple bed, bunk bed]}, not: {is: lamp, in: {is: bedroom, with: bunk bed}, nearest: {is: radiator, in: {is: bedroom, with: bunk bed}}}}
+      the small grey chairs: {is: chair, not: [dining chair, black chair]}
     use:
-      grandma can't walk far, what can we take her out in?: wheelchair
-      something to do kickflips on: skateboard
-      somewhere to lay out a jigsaw puzzle: table
-      something to serve for dessert: birthday_cake
-      where can I put away the spare sheets?: [wardrobe, chest_of_drawers, sliding_doors]
-      something to give my mum on Mother's Day: [flowers, cactus, plant, birthday_cake]
-      somewhere to entertain visitors: [living_room, sofa, armchair, dining table]
-      something soft underfoot: carpet
+      I want a long hot soak: {is: [bathtub, bathroom], not: {with: toilet}}
+      where do the dirty plates go: [dishwasher, sink, kitchen]
+      somewhere to keep a goldfish: aquarium
+      something for a toddler to cuddle at bedtime: teddy_bear
+      I need something to carry my paperwork in: briefcase
+      where can I put these novels away: [bookcase, shelf]
     relation:
-      the table the TV is standing on: {is: table, under: television}
-      bookcase in the living room: {is: bookcase, in: living_room}
-      the bed with the teddy bear on it: {is: bed, nearest: teddy_bear}
-      the light over the dining table: {is: lamp, nearest: dining table}
-      the bathroom that has the washing machine: {is: bathroom, with: washing_machine}
-      flowers in the bedroom: {is: flowers, in: bedroom}
-      a chair near the fire extinguisher: {is: chair, nearest: fire_extinguisher}
+      the stool in front of the piano: {is: stool, nearest: piano}
+      the chair at the desk: {is: chair, nearest: desk}
+      the bedroom the wheelchair is in: {is: bedroom, with: wheelchair}
+      rug by the sofa: {is: carpet, nearest: sofa}
+      the table with the radio on it: {is: table, nearest: radio}
+      kitchen radiator: {is: radiator, in: kitchen}
     count:
-      how many chairs are around the dining table?: dining chair
-      How many rugs are there in total?: carpet
-      find me 2 lamps: {is: lamp, count: 2}
-      does the bathroom have one basin or two? count them: {is: [sink, washbasin], in: bathroom}
-      how many guitars have we got: guitar
+      How many wardrobes does the apartment have?: [wardrobe, sliding_doors]
+      count the windows in the living room: {is: window, in: living_room}
+      how many dressers r there: chest_of_drawers
+      Give me a count of the pianos.: piano
+      show me four chairs: {is: [chair, armchair], count: 4}
+      how many vases of flowers should I be watering?: flowers
     sequence:
-      Look for the skateboard. After that, the dishwasher.: skateboard
-      1. washing machine 2. armchair 3. piano: washing_machine
-      swing by the kitchen on your way to the bunk bed: kitchen
-      find the radio and then the headphones please: radio
-      once you've seen the aquarium, head over to the sofa: aquarium
-      The barrel last, the bookcase first: bookcase
+      Go to the front door, then come back to the kitchen.: door
+      wheelchair first and the bathtub after: wheelchair
+      I want to see the armchair, followed by the fridge: armchair
+      Before looking for the cake, find the dog: dog
+      start with the mirror, next the toilet, last the TV: mirror
     chinese:
-      轮椅放哪了？: wheelchair
-      带我去客厅吧: living_room
-      双层床: bunk bed
-      床头柜在哪里: bedside_table
-      先看看鱼缸，再去找沙发: aquarium
+      钢琴在哪个房间？: piano
+      灭火器放在哪里了: fire_extinguisher
+      请找到紫色的那张床: purple bed
+      家里一共有几个书柜？: bookcase
+      先去浴缸那边，然后去厨房: bathtub
+      有没有看到我的耳机: headphones
     european:
-      Zeig mir bitte den Rollstuhl: wheelchair
-      le tapis de la salle de bain: {is: carpet, in: bathroom}
-      llévame a la cocina: kitchen
-      cadê o ursinho de pelúcia?: teddy_bear
-      где стиральная машина: washing_machine
+      Wo steht das Klavier?: piano
+      Tu peux trouver la baignoire ?: bathtub
+      la mesa del comedor: dining table
+      procura o meu skate, por favor: skateboard
+      покажи, где зеркало: mirror
   house-attic:
     sentence:
-      Could you fly up to the attic?: attic
-      I've misplaced my headphones again: headphones
-      which way to the front door: door
-      There should be a barrel somewhere in the house.: barrel
-      hi, I'd like to see the shower please: shower
+      Is there a piano in this house, and if so where?: piano
+      Grandad's asking for his wheelchair. Find it please: wheelchair
+      show me where the stairs are: stairs
+      i need to feed the fish, wheres the aquarium: aquarium
+      Have you come across a cactus?: cactus
     plural:
-      tables and desks: table
-      wardrobes and closets: [wardrobe, sliding_doors]
-      all the ceiling lights: ceiling light
-      bedside lamps: {is: lamp, on_top_of: bedside_table}
-      where are all the mirrors and windows: [mirror, window]
-      potted plants in the kitchen: {is: plant, in: kitchen}
+      houseplants: [plant, cactus]
+      Show me all the bathrooms.: bathroom
+      the upstairs windows: {is: window, storey: upstairs}
+      where are the kitchen units in this house: kitchen_cabinet
+      roof beams: beam
+      chairs and stools: [chair, armchair, stool]
     synonym:
-      loft: attic
-      extractor fan: hood
-      boombox: radio
-      bouquet: flowers
-      range: cooker
+      staircase: stairs
+      WC: {is: [toilet, bathroom], not: {with: bathtub}}
+      puppy: dog
+      front room: living_room
+      TV set: television
     attribute:
-      the tall black cupboard: black cupboard
-      the bed with the orange wooden headboard: striped bed
-      low wooden coffee table: [coffee table, children's table]
-      the white bookcase with nothing on it: empty bookcase
-      the blue bedroom: {is: bedroom, with: striped bed}
-      a single bed: purple bed
+      the bed with the red and yellow bedspread: striped bed
+      a wooden chair with a dark red seat: {is: chair, not: [blue chair, black chair]}
+      the long table with white legs: long table
+      a bookcase full of books: {is: bookcase, not: empty bookcase}
+      the pale wooden table with splayed legs: children's table
+      a nightstand with an open cubby under the drawer: {is: bedside_table, in: {is: bedroom, with: checked bed}}
+      the reddish brown desk: {is: table, nearest: black chair}
     use:
-      something to get rid of cooking smells: [hood, window]
-      somewhere to stash old junk out of the way: [attic, garage]
-      who needs taking for a walk?: dog
-      something to accompany the choir on: [piano, guitar]
-      what do I turn down to save on the heating bill: radiator
-      something a lawyer would take to work: briefcase
-      something to keep burglars out: door
+      Where can I brush my teeth?: {is: [washbasin, sink, bathroom], not: {with: toilet}}
+      I'd like to boil some pasta: [cooker, kitchen]
+      something to tune in to the shipping forecast on: radio
+      what can I use to mark off a parking space: traffic_cone
+      something to stick candles in and sing happy birthday over: birthday_cake
     relation:
-      the flowers on top of the piano: {is: flowers, nearest: piano}
-      stool at the kitchen table: {is: stool, in: kitchen}
-      a window in the attic: {is: window, in: attic}
-      the armchair closest to the plants: {is: armchair, nearest: {is: plant, in: living_room}}
-      a sink on the ground floor: {is: [sink, washbasin], storey: downstairs}
-      the bedroom with a bookcase in it: {is: bedroom, with: bookcase}
+      the downstairs toilet: {is: toilet, storey: downstairs}
+      the bed that has a briefcase on it: {is: bed, nearest: briefcase}
+      flowers on the chest of drawers upstairs: {is: flowers, storey: upstairs}
+      the table between the two benches: {is: table, next_to: bench}
+      the radiator next to the front door: {is: radiator, nearest: door}
+      the bedroom where the cake is: {is: bedroom, with: birthday_cake}
     count:
-      benches - how many have we got?: bench
-      Count the bookcases downstairs.: {is: bookcase, storey: downstairs}
-      locate three radiators: {is: radiator, count: 3}
-      how many bedside tables altogether?: bedside_table
-      number of showers in the house: shower
-      any two wardrobes will do: {is: [wardrobe, sliding_doors], count: 2}
+      How many chairs are there upstairs?: {is: chair, storey: upstairs}
+      count the tables: table
+      how many windows does the attic have: {is: window, in: attic}
+      find two sinks for me: {is: [sink, washbasin], count: 2}
+      What's the total number of fridges?: refrigerator
+      how many radiators are in the living room?: {is: radiator, in: living_room}
     sequence:
-      go see the benches, then up to the attic: bench
-      "Two stops: the dishwasher, and afterwards the guitar": dishwasher
-      before you do the bedrooms, have a look at the living room: living_room
-      teddy bear then cake then dog: teddy_bear
-      First the fire extinguisher please, and from there on to the stove: fire_extinguisher
+      Check the bathtub, then the washing machine downstairs: bathtub
+      first the TV and when that's done the fridge: television
+      look for the skateboard, then go to the kitchen: skateboard
+      After you find the briefcase, meet me at the front door.: briefcase
+      piano, then the stairs, and finally the shower: piano
+      Leave the attic till last and do the kitchen first: kitchen
     chinese:
-      阁楼怎么走: attic
-      生日蛋糕在哪: birthday_cake
-      抽油烟机: hood
-      黑白格子的那张床: checked bed
-      找一下客厅的绿植: {is: plant, in: living_room}
+      楼梯在哪边: stairs
+      帮我找一下泰迪熊: teddy_bear
+      楼上的马桶: {is: toilet, storey: upstairs}
+      收音机找不到了: radio
+      带我去看看那盆仙人掌: cactus
     european:
-      das Waschbecken im Obergeschoss: {is: [washbasin, sink], storey: upstairs}
-      Où est passé le chien ?: dog
-      primero el piano y luego la nevera: piano
-      trova la torta di compleanno: birthday_cake
-      waar staat de vaatwasser?: dishwasher
+      Bring mich ins Wohnzimmer: living_room
+      la table basse du salon: coffee table
+      ¿cuántas bañeras hay en la casa?: bathtub
+      cerca la sedia a rotelle: wheelchair
+      ik zoek de gitaar: guitar
+      znajdź schody: stairs
 
 absent:
   cat: dog
