@@ -1,6 +1,6 @@
 """A 320 x 240 frame through SigLIP on one thread, against plain open_clip in float32 at that size.
 
-The second row is the path of a CPU that has neither VNNI nor bfloat16.
+The second row is the path of a CPU without AVX2, such as an ARM one.
 """
 
 import numpy as np
