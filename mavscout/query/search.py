@@ -18,6 +18,7 @@ from mavscout.query.finding import Finding, Findings
 from mavscout.query.language import Request, Target, parse
 from mavscout.query.language.actionable import actionable
 from mavscout.query.language.grounding import BUILDINGS
+from mavscout.query.language.review import reviewed
 from mavscout.query.resolver import Resolver
 
 _GUESSES = 3
@@ -102,7 +103,7 @@ class Search:
             return actionable(request, lambda phrase: phrase.lower() in BUILDINGS)
         grounder = grounder_of(self.encoder)
         steps = tuple(tuple(map(grounder.with_rooms, step)) for step in request.steps)
-        return actionable(replace(request, steps=steps), grounder.is_building)
+        return reviewed(actionable(replace(request, steps=steps), grounder.is_building), self.text, grounder)
 
     def _for_only(self, targets: list[Target]) -> Search:
         part = copy.copy(self)

@@ -7,6 +7,7 @@ loaded for the first of them.
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +37,10 @@ _TRANSLATION = 0.65, 0.75
 """Over this range of cosines, the nearest noun goes from a similar thing to the same thing."""
 _CAPTIONED = 0.35, 0.6
 """The same for a word under a caption in its own language, which is further from every English one."""
+_THING = 0.45
+"""A word with this cosine to some noun names a thing too."""
+_AS_LIKELY = 1.5
+"""Of what a sentence may ask for, all within this of the best score count."""
 _GENUS = 0.6
 """The cosine between a noun and the same noun with attributes."""
 _KIND = 0.2
@@ -104,6 +109,25 @@ class Grounder:
             return phrase.lower() in BUILDINGS
         cosines = self._cosines(phrase.lower())
         return any(cosines.get(word, 0) > max(_BUILDING, max(cosines.values()) - 0.05) for word in BUILDINGS)
+
+    def names_something(self, phrase: str) -> bool:
+        """Whether an English phrase ends in a thing or a place."""
+        name = singular(phrase.lower())
+        last = name.rpartition(" ")[2]
+        if is_known(name) or is_known(last) or last in (*PLACES, *BUILDINGS):
+            return True
+        return max(self._cosines(last).values()) > _THING or self._is_room(last)
+
+    def wanted(self, sentence: str, mentioned: list[str]) -> str | None:
+        """Which of the things that it mentions it asks for. None if it needs something else."""
+        scores = self._scores_for(sentence.lower())
+        answers = sorted(scores, key=lambda name: -scores[name])
+        for answer in takewhile(lambda name: scores[name] > scores[answers[0]] - _AS_LIKELY, answers):
+            meant = self._without_wording(self.embed(answer))
+            cosines = {name: self._without_wording(self.embed(singular(name))) @ meant for name in mentioned}
+            if max(cosines.values(), default=0) > _GENUS:
+                return max(cosines, key=cosines.__getitem__)
+        return None
 
     def with_rooms(self, target: Target) -> Target:
         """With "of the kitchen" and "on the landing", wherever they name a room, made the relation "in"."""
