@@ -35,197 +35,197 @@ named:
 requests:
   studio:
     sentence:
-      I can't remember where I put the guitar down: guitar
-      Plumber here. Can you point me to the toilet?: toilet
-      did we leave a traffic cone in here last night lol: traffic_cone
-      Help me find the birthday cake before the guests arrive: birthday_cake
-      does this place come with a toaster: toaster
+      My call starts in five minutes and I can't see my headphones anywhere: headphones
+      The landlord mentioned a dishwasher. Whereabouts is it?: dishwasher
+      pls locate my briefcase, im late: briefcase
+      Would you mind checking where that old barrel ended up?: barrel
     plural:
-      kitchen cupboards: {is: kitchen_cabinet, in: kitchen}
-      show me your doors: [door, sliding_doors]
-      every pipe you can see: pipe
-      Where are the pets?: [dog, aquarium]
+      wall lights: wall light
+      point out the heaters, I have to bleed them: radiator
+      the kitchen chairs: {is: chair, in: kitchen}
+      all my bookshelves and the TV stand: [bookcase, tv_stand]
     synonym:
-      fish tank: aquarium
-      hallway: corridor
-      clothes washer: washing_machine
-      stuffed animal: teddy_bear
-      hob: cooker
+      looking glass: mirror
+      attaché case: briefcase
+      kitchenette: kitchen
+      media console: tv_stand
     attribute:
-      the white lamp that hangs from the ceiling: hanging lamp
-      little black spotlight: {is: lamp, not: [wall light, shaded lamp, hanging lamp]}
+      a cone shaped white light: wall light
+      the tall window: tall window
+      lamp with a cream shade and a wooden base: shaded lamp
     use:
-      I've got two slices of bread I want browned: toaster
-      where can I rinse off after my run: [shower, bathroom]
-      need to check if my tie is straight: mirror
-      something to strum: guitar
-      Where can I make some ice cubes?: [refrigerator, kitchen]
+      I want to listen to music without waking anyone: headphones
+      where could I bake a tray of cookies: [cooker, kitchen]
+      what would show people the way out in an emergency?: [exit_sign, door]
+      worn out, need to lie down for a bit: [bed, bedroom]
     relation:
-      the lamp beside the bed: {is: lamp, on_top_of: bedside_table}
-      the chair nearest the washing machine: {is: chair, nearest: washing_machine}
-      the light in the hall: {is: lamp, in: corridor}
-      which window is closest to the TV?: {is: window, nearest: television}
+      radiator in the bathroom: {is: radiator, in: bathroom}
+      the window above the kitchen sink: {is: window, nearest: sink}
+      Which cupboard is right next to the fridge?: {is: kitchen_cabinet, nearest: refrigerator}
+      the chair closest to the traffic cone: {is: chair, nearest: traffic_cone}
     count:
-      how many chairs come with the studio?: chair
-      Count the TVs please: television
-      how many lamps in the bedroom: {is: lamp, in: bedroom}
-      I need two windows, any two: {is: window, count: 2}
+      How many radiators would I need to paint in total?: radiator
+      is there one guitar here or more than one: guitar
+      number of windows in the kitchen?: {is: window, in: kitchen}
+      pick out three lights for me: {is: lamp, count: 3}
     sequence:
-      Fridge first. Then the shower.: refrigerator
-      find the teddy and after that go to the bed: teddy_bear
-      can you check the cooker and then look for my skateboard: cooker
-      Go to the TV once you've been to the bathroom: bathroom
-      radio -> guitar -> front door: radio
+      Dog first, cake second: dog
+      swing by the washing machine and then head for the bedroom: washing_machine
+      Once you've located the headphones, move on to the toaster.: headphones
+      1. cactus 2. mirror 3. fridge: cactus
     chinese:
-      我的吉他在哪儿啊: guitar
-      帮忙找找烤面包机: toaster
-      我想洗个澡，去哪里？: [shower, bathroom]
-      书架: bookcase
-      厨房的窗户: {is: window, in: kitchen}
+      狗狗跑哪儿去了？: dog
+      洗碗机: dishwasher
+      我想照照镜子: mirror
+      卧室里的暖气片在哪: {is: radiator, in: bedroom}
     european:
-      Kannst du meine Kopfhörer suchen?: headphones
-      montre-moi la douche: shower
-      ¿Dónde está la pecera?: aquarium
-      dove ho lasciato la chitarra: guitar
-      var är brandsläckaren?: fire_extinguisher
+      Où est passé mon ours en peluche ?: teddy_bear
+      Zeig mir bitte den Herd: cooker
+      necesito encontrar la tarta de cumpleaños: birthday_cake
+      gdzie jest zmywarka?: dishwasher
   apartment-3bed:
     sentence:
-      The movers are coming at three for the armchair, where is it?: armchair
-      can u find the toaster: toaster
-      I'd love a look at the bathtub if there is one.: bathtub
-      Any idea where the dog has got to?: dog
-      Fly over to the dining table for me: dining table
-      my son says he left his guitar lying around somewhere: guitar
+      Someone's going to trip over that skateboard. Where's it lying?: skateboard
+      Emma won't go to sleep without her teddy bear, please find it: teddy_bear
+      I can hear a radio playing but can't tell where it is: radio
+      new here, which way to the living room: living_room
+      Got a mirror anywhere in this apartment?: mirror
+      The engineer is here to fix the cooker, lead the way: cooker
     plural:
-      dining chairs: dining chair
-      Find all the rugs: carpet
-      list the toys for me: [teddy_bear, skateboard]
-      any nightstands around?: bedside_table
-      reading lamps: {is: lamp, in: bedroom}
-      TVs and radios: [television, radio]
+      musical instruments: [piano, guitar]
+      Show me the tables, all of them: table
+      ceiling lights: pendant light
+      where r the bathroom sinks: washbasin
+      I need to see every bedroom window: {is: window, in: bedroom}
+      the kids' beds: [bunk bed, purple bed]
     synonym:
-      settee: sofa
-      lavatory: [toilet, bathroom]
-      easy chair: armchair
-      keg: barrel
-      road pylon: traffic_cone
-      succulent: cactus
+      commode: [toilet, chest_of_drawers]
+      icebox: refrigerator
+      bouquet: flowers
+      sitting room: living_room
+      headset: headphones
+      armoire: wardrobe
     attribute:
-      the bed with the lilac blanket: purple bed
-      a dark wood oval table: oval table
-      brown wooden drawers: wooden chest
-      big white wardrobe: white wardrobe
-      the chair with a black frame and a tan seat: black chair
-      black gooseneck lamp: {is: lamp, in: {is: bedroom, with: [purple bed, bunk bed]}, not: {is: lamp, in: {is: bedroom, with: bunk bed}, nearest: {is: radiator, in: {is: bedroom, with: bunk bed}}}}
-      the small grey chairs: {is: chair, not: [dining chair, black chair]}
+      white bunk beds with blue mattresses: bunk bed
+      a chair with a blue cushion: dining chair
+      the wardrobe made of light wood: {is: wardrobe, not: white wardrobe}
+      small square table: children's table
+      a lamp with a speckled grey stem and a fabric shade: {is: lamp, in: {is: bedroom, with: striped bed}}
+      the double bed with the wooden headboard: striped bed
     use:
-      I want a long hot soak: {is: [bathtub, bathroom], not: {with: toilet}}
-      where do the dirty plates go: [dishwasher, sink, kitchen]
-      somewhere to keep a goldfish: aquarium
-      something for a toddler to cuddle at bedtime: teddy_bear
-      I need something to carry my paperwork in: briefcase
-      where can I put these novels away: [bookcase, shelf]
+      Where can six of us sit down to dinner?: dining table
+      I'd like to practise my Chopin: piano
+      my uncle can't walk far, is there something we can push him around in: wheelchair
+      I've got a pile of folded socks and t-shirts to put away: [chest_of_drawers, wardrobe, sliding_doors]
+      where can I dry a damp towel: [radiator, railing]
+      we want to put a film on tonight: television
     relation:
-      the stool in front of the piano: {is: stool, nearest: piano}
-      the chair at the desk: {is: chair, nearest: desk}
-      the bedroom the wheelchair is in: {is: bedroom, with: wheelchair}
-      rug by the sofa: {is: carpet, nearest: sofa}
-      the table with the radio on it: {is: table, nearest: radio}
-      kitchen radiator: {is: radiator, in: kitchen}
+      the table the TV is standing on: {is: table, nearest: television}
+      bookcase in the living room: {is: bookcase, in: living_room}
+      the light over the dining table: {is: pendant light, nearest: dining table}
+      the bed with the teddy on it: {is: bed, nearest: teddy_bear}
+      Find the mat next to the bathtub: {is: carpet, nearest: bathtub}
+      the chest of drawers closest to the piano: {is: chest_of_drawers, nearest: piano}
     count:
-      How many wardrobes does the apartment have?: [wardrobe, sliding_doors]
-      count the windows in the living room: {is: window, in: living_room}
-      how many dressers r there: chest_of_drawers
-      Give me a count of the pianos.: piano
-      show me four chairs: {is: [chair, armchair], count: 4}
-      how many vases of flowers should I be watering?: flowers
+      How many chairs are round the dining table?: dining chair
+      how many bathrooms has this flat got: bathroom
+      Tell me how many rugs we own.: carpet
+      find me 2 lamps: {is: lamp, count: 2}
+      count the washbasins: washbasin
+      how many fire extinguishers are there, it's for the insurance form: fire_extinguisher
     sequence:
-      Go to the front door, then come back to the kitchen.: door
-      wheelchair first and the bathtub after: wheelchair
-      I want to see the armchair, followed by the fridge: armchair
-      Before looking for the cake, find the dog: dog
-      start with the mirror, next the toilet, last the TV: mirror
+      Pop over to the piano, then on to the dishwasher: piano
+      get to the sofa first, the guitar can wait until after: sofa
+      Find the toaster and then the briefcase, in that order.: toaster
+      before you do the bathroom, have a look at the fish tank: aquarium
+      "two stops: the bunk bed, then the washing machine": bunk bed
+      traffic cone then radio then back to the sofa: traffic_cone
     chinese:
-      钢琴在哪个房间？: piano
-      灭火器放在哪里了: fire_extinguisher
-      请找到紫色的那张床: purple bed
-      家里一共有几个书柜？: bookcase
-      先去浴缸那边，然后去厨房: bathtub
-      有没有看到我的耳机: headphones
+      麻烦看看轮椅停在哪儿: wheelchair
+      孩子的滑板不见了，你去找找: skateboard
+      双层床: bunk bed
+      餐桌旁边的椅子: dining chair
+      我饿了，想做点饭: [cooker, kitchen, refrigerator]
+      先找鱼缸，然后再去看钢琴: aquarium
     european:
-      Wo steht das Klavier?: piano
-      Tu peux trouver la baignoire ?: bathtub
-      la mesa del comedor: dining table
-      procura o meu skate, por favor: skateboard
-      покажи, где зеркало: mirror
+      Wie viele Betten gibt es in der Wohnung?: bed
+      ¿has visto al perro?: dog
+      portami in cucina: kitchen
+      je cherche l'armoire blanche: white wardrobe
+      waar staan de bloemen: flowers
+      onde está a cama roxa?: purple bed
   house-attic:
     sentence:
-      Is there a piano in this house, and if so where?: piano
-      Grandad's asking for his wheelchair. Find it please: wheelchair
-      show me where the stairs are: stairs
-      i need to feed the fish, wheres the aquarium: aquarium
-      Have you come across a cactus?: cactus
+      Could you head up to the attic for me?: attic
+      The shower's leaking apparently. Show me where it is: shower
+      wheres the front door, ive got a parcel coming: door
+      I'm trying to track down the extractor hood: hood
+      We have a rug somewhere that needs to go to the cleaners: carpet
+      Hi! Do you know where the coffee table is?: coffee table
     plural:
-      houseplants: [plant, cactus]
-      Show me all the bathrooms.: bathroom
-      the upstairs windows: {is: window, storey: upstairs}
-      where are the kitchen units in this house: kitchen_cabinet
-      roof beams: beam
-      chairs and stools: [chair, armchair, stool]
+      table lamps: {is: lamp, not: ceiling light}
+      all the vases of flowers: flowers
+      Where are the radiators on the ground floor?: {is: radiator, storey: downstairs}
+      kitchen appliances: [cooker, dishwasher, refrigerator, hood, toaster, washing_machine]
+      show me the living room armchairs: {is: armchair, in: living_room}
+      desks and tables pls: table
     synonym:
-      staircase: stairs
-      WC: {is: [toilet, bathroom], not: {with: bathtub}}
-      puppy: dog
-      front room: living_room
-      TV set: television
+      loft: attic
+      cask: barrel
+      range: cooker
+      closet: {is: [wardrobe, sliding_doors], not: {is: wardrobe, in: living_room}}
+      upstairs landing: corridor
+      pooch: dog
     attribute:
-      the bed with the red and yellow bedspread: striped bed
-      a wooden chair with a dark red seat: {is: chair, not: [blue chair, black chair]}
-      the long table with white legs: long table
-      a bookcase full of books: {is: bookcase, not: empty bookcase}
-      the pale wooden table with splayed legs: children's table
-      a nightstand with an open cubby under the drawer: {is: bedside_table, in: {is: bedroom, with: checked bed}}
-      the reddish brown desk: {is: table, nearest: black chair}
+      the black and white cabinet: black cupboard
+      one of the white wardrobes: {is: wardrobe, storey: upstairs}
+      a brown wooden cabinet with lots of drawers: {is: wardrobe, nearest: television}
+      a low brown table with a shelf underneath: coffee table
+      the pale yellow bedside cabinet with silver handles: {is: bedside_table, nearest: purple bed}
+      the bed with the grey pillows: checked bed
+      a dome-shaped white lamp: ceiling light
     use:
-      Where can I brush my teeth?: {is: [washbasin, sink, bathroom], not: {with: toilet}}
-      I'd like to boil some pasta: [cooker, kitchen]
-      something to tune in to the shipping forecast on: radio
-      what can I use to mark off a parking space: traffic_cone
-      something to stick candles in and sing happy birthday over: birthday_cake
+      How do I get up to the next floor?: stairs
+      somewhere to sit and do my homework: {is: [table, black chair], not: coffee table}
+      I really need to pee: {is: [toilet, bathroom], not: {with: bathtub}}
+      where can I fill up my water bottle: [sink, washbasin, kitchen]
+      something I can ride down to the park and do tricks on: skateboard
+      my hands are freezing, anything warm to hold them against?: radiator
     relation:
-      the downstairs toilet: {is: toilet, storey: downstairs}
-      the bed that has a briefcase on it: {is: bed, nearest: briefcase}
-      flowers on the chest of drawers upstairs: {is: flowers, storey: upstairs}
-      the table between the two benches: {is: table, next_to: bench}
-      the radiator next to the front door: {is: radiator, nearest: door}
-      the bedroom where the cake is: {is: bedroom, with: birthday_cake}
+      the armchair nearest the piano: {is: armchair, nearest: piano}
+      window in the bathroom that has the shower: {is: window, in: {is: bathroom, with: shower}}
+      the flowers on top of the piano: {is: flowers, nearest: piano}
+      a bookcase upstairs: {is: bookcase, storey: upstairs}
+      the cabinet underneath the television: {is: [wardrobe], nearest: television}
+      the chair next to the purple bed: {is: chair, nearest: purple bed}
     count:
-      How many chairs are there upstairs?: {is: chair, storey: upstairs}
-      count the tables: table
-      how many windows does the attic have: {is: window, in: attic}
-      find two sinks for me: {is: [sink, washbasin], count: 2}
-      What's the total number of fridges?: refrigerator
-      how many radiators are in the living room?: {is: radiator, in: living_room}
+      how many benches have we got in the kitchen: {is: bench, in: kitchen}
+      Count up the bedside tables for me: bedside_table
+      I need three chairs for the guests: {is: [chair, armchair], count: 3}
+      How many lamps are upstairs?: {is: lamp, storey: upstairs}
+      how many dogs live here: dog
+      find both of the blue chairs: {is: blue chair, count: 2}
     sequence:
-      Check the bathtub, then the washing machine downstairs: bathtub
-      first the TV and when that's done the fridge: television
-      look for the skateboard, then go to the kitchen: skateboard
-      After you find the briefcase, meet me at the front door.: briefcase
-      piano, then the stairs, and finally the shower: piano
-      Leave the attic till last and do the kitchen first: kitchen
+      Start in the living room and work your way up to the attic: living_room
+      find the barrel, and when you're finished there, the wheelchair: barrel
+      I need the fire extinguisher checked first, then the cooker: fire_extinguisher
+      go to the dishwasher, but find the teddy bear before that: teddy_bear
+      guitar, then headphones: guitar
+      First stop the coffee table. Next, the upstairs toilet.: coffee table
     chinese:
-      楼梯在哪边: stairs
-      帮我找一下泰迪熊: teddy_bear
-      楼上的马桶: {is: toilet, storey: upstairs}
-      收音机找不到了: radio
-      带我去看看那盆仙人掌: cactus
+      去阁楼看看: attic
+      我的公文包落在哪儿了？: briefcase
+      客厅的茶几: coffee table
+      这栋房子有几张床？: bed
+      生日蛋糕放哪了: birthday_cake
+      找一把蓝色的椅子: blue chair
     european:
-      Bring mich ins Wohnzimmer: living_room
-      la table basse du salon: coffee table
-      ¿cuántas bañeras hay en la casa?: bathtub
-      cerca la sedia a rotelle: wheelchair
-      ik zoek de gitaar: guitar
-      znajdź schody: stairs
+      Ich suche die Sitzbank in der Küche: {is: bench, in: kitchen}
+      va d'abord à l'aquarium, puis au piano: aquarium
+      las plantas del salón: {is: plant, in: living_room}
+      quante poltrone ci sono?: armchair
+      где мои наушники?: headphones
+      hitta brödrosten åt mig: toaster
 
 absent:
   cat: dog
