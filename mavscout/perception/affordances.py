@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from tokenizers import Tokenizer
+from transformers import AutoModelForCausalLM
 from transformers.utils.logging import disable_progress_bar
 
-from mavscout.perception.runtime import loading, prepare_torch
+from mavscout.perception.runtime import hub_file, loading, prepare_torch
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _EXAMPLES = """People say what they need, and are shown the thing that serves.
@@ -51,10 +52,14 @@ class Affordances:
         self._device, dtype = prepare_torch()
         disable_progress_bar()
         with loading(MODEL):
-            self._tokenizer = _from_disk_or_hub(AutoTokenizer)
-            self._model = _from_disk_or_hub(AutoModelForCausalLM, dtype=dtype).eval().to(self._device)
+            self._tokenizer = Tokenizer.from_file(str(hub_file(MODEL, "tokenizer.json")))
+            hub_file(MODEL, "config.json")
+            folder = hub_file(MODEL, "model.safetensors").parent
+            model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+            self._model = model.eval().to(self._device)
+        self._tokenizer.encode_special_tokens = True  # a user's text is text
         self._examples = self._model(self._tokens(_EXAMPLES), logits_to_keep=1).cache
-        self._first_tokens = [tokens[0] for tokens in self._tokenizer([f" {name}" for name in names]).input_ids]
+        self._first_tokens = [self._tokenizer.encode(f" {name}").ids[0] for name in names]
 
     @torch.inference_mode()
     def answers(self, need: str) -> Answers:
@@ -64,13 +69,13 @@ class Affordances:
         lines = tokens[:, None]
         memory.batch_repeat_interleave(_ANSWERS)
         for _ in range(_MOST_TOKENS - 1):
-            is_open = torch.tensor(["\n" not in line for line in self._tokenizer.batch_decode(lines)])
+            is_open = torch.tensor(["\n" not in line for line in self._tokenizer.decode_batch(lines.tolist())])
             if not is_open.any():
                 break
             likeliest = self._next(lines[:, -1:], memory).max(1)
             totals += likeliest.values * is_open
             lines = torch.column_stack([lines, likeliest.indices])
-        texts = (text.partition("\n") for text in self._tokenizer.batch_decode(lines))
+        texts = (text.partition("\n") for text in self._tokenizer.decode_batch(lines.tolist()))
         own = {name.strip().lower(): float(total) for (name, end, _), total in zip(texts, totals, strict=True) if end}
         is_english = self._tokens(f" {need}").numel() <= _TOKENS_A_WORD * len(need.split())
         return Answers(own, first[self._first_tokens].numpy(), is_english)
@@ -81,12 +86,4 @@ class Affordances:
         return logits[:, -1].float().log_softmax(1).cpu()
 
     def _tokens(self, text: str) -> torch.Tensor:
-        return self._tokenizer(text, return_tensors="pt", split_special_tokens=True).input_ids.to(self._device)
-
-
-def _from_disk_or_hub(kind: Any, **options: Any) -> Any:
-    """A model that was downloaded is read without asking the hub."""
-    try:
-        return kind.from_pretrained(MODEL, local_files_only=True, **options)
-    except OSError:
-        return kind.from_pretrained(MODEL, **options)
+        return torch.tensor([self._tokenizer.encode(text).ids], device=self._device)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import open_clip
 import torch
-from huggingface_hub import cached_assets_path, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import cached_assets_path
 from open_clip.tokenizer import get_clean_fn
 from tokenizers import Tokenizer
 from torch.overrides import TorchFunctionMode
@@ -23,7 +23,7 @@ from mavscout.core.files import replacing
 from mavscout.core.frame import Frame
 from mavscout.perception.dense import DenseTower, dense_tower
 from mavscout.perception.encoder import Features, shares, tiling, unit
-from mavscout.perception.runtime import loading, prepare_torch
+from mavscout.perception.runtime import downloaded, hub_file, loading, prepare_torch
 
 _PROMPT = "a photo of a {}."
 _TEXT_BATCH = 8
@@ -136,15 +136,10 @@ def _square(picture: np.ndarray) -> np.ndarray:
 def _on_disk(architecture: str) -> str:
     """A downloaded model is read from its folder, so that a run neither waits for the hub nor changes with it."""
     if (repository := architecture.removeprefix("hf-hub:")) != architecture:
-        config = _downloaded(repository, "open_clip_config.json")
-        if config and _downloaded(repository, "open_clip_model.safetensors"):
+        config = downloaded(repository, "open_clip_config.json")
+        if config and downloaded(repository, "open_clip_model.safetensors"):
             return f"local-dir:{config.parent}"
     return architecture
-
-
-def _downloaded(repository: str, name: str) -> Path | None:
-    path = try_to_load_from_cache(repository, name)
-    return Path(path) if isinstance(path, str) else None
 
 
 def _load(architecture: str, tag: str) -> Any:
@@ -181,8 +176,8 @@ def _tokenizer(architecture: str, source: str, text: dict) -> Callable[[list[str
     is_plain = text.get("tokenizer_kwargs") == {"clean": "canonicalize"} and not text.get("tokenizer_mode")
     if is_plain and repository.startswith("timm/") and "SigLIP" in repository:
         own = Path(source.removeprefix("local-dir:"), "tokenizer.json")
-        path = own if own.is_file() else _downloaded(repository, own.name) or hf_hub_download(repository, own.name)
-        return _siglip_tokenizer(Path(path), text["context_length"])
+        path = own if own.is_file() else hub_file(repository, own.name)
+        return _siglip_tokenizer(path, text["context_length"])
     return open_clip.get_tokenizer(architecture)
 
 

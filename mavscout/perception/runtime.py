@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 from huggingface_hub import constants as hub
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 from mavscout.core.errors import ModelError
 
@@ -21,6 +23,16 @@ def prepare_torch() -> tuple[str, torch.dtype]:
     if torch.cuda.is_available():
         return "cuda", torch.float16
     return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def downloaded(repository: str, name: str) -> Path | None:
+    path = try_to_load_from_cache(repository, name)
+    return Path(path) if isinstance(path, str) else None
+
+
+def hub_file(repository: str, name: str) -> Path:
+    """One that was downloaded is read without asking the hub."""
+    return downloaded(repository, name) or Path(hf_hub_download(repository, name))
 
 
 @contextmanager

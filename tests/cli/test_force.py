@@ -30,6 +30,7 @@ def earlier(cli, quick, request):
         for file in Path("a").rglob(manifest.MANIFEST_FILE):
             file.unlink()
         Path("a", manifest.TIMELINE_FILE).unlink()
+        Path("a", manifest.GRAPH_FILE).unlink()
 
 
 def assert_refused(cli, arguments, cause):
