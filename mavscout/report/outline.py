@@ -20,5 +20,5 @@ def outline_of(map: Map) -> dict[str, Any]:
 
 
 def box_of(node: dict[str, Any]) -> Box:
-    """Of a room or an object."""
+    """Of a room, an object or a finding, from its JSON."""
     return Box(np.array(node["box"]["low"]), np.array(node["box"]["high"]))

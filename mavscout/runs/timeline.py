@@ -17,6 +17,7 @@ from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose, Track
 from mavscout.evaluation.recorder import Outcome
 from mavscout.query.finding import CropView, Finding
+from mavscout.report.outline import box_of
 
 _FORMAT = 1
 _ROUNDING = 1e-5
@@ -113,8 +114,7 @@ def read_timeline(path: Path) -> Timeline:
     def finding(entry: dict[str, Any]) -> Finding:
         pose = Pose.from_matrix(np.array(entry["pose"]))
         view = CropView(files[f"photos/{entry['photo']}"], np.array(entry["window"]), pose)
-        box = Box(np.array(entry["box"]["low"]), np.array(entry["box"]["high"]))
-        return Finding(entry["query"], np.array(entry["position"]), box, entry["score"], view, entry["name"])
+        return Finding(entry["query"], np.array(entry["position"]), box_of(entry), entry["score"], view, entry["name"])
 
     try:
         with path.open("rb") as file:

@@ -122,9 +122,10 @@ class Grounder:
         """Which of the things that it mentions it asks for. None if it needs something else."""
         scores = self._scores_for(sentence.lower())
         answers = sorted(scores, key=lambda name: -scores[name])
+        embeddings = {name: self._without_wording(self.embed(singular(name))) for name in mentioned}
         for answer in takewhile(lambda name: scores[name] > scores[answers[0]] - _AS_LIKELY, answers):
             meant = self._without_wording(self.embed(answer))
-            cosines = {name: self._without_wording(self.embed(singular(name))) @ meant for name in mentioned}
+            cosines = {name: embedding @ meant for name, embedding in embeddings.items()}
             if max(cosines.values(), default=0) > _GENUS:
                 return max(cosines, key=cosines.__getitem__)
         return None
