@@ -6,7 +6,7 @@ from typing import Any
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
 from mavscout.mapping.mapper import Mapper
-from mavscout.slam.estimator import PoseEstimator, Tracking
+from mavscout.slam.estimator import Estimate, PoseEstimator, Tracking
 
 
 class Localiser:
@@ -15,6 +15,8 @@ class Localiser:
         self._mapper = mapper
         self.tracking: Tracking = "tracked"
         """Of the latest frame."""
+        self.uncertainty = 0.0
+        """The standard deviation of its position relative to the map nearby (m). 0 if the estimator gives none."""
         self._uncorrected: Track = {}
         """Each tracked frame's pose as it was at the time."""
         self._gaps: list[list[float]] = []
@@ -24,7 +26,7 @@ class Localiser:
 
     def locate(self, frame: UnposedFrame) -> Pose:
         """`T_world_camera`. If the frame closes a loop, the map has moved by the time that this returns."""
-        T_world_camera, tracking, T_new_old = self._estimator.track(frame)
+        T_world_camera, tracking, T_new_old, uncertainty = Estimate(*self._estimator.track(frame))
         if T_new_old is not None:
             self._mapper.correct(T_new_old, self.trajectory())
             self._corrections += 1
@@ -33,6 +35,7 @@ class Localiser:
         else:
             self._note_gap(frame.time)
         self.tracking = tracking
+        self.uncertainty = uncertainty
         return T_world_camera
 
     def trajectory(self) -> Track:

@@ -23,6 +23,8 @@ _LOOP_TURN = 0.7
 """The most that two views of a loop may differ by (rad)."""
 _LEAST_LOOP, _BETWEEN_LOOPS, _BETWEEN_CORRECTIONS = 8.0, 1.0, 5.0
 """Of travel (m). A radian of turning counts as a metre."""
+_NEARBY = 2.0
+"""The map round the camera is taken to be made by the frames within this distance (m)."""
 
 
 class DriftConfig(Config):
@@ -62,6 +64,8 @@ class Drift:
         """Its estimated position, and the error of its heading."""
         self._links: list[_Link] = []
         self._travelled = self._looped = self._corrected = 0.0
+        self._loop_error = 0.0
+        """How far off the latest loop found the position, if that has not been corrected (m)."""
 
     def track(self, shot: UnposedFrame) -> Estimate:
         true, now = self._truth(), len(self._true)
@@ -77,9 +81,9 @@ class Drift:
         self._views[now] = *true.position, *true.rotation[:, 2], self._travelled
         pose = self._pose(now)
         if not (self._config.loops and self._loop_shows_drift()):
-            return Estimate(pose)
+            return Estimate(pose, uncertainty=self._uncertainty())
         self._optimise()
-        return Estimate(self._pose(now), T_new_old=self._pose(now) @ pose.inverse())
+        return Estimate(self._pose(now), T_new_old=self._pose(now) @ pose.inverse(), uncertainty=self._uncertainty())
 
     def recognise(self, time: float, embedding: np.ndarray) -> None:
         """It knows its places without."""
@@ -95,6 +99,20 @@ class Drift:
     def _pose(self, index: int) -> Pose:
         *position, slip = self._states[index]
         return Pose.from_yaw(tuple(position), slip) @ Pose(self._true[index][1].rotation)
+
+    def _uncertainty(self) -> float:
+        """What the model's noise adds up to since the first frame nearby, or since the latest loop if that is later."""
+        views, config = self._views[: len(self._true)], self._config
+        offsets = views[-1, :3] - views[:, :3]
+        first_nearby = np.argmax(np.linalg.norm(offsets, axis=1) < _NEARBY)
+        latest_loop = np.searchsorted(views[:, 6], self._looped)
+        first = max(first_nearby, latest_loop)
+        steps = np.diff(views[first:, 6])
+        levers = offsets[first + 1 :, :2]  # a slip of the heading swings the rest of the path about that point
+        walk = config.position**2 * steps.sum() + config.yaw**2 * steps @ (levers**2).sum(1)
+        turn = config.yaw_bias * np.linalg.norm(steps @ levers)
+        unmended = self._loop_error if latest_loop >= first_nearby else 0.0
+        return float(np.sqrt(walk + turn**2 + unmended**2))
 
     def _link(self, first: int, spreads: tuple[float, float], bias: float = 0.0) -> np.ndarray:
         """Measure the latest frame from an earlier one. Returns the state that this gives it."""
@@ -116,6 +134,7 @@ class Drift:
             return False
         self._looped = self._travelled
         error = self._link(int(near.argmax()), _LOOP_NOISE) - self._states[len(views) - 1]
+        self._loop_error = float(np.linalg.norm(error[:3]))
         return bool(
             np.linalg.norm(error) > config.correction and self._travelled > self._corrected + _BETWEEN_CORRECTIONS
         )
@@ -123,6 +142,7 @@ class Drift:
     def _optimise(self) -> None:
         """Least squares, which is linear for the headings, and then for the positions."""
         count, self._corrected = len(self._true), self._travelled
+        self._loop_error = _LOOP_NOISE[0]
         ends, spreads = (
             np.array(rows) for rows in zip(*((link[:2], link.spreads) for link in self._links), strict=True)
         )

@@ -18,6 +18,8 @@ class Estimate(NamedTuple):
     tracking: Tracking = "tracked"
     T_new_old: Pose | None = None
     """If a loop closure has just corrected the trajectory: the correction of this pose, in the world frame."""
+    uncertainty: float = 0.0
+    """The standard deviation of the position relative to the map nearby, in its least certain direction (m)."""
 
 
 class PoseEstimator(Protocol):

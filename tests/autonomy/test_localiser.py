@@ -33,7 +33,7 @@ class Script:
             return Estimate(Pose(position=np.full(3, 50.0)), "lost")
         self._track[frame.time] = (SLIP if 10 < frame.time < 22 else Pose()) @ self._truth[frame.time]
         if frame.time != 22:
-            return Estimate(self._track[frame.time])
+            return self._track[frame.time], "tracked", None
         self._track = {time: self._truth[time] for time in self._track}
         return Estimate(self._track[22], T_new_old=SLIP.inverse())
 
@@ -60,6 +60,7 @@ def test_a_correction_moves_the_surface_and_the_memory_and_lost_frames_stay_out(
     stack, track, summary = scripted(memory={"enabled": True})
     assert summary == {"tracked": 21, "lost": 2, "gaps": [[10, 11]], "corrections": 1, "loops": 1}
     assert 10 not in track
+    assert stack.localiser.uncertainty == 0
     assert rmse(stack.map, SCENE) < 0.02
     cells = stack.map.memory.short_term
     assert np.abs(cells.points[:, :2] - (3, 1.5)).max(0) == pytest.approx([3, 1.5], abs=0.2)
@@ -122,3 +123,13 @@ def test_drift_is_seeded_stays_level_and_a_loop_mends_most_of_it():
     assert np.array_equal(rows_of(closed), rows_of(drifted()[0]))
     assert not np.array_equal(rows_of(closed), rows_of(drifted(seed=1)[0]))
     assert pose_errors(drifted(position=0, yaw=0, yaw_bias=0)[0], truth)["ate"] < 1e-4
+
+
+def test_drift_knows_how_far_it_is_off_the_map_nearby():
+    errors = []
+    for seed in range(8):
+        _, estimates, truth = drifted(seed, loops=False)
+        errors.append(estimates[285].T_world_camera.separation(truth[57.0])[0])
+    assert estimates[150].uncertainty < 0.02  # far from the start, where all of the map is new
+    assert estimates[285].uncertainty == pytest.approx(np.sqrt(np.mean(np.square(errors))), rel=0.3)
+    assert drifted()[1][-1].uncertainty < 0.05
