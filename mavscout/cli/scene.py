@@ -17,7 +17,8 @@ _SOFTWARE = "mavscout scene"
 
 def scene(
     name: Annotated[
-        str | None, Argument(metavar="SCENE", help="A file or folder, or home or office, as in home:7. [default: home]")
+        str | None,
+        Argument(metavar="SCENE", help="A file or folder, or a generated one, as in maze:7. [default: home]"),
     ] = None,
     up: Up = None,
     scale: Scale = None,

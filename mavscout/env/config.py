@@ -20,7 +20,7 @@ class EnvConfig(Placement):
     """The scene, the robot, the simulator and the sensors' noise."""
 
     scene: str = Field("home", min_length=1)
-    """A mesh file, a Gazebo world, an HM3D or Replica folder, or a generated `home` or `office`, as in `home:7`."""
+    """A mesh file, a Gazebo world, an HM3D or Replica folder, or a generated one, as in `home:7` or `maze:3`."""
     start: Annotated[
         Annotated[Literal["scene", "random"], Tag("name")] | Annotated[Start, Tag("pose")],
         Discriminator(_kind_of_start),

@@ -1,7 +1,7 @@
 """Furnished buildings, made from a seed.
 
 `plans` lays out the rooms, `shell` builds their walls, doors and stairs, and `furnishing` fills them with the models in
-`furniture`. All of it is made of the shapes and materials in `modelling`.
+`furniture`. All of it is made of the shapes and materials in `modelling`. So are the bare `arenas`.
 """
 
 from contextlib import suppress

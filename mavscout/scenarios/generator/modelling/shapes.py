@@ -1,6 +1,8 @@
 """Primitive shapes, in metres. Each is one `Part` with normals and texture coordinates."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import shapely
@@ -114,10 +116,21 @@ def unit_uv(rows: int, columns: int) -> np.ndarray:
 
 def cutout(outline: shapely.Geometry, material: Material) -> Part:
     """A polygon of (x, z), which may have holes, standing in the plane y = 0."""
-    corners = shapely.get_coordinates(shapely.constrained_delaunay_triangles(outline)).reshape(-1, 4, 2)[:, :3]
-    vertices = np.insert(corners.reshape(-1, 2), 1, 0, axis=1)
-    normals = np.tile(_SIDE_NORMALS["front"], (len(vertices), 1))
-    return _part(vertices, np.arange(len(vertices)).reshape(-1, 3), normals, material)
+    return _filled(shapely.constrained_delaunay_triangles(outline), "front", 0, material)
+
+
+def level(outline: shapely.Geometry, z: float, side: Literal["top", "bottom"], material: Material) -> Part:
+    """A polygon of (x, y), which may have holes, at a height. It faces as that side of a box does."""
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(outline))
+    return _filled(shapely.orient_polygons(triangles, exterior_cw=side == "bottom"), side, z, material)
+
+
+def upright(outline: shapely.Geometry, z: Span, material: Material) -> list[Part]:
+    """A flat wall on each edge of a polygon of (x, y), and of its holes. The walls face into it."""
+    polygons = shapely.orient_polygons(shapely.get_parts(outline), exterior_cw=True)
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons)]
+    edges = [np.array(edge) for ring in rings for edge in pairwise(ring)]
+    return [sheet(edge[:, 0], edge[:, 1], np.array(z)[:, None], material) for edge in edges]
 
 
 def surface(
@@ -133,6 +146,14 @@ def surface(
     a, b, c = vertices[faces.T]
     faces = faces[np.abs(np.cross(b - a, c - a)).max(1) > 1e-9]
     return _part(vertices, faces, normals.reshape(-1, 3), material, uv)
+
+
+def _filled(triangles: shapely.Geometry | np.ndarray, side: str, offset: float, material: Material) -> Part:
+    """Flat triangles, in a plane parallel to that side of a box."""
+    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
+    vertices = np.insert(corners.reshape(-1, 2), np.abs(_SIDE_NORMALS[side]).argmax(), offset, axis=1)
+    normals = np.tile(_SIDE_NORMALS[side], (len(vertices), 1))
+    return _part(vertices, np.arange(len(vertices)).reshape(-1, 3), normals, material)
 
 
 def _part(
