@@ -17,7 +17,7 @@ _PIPED_WIDTH = 200
 
 
 def sweep(
-    file: Annotated[str, Argument(metavar="FILE.yaml", help="A sweep's file, or a shipped one: quick or paper.")],
+    file: Annotated[str, Argument(metavar="FILE.yaml", help="A sweep's file, or a shipped one: quick, paper, arenas.")],
     workers: Annotated[int | None, Option(metavar="N", help="Flights at a time. [default: one a core]")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Fly on the Ray cluster at HOST:PORT.")] = None,
     agent: Annotated[list[str] | None, Option(metavar="NAME", help="Add an agent, as in my_module:MyAgent.")] = None,

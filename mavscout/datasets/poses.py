@@ -75,10 +75,10 @@ def per_frame(stamps: np.ndarray, poses: np.ndarray) -> Poses:
     return at
 
 
-def read_trajectory(path: Path, w_first: bool = False) -> np.ndarray:
+def read_trajectory(path: Path, w_first: bool = False, remedy: str = "") -> np.ndarray:
     """Rows of `TUM_COLUMNS` as they are written, without those that a tracker writes when it is lost: NaN or zeros.
 
-    A heading that puts qw first is an error unless `w_first`.
+    A heading that puts qw first is an error unless `w_first`. `remedy` replaces the option that the error names.
     """
     headers = (TUM_COLUMNS, _W_FIRST_COLUMNS) if w_first else (TUM_COLUMNS,)
 
@@ -93,7 +93,8 @@ def read_trajectory(path: Path, w_first: bool = False) -> np.ndarray:
     try:
         return _some(np.fromiter(rows(), np.dtype((float, (8,)))), path)
     except ColumnOrderError as error:
-        raise InputError(f"{error}; for qw before qx, give {setting('quaternion_order', 'wxyz')}") from None
+        remedy = remedy or f"for qw before qx, give {setting('quaternion_order', 'wxyz')}"
+        raise InputError(f"{error}; {remedy}") from None
 
 
 def pose_files(folder: Path, pattern: str) -> Poses:

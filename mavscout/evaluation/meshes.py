@@ -9,14 +9,12 @@ from mavscout.core.mesh import Mesh
 from mavscout.env.config import EnvConfig
 from mavscout.evaluation.comparison import Change, Comparison, Score
 from mavscout.evaluation.config import EvaluationConfig
+from mavscout.evaluation.loading import load_truth
 from mavscout.evaluation.semantics import score_findings, score_labels
 from mavscout.evaluation.truth import Subject, Truth
 from mavscout.mapping.map import Map
 from mavscout.perception.config import load_encoder
 from mavscout.query.search import Search
-from mavscout.scenarios.load import load_scene
-from mavscout.scenarios.reachable import SPARE, Reachable, own_start
-from mavscout.scenarios.scene import Start
 
 
 def evaluate_mesh(mesh: Mesh, env: EnvConfig, config: EvaluationConfig, target: str | None = None) -> Score:
@@ -42,10 +40,8 @@ def evaluate_map(map: Map, env: EnvConfig, config: EvaluationConfig, target: str
 
 
 def _truth(env: EnvConfig, config: EvaluationConfig, target: str | None) -> tuple[Truth, list[Subject]]:
-    scene, radius = load_scene(env.scene, env.up, env.scale), env.robot.radius
-    start = env.start if isinstance(env.start, Start) else own_start(scene, radius)
-    reachable = None if start is None else Reachable(scene, np.array(start.position), radius + SPARE)
-    truth = Truth(scene, reachable, env.robot.camera.model, config)
+    truth = load_truth(env, config)
+    scene = truth.scene
     subjects = [truth.whole] if target is None else truth.target(target)
     if not subjects:
         labels = sorted({thing.label for things in (scene.instances, scene.rooms) for thing in things} - {""})

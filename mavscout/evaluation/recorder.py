@@ -17,9 +17,11 @@ from mavscout.core.pose import Pose, Track, rows_of
 from mavscout.core.words import label_of
 from mavscout.evaluation.finds import History, score_finds
 from mavscout.evaluation.metrics import match_findings
+from mavscout.evaluation.motion import path_length
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.trajectories import align_map, pose_errors
 from mavscout.evaluation.truth import Subject
+from mavscout.evaluation.volume import Coverage
 from mavscout.mapping.map import Map
 from mavscout.query.finding import Finding
 from mavscout.query.findings_log import FindingsLog, Reported
@@ -37,6 +39,7 @@ class Outcome:
     result: dict[str, Any]
     """The measured part of `result.json`."""
     curves: list[dict[str, float | None]]
+    coverage: Coverage
     truth: Track
     """The camera's true pose at each frame."""
     estimate: Track
@@ -133,8 +136,8 @@ class Recorder:
         with guard:
             self._log(self.time, self._inquire(), Pose())
         mesh = self._map.mesh()
-        trajectory = rows_of(self._poses)
         scene, targets = self.scorer.finish(self.time, duration, mesh)
+        coverage = self.scorer.score_path(self._poses)
         subjects = {query: self.scorer.targets.get(label_of(label), []) for query, label in labels.items()}
         for query in filter(subjects.get, labels):
             targets[label_of(labels[query])] |= score_finds(self._histories[query], subjects[query])
@@ -144,11 +147,11 @@ class Recorder:
             "ending": self._stack.ending,
             "sim_seconds": self.time,
             "wall_seconds": perf_counter() - self._started,
-            "path_length": float(np.linalg.norm(np.diff(trajectory[:, 1:4], axis=0), axis=1).sum()),
+            "path_length": path_length(self._poses),
             "collisions": self._collisions,
             "min_clearance": self._min_clearance,
             **poses,
-            "scene": scene,
+            "scene": scene | coverage.metrics(),
             "targets": targets,
             "unscored": {label: why for label, why in late.items() if label not in targets} | self.scorer.unscored,
             "queries": list(self._asked),
@@ -158,6 +161,7 @@ class Recorder:
         return Outcome(
             result,
             self.scorer.curves,
+            coverage,
             self._poses,
             estimate,
             self._map,

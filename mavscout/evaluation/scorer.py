@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from mavscout.core.mesh import Mesh
-from mavscout.core.pose import Pose
+from mavscout.core.pose import Pose, Track
 from mavscout.core.words import label_of
 from mavscout.evaluation.changes import change_since
 from mavscout.evaluation.comparison import Change, Comparison
 from mavscout.evaluation.metrics import mean_time_to_map, time_to
 from mavscout.evaluation.truth import Subject, Truth
+from mavscout.evaluation.volume import Coverage
 from mavscout.mapping.volumes.volume import SIDE, Volume
 
 Metrics = dict[str, Any]
@@ -35,6 +36,7 @@ class Scorer:
                 why = "none can be seen from where the robot can fly" if subjects else "the scene has no such label"
                 self.unscored[label] = why
         self._truth = truth
+        self._free_volume = truth.volume
         self._subjects = [truth.whole, *(subject for subjects in self.targets.values() for subject in subjects)]
         self._volume: Volume | None = None
         self._T_world_map: Pose | None = None
@@ -43,7 +45,7 @@ class Scorer:
 
     @property
     def curves(self) -> list[dict[str, float | None]]:
-        """Rows of `time`, the scene's three scores, and each target's as `<label>.<score>`."""
+        """Rows of `time`, the scene's three scores, and each target's as `<label>.<score>`; in the end, volume."""
         return [{"time": time, **row} for time, row in self._rows.items()]
 
     @property
@@ -74,6 +76,13 @@ class Scorer:
             for label in self.targets
         }
         return self._metrics("", duration), targets
+
+    def score_path(self, track: Track) -> Coverage:
+        """What the camera's true path saw of the free volume, which is added to the curves so far."""
+        coverage = self._free_volume.coverage(self._truth.scene, track)
+        for time, row in self._rows.items():
+            row |= coverage.at(time)
+        return coverage
 
     def _has_shifted(self, volume: Volume, T_world_map: Pose | None) -> bool:
         if T_world_map is None or self._T_world_map is None:

@@ -1,4 +1,4 @@
-"""Ground truth to score against: samples of the whole scene, or of a target's objects and rooms."""
+"""Ground truth to score against: samples of the whole scene and its free volume, or of a target's objects and rooms."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,7 @@ from mavscout.core.mesh import Box, Mesh
 from mavscout.core.words import label_of
 from mavscout.evaluation.config import EvaluationConfig
 from mavscout.evaluation.observable import observable
+from mavscout.evaluation.volume import FreeVolume
 from mavscout.scenarios.reachable import Reachable
 from mavscout.scenarios.scene import ROOM_SLACK, Room, Scene
 
@@ -52,6 +53,13 @@ class Truth:
         self._reachable, self._camera = reachable, camera
         self.samples: dict[str | None, list[Subject]] = {}
         """What has been prepared, by label; None is the whole scene. It may be filled from another process's."""
+
+    @cached_property
+    def volume(self) -> FreeVolume:
+        """It too may be set from another process's."""
+        if self._reachable is None:
+            return FreeVolume(np.zeros((0, 3)), 0.0, self._camera)
+        return FreeVolume.of(self.scene, self._reachable, self._camera, self.config.scene_samples // 2)
 
     @property
     def whole(self) -> Subject:

@@ -11,8 +11,6 @@ from mavscout.evaluation.observable import observable
 from mavscout.scenarios.reachable import Reachable
 from mavscout.scenarios.scene import Scene
 
-SAMPLES = 20_000
-"""In the scene's box, free or not."""
 EXPLORED = 0.98
 """The share of the free volume at which a scene counts as explored."""
 _ON_A_SURFACE = 0.005
@@ -37,9 +35,17 @@ class Coverage:
 
     def time_to(self, share: float = EXPLORED) -> float | None:
         """When that share had been seen; None if never."""
-        if not len(self.first_seen) or self.share() < share:
+        if self.share() < share:
             return None
         return float(np.quantile(self.first_seen, share, method="inverted_cdf"))
+
+    def at(self, time: float) -> dict[str, float | None]:
+        """A point of the curves. None where there is no free volume, as for a robot that is shut in."""
+        share = self.share(time)
+        return {"volume_seen": share if self.size else None, "cubic_metres_seen": share * self.size}
+
+    def metrics(self) -> dict[str, float | None]:
+        return self.at(np.inf) | {"time_to_98": self.time_to()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +62,8 @@ class FreeVolume:
     camera: Camera
 
     @staticmethod
-    def of(scene: Scene, reachable: Reachable, camera: Camera, samples: int = SAMPLES) -> FreeVolume:
+    def of(scene: Scene, reachable: Reachable, camera: Camera, samples: int = 20_000) -> FreeVolume:
+        """`samples` are spread over the whole box, and those that are not free are dropped."""
         box = scene.bounds
         points = box.low + box.size * qmc.Halton(3, rng=0).random(samples)
         points = points[np.isinf(scene.proximity.distance(points, _ON_A_SURFACE))]

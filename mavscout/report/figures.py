@@ -21,6 +21,7 @@ ENDINGS = {
 }
 _POSE_COUNTS = {"tracked": "frames tracked", "lost": "lost", "loops": "loop closures", "corrections": "corrections"}
 _MAX_GAPS = 5
+_CURVE_ROWS = 8
 _PLURALS = (
     (r"(?<=[^aeiou])y$", "ies"),
     (r"(?<=l)f$", "ves"),
@@ -43,6 +44,10 @@ def _time(value: float | None) -> str:
     return "never" if value is None else f"{value:.0f} s"
 
 
+def _in(unit: str, digits: int = 2) -> Callable[[float | None], str]:
+    return lambda value: "-" if value is None else f"{value:.{digits}f} {unit}"
+
+
 class MetricFormat(NamedTuple):
     """How one metric is headed, and how its value is written."""
 
@@ -56,6 +61,10 @@ METRICS = {
     "rmse": MetricFormat("RMSE", _length),
     "mean_time_to_map": MetricFormat("mean time to map", _time),
     "time_to_90": MetricFormat("time to 90%", _time),
+    "volume_seen": MetricFormat("free volume seen", _share),
+    "cubic_metres_seen": MetricFormat("cubic metres seen", _in("m\u00b3", 0)),
+    "time_to_98": MetricFormat("time to 98% of the volume", _time),
+    "time_to_finish": MetricFormat("time to finish", _time),
     "time_to_half": MetricFormat("time to half", _time),
     "time_to_find": MetricFormat("time to find", _time),
     "mean_accuracy": MetricFormat("mAcc", _share),
@@ -65,6 +74,8 @@ METRICS = {
     "instances": MetricFormat("instances", str),
     "true_findings": MetricFormat("true findings", str),
     "false_findings": MetricFormat("false findings", str),
+    "path_length": MetricFormat("path length", _in("m", 0)),
+    "min_clearance": MetricFormat("least clearance", _length),
 }
 
 
@@ -76,6 +87,24 @@ def metric_rows(columns: dict[str, dict[str, Any]]) -> list[list[str]]:
         if any(name in metrics for metrics in columns.values())
     ]
     return [["", *columns], *rows]
+
+
+def motion_rows(score: dict[str, Any]) -> list[list[str]]:
+    """How fast a path was really flown."""
+    units = {"speed": "m/s", "acceleration": "m/s\u00b2", "yaw_rate": "rad/s"}
+    rows = [
+        [name.replace("_", " "), *(_in(unit)(score[f"{name}_{peak}"]) for peak in ("p95", "max"))]
+        for name, unit in units.items()
+    ]
+    return [["", "95th percentile", "greatest"], *rows]
+
+
+def volume_rows(curve: list[dict[str, float]]) -> list[list[str]]:
+    """A few points of a curve of the volume seen, with its last."""
+    points = curve[:: -math.ceil(len(curve) / _CURVE_ROWS)][::-1]
+    columns = {name: METRICS[name] for name in ("volume_seen", "cubic_metres_seen")}
+    rows = [[_time(point["time"]), *(show(point[name]) for name, (_, show) in columns.items())] for point in points]
+    return [["after", *(title for title, _ in columns.values())], *rows]
 
 
 def run_rows(result: dict[str, Any]) -> list[list[str]]:

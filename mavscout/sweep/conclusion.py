@@ -10,6 +10,13 @@ from mavscout.sweep.statistics import MILESTONES, MIN_SAMPLES, Effect, compare, 
 
 _MAX_NAMED = 4
 """More rivals than this are counted in a sentence, and not named."""
+_MILESTONES_IN_WORDS = {
+    "time_to_half": "mapped half of its target",
+    "time_to_90": "mapped 90% of the surface",
+    "time_to_find": "found its target",
+    "time_to_98": "saw 98% of the volume",
+    "time_to_finish": "finished",
+}
 
 
 class Ranking(NamedTuple):
@@ -55,7 +62,7 @@ def verdict(ranking: Ranking, arms: dict[Arm, list[Row]]) -> str:
     if not effects:
         return f"No winner: there is nothing to compare {best} with."
     if metric in MILESTONES and not any(successes(rows, metric) for rows in arms.values()):
-        return "No winner: no flight found its target."
+        return f"No winner: no flight {_MILESTONES_IN_WORDS[metric]}."
     runner_up, closest = next(iter(effects.items()))
     lead = f"{1 - 1 / closest.value:.0%}"
     beaten = ranking.beaten

@@ -17,7 +17,7 @@ from mavscout.agents import load_agent
 PACKAGE = Path(__file__).parents[1]
 _NEVER_FLOWN = (
     "cli/", "viewer/", "report/", "datasets/", "slam/mono/", "sweep/outputs", "sweep/rows", "sweep/statistics",
-    "sweep/summary", "sweep/conclusion", "sweep/earlier",
+    "sweep/summary", "sweep/conclusion", "sweep/earlier", "sweep/paths",
 )  # fmt: skip
 """Code whose path starts with one of these has no part in a flight."""
 

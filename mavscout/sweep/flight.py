@@ -18,6 +18,7 @@ from mavscout.evaluation.finds import History, score_finds
 from mavscout.evaluation.recorder import Outcome
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Truth
+from mavscout.evaluation.volume import Coverage
 from mavscout.mapping.files import MAP_FILE
 from mavscout.perception.config import PerceptionConfig, load_models
 from mavscout.report.tables import to_csv
@@ -63,6 +64,7 @@ def fly_rows(packed: bytes, configs: Sequence[RunConfig], timeout: float) -> Fli
             first = first.model_copy(update={"initial_map": scratch})
         truth = Truth(env.scene, None, first.robot.camera.model, first.evaluation)
         truth.samples = bundle.samples
+        truth.volume = bundle.volume or truth.volume
         scorer = Scorer(truth, [target for target in targets if target])
         guard = ErrorGuard()
         outcome = fly(Episode(first, env, scorer, extra_queries), lambda _: allow(timeout), Event(), guard)
@@ -90,7 +92,11 @@ def _row(outcome: Outcome, scorer: Scorer, target: str | None, found: History, d
         prefix = f"{label}."
         metrics = outcome.result["targets"][label] | score_finds(found, scorer.targets[label])
     curves = {name: _resampled(outcome, prefix + name, duration) for name in ("completeness", "rmse")}
-    return {"metrics": metrics, "curves": curves}
+    return {"metrics": metrics, "curves": curves | {"volume_seen": volume_curve(outcome.coverage, duration)}}
+
+
+def volume_curve(coverage: Coverage, duration: float) -> list[float]:
+    return [round(coverage.share(time), 5) for time in np.linspace(0, duration, CURVE_POINTS)]
 
 
 def _resampled(outcome: Outcome, column: str, duration: float) -> list[float | None]:

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from mavscout.core.errors import InputError
 from mavscout.core.files import write_files
-from mavscout.report.bands import bands_png
+from mavscout.report.bands import CURVES, Band, bands_png
 from mavscout.report.tables import Table, to_csv, to_latex, to_markdown
 from mavscout.report.templates import TEMPLATES, address
 from mavscout.sweep.conclusion import endings
 from mavscout.sweep.flight import CURVE_POINTS
+from mavscout.sweep.paths import ScoredPaths
 from mavscout.sweep.plan import Flight
-from mavscout.sweep.rows import Row, rows_of
+from mavscout.sweep.rows import Arm, Row, rows_of
 from mavscout.sweep.spec import Sweep
-from mavscout.sweep.statistics import band
+from mavscout.sweep.statistics import band, is_measured
 from mavscout.sweep.store import OUTPUTS, Record, check_outputs
 from mavscout.sweep.summary import grouped, summarise, unscored_lines
 
@@ -35,13 +36,19 @@ class NothingFlownError(InputError):
 
 
 def write_outputs(
-    folder: Path, sweep: Sweep, flights: Sequence[Flight], records: Mapping[str, Record], caveats: Sequence[str] = ()
+    folder: Path,
+    sweep: Sweep,
+    flights: Sequence[Flight],
+    records: Mapping[str, Record],
+    paths: ScoredPaths,
+    caveats: Sequence[str] = (),
 ) -> Report:
-    if not (rows := rows_of(flights, records)):
+    if not (flown := rows_of(flights, records)):
         raise NothingFlownError(f"{folder} holds no finished flight with these keys and scenes")
+    rows = flown + paths.rows
     groups = grouped(rows)
-    summary = summarise(groups)
-    conclusion = [*caveats, summary.verdict, *endings(rows)]
+    summary = summarise(groups, sweep.leading_times)
+    conclusion = [*caveats, summary.verdict, *endings(flown), *paths.remarks]
     lines = [_setup_line(sweep, flights[0]), *unscored_lines(rows)]
     setups = dict.fromkeys(flight.setup for flight in flights)
     lines += dict.fromkeys(f"{setup.scene}: {warning}" for setup in setups for warning in setup.source.warnings)
@@ -49,15 +56,10 @@ def write_outputs(
         conclusion.insert(0, f"Unfinished: {lacking} of {len(flights)} flights are still to be flown.")
     if len(groups) > MAX_PLOTTED:
         lines.append(f"The figure shows the first {MAX_PLOTTED} of {len(groups)} queries.")
-    figure = bands_png(
-        {
-            subject: {
-                str(arm): (band(rows, "completeness", CURVE_POINTS), band(rows, "rmse", CURVE_POINTS))
-                for arm, rows in arms.items()
-            }
-            for subject, arms in list(groups.items())[:MAX_PLOTTED]
-        }
-    )
+    curves = [curve for curve in CURVES if is_measured(rows, curve)]
+    if "time_to_98" in sweep.leading_times:
+        curves.sort(key=lambda curve: curve != "volume_seen")
+    figure = bands_png({subject: _bands(arms, curves) for subject, arms in list(groups.items())[:MAX_PLOTTED]})
     page = TEMPLATES.get_template("report/sweep.html").render(
         name=sweep.name,
         conclusion=conclusion,
@@ -79,6 +81,10 @@ def write_outputs(
     check_outputs(folder)
     write_files(folder, dict(zip(OUTPUTS, contents, strict=True)))
     return Report(folder, rows, remarks, summary.main)
+
+
+def _bands(arms: dict[Arm, list[Row]], curves: list[str]) -> dict[str, dict[str, Band]]:
+    return {curve: {str(arm): band(rows, curve, CURVE_POINTS) for arm, rows in arms.items()} for curve in curves}
 
 
 def _setup_line(sweep: Sweep, flight: Flight) -> str:

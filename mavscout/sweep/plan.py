@@ -81,7 +81,7 @@ def plan(sweep: Sweep) -> list[Flight]:
 
 def _setups(sweep: Sweep) -> Iterator[Setup]:
     combinations = [
-        (scene, variant, agent, _configs(sweep, {"scene": _find(scene, sweep.folder), "agent": agent} | variant))
+        (scene, variant, agent, _configs(sweep, {"scene": locate(scene, sweep.folder), "agent": agent} | variant))
         for scene, variant, agent in product(sweep.scenes, sweep.variants, sweep.agents)
     ]
     sources: dict[str, PackedScene] = {}
@@ -117,7 +117,7 @@ def _configs(sweep: Sweep, keys: dict[str, Any]) -> list[RunConfig]:
     return [RunConfig.parse(nested(sweep.fixed | keys | query)).with_absolute_paths() for query in queries]
 
 
-def _find(scene: str, folder: Path) -> str:
-    """A scene's file is looked for in the current folder, and then in the sweep's."""
-    beside = folder / scene
-    return str(beside) if not is_generated(scene) and not Path(scene).exists() and beside.exists() else scene
+def locate(name: str, folder: Path) -> str:
+    """A file is looked for in the current folder, and then in the sweep's."""
+    beside = folder / name
+    return str(beside) if not is_generated(name) and not Path(name).exists() and beside.exists() else name

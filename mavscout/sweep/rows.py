@@ -10,6 +10,7 @@ from mavscout.sweep.store import EPISODES, FAILED, LOG, Record, config_file
 
 _SURFACE_METRICS = ("completeness", "completeness_observable", "rmse", "mean_time_to_map", "time_to_90")
 _TARGET_METRICS = (*_SURFACE_METRICS, "time_to_half", "time_to_find", "false_findings", "true_findings", "instances")
+_VOLUME_METRICS = ("volume_seen", "cubic_metres_seen", "time_to_98")
 _FLIGHT_METRICS = ("sim_seconds", "path_length", "collisions", "min_clearance")
 """Not `wall_seconds`: the table is the same whenever and wherever it is flown."""
 _POSE_METRICS = ("ate", "rpe", "rotation_error", "lost", "loops")
@@ -44,6 +45,8 @@ class Row(NamedTuple):
     """When its mission was to stop."""
     ending: str | None = None
     """As in `result.json`."""
+    unmeasured: tuple[str, ...] = ()
+    """The metrics whose empty cells do not mean "never": a path has no map, and a flight of version 0.1 no volume."""
 
     @property
     def failed(self) -> bool:
@@ -57,6 +60,13 @@ def rows_of(flights: Sequence[Flight], records: Mapping[str, Record]) -> list[Ro
         if flight.name in records
         for number in range(len(flight.setup.configs))
     ]
+
+
+def path_row(name: str, flight: Flight, record: Record, file: str) -> Row:
+    """Another planner's path, under the same scene, seed and swept values as this flight."""
+    row = _row(flight, 0, record)
+    cells = row.cells | {"agent": name, "note": f"the path in {file}", "config": None}
+    return row._replace(arm=row.arm._replace(agent=name), cells=cells, unmeasured=_TARGET_METRICS)
 
 
 def subject_of(query: str | None, target: str | None) -> str:
@@ -82,6 +92,8 @@ def _row(flight: Flight, number: int, record: Record) -> Row:
         **{name: record.get(name) for name in _FLIGHT_METRICS},
         **{f"scene_{name}": record.get("scene", {}).get(name) for name in _SURFACE_METRICS},
         **{name: record.get("poses", {}).get(name) for name in _POSE_METRICS},
+        **{name: record.get("scene", {}).get(name) for name in _VOLUME_METRICS},
+        "time_to_finish": record["sim_seconds"] if record["status"] == "complete" else None,
         "duration": config.duration,
         **variant,
         "note": record.get("error") or (f"not scored: {scores['unscored']}" if "unscored" in scores else None),
@@ -92,4 +104,6 @@ def _row(flight: Flight, number: int, record: Record) -> Row:
     subject = subject_of(config.query, config.target)
     is_scored = "unscored" not in scores
     curves = scores.get("curves", {})
-    return Row(subject, arm, config.duration, is_scored, cells, curves, config.mission.until, record.get("ending"))
+    unmeasured = _VOLUME_METRICS if "scene" in record and "volume_seen" not in record["scene"] else ()
+    until = config.mission.until
+    return Row(subject, arm, config.duration, is_scored, cells, curves, until, record.get("ending"), unmeasured)

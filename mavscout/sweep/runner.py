@@ -12,6 +12,7 @@ from mavscout.sweep.earlier import REMARK, as_flown_earlier
 from mavscout.sweep.flight import FlightResult, check_loadable, fly_rows
 from mavscout.sweep.local import local_pool, worker_count
 from mavscout.sweep.outputs import Report, write_outputs
+from mavscout.sweep.paths import score_paths
 from mavscout.sweep.plan import Flight, plan
 from mavscout.sweep.scenes import PreparedScene, prepare
 from mavscout.sweep.spec import Sweep
@@ -40,6 +41,7 @@ def run_sweep(
     they are before an error of the sweep's own, such as a lost cluster, is raised.
     """
     store, flights, stop = Store(Path(out)), plan(sweep), interrupt or Event()
+    paths = score_paths(sweep, flights)
     with store.locked():
         records = _read(store, flights)
         due = [flight for flight in flights if records.get(flight.name, {"status": FAILED})["status"] == FAILED]
@@ -63,9 +65,9 @@ def run_sweep(
                         tell(f"{flight.setup.title}{swept}, seed {flight.seed}: {ending}")
                 except Exception:
                     with suppress(InputError, OSError):  # nothing has landed, or the disk is full
-                        write_outputs(store.folder, sweep, flights, records)
+                        write_outputs(store.folder, sweep, flights, records, paths)
                     raise
-        return write_outputs(store.folder, sweep, flights, records)
+        return write_outputs(store.folder, sweep, flights, records, paths)
 
 
 def report_sweep(sweep: Sweep, out: Path | str) -> Report:
@@ -75,10 +77,11 @@ def report_sweep(sweep: Sweep, out: Path | str) -> Report:
     """
     store = Store(Path(out))
     flights = plan(sweep)
+    paths = score_paths(sweep, flights)
     if records := _read(store, flights):
-        return write_outputs(store.folder, sweep, flights, records)
+        return write_outputs(store.folder, sweep, flights, records, paths)
     flights = as_flown_earlier(store, flights)
-    return write_outputs(store.folder, sweep, flights, _read(store, flights), [REMARK])
+    return write_outputs(store.folder, sweep, flights, _read(store, flights), paths, [REMARK])
 
 
 def _read(store: Store, flights: Sequence[Flight]) -> dict[str, Record]:

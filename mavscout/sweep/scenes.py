@@ -14,6 +14,7 @@ from mavscout.config import RunConfig
 from mavscout.env.explore import ExploreEnv
 from mavscout.evaluation.scorer import Scorer
 from mavscout.evaluation.truth import Subject, Truth
+from mavscout.evaluation.volume import FreeVolume
 from mavscout.mapping.files import MAP_FILE, load_map
 from mavscout.scenarios.load import is_generated, load_scene
 from mavscout.scenarios.scene import Scene, Start
@@ -33,6 +34,8 @@ class SceneBundle:
     """The contents of its file."""
     samples: dict[str | None, list[Subject]] = field(default_factory=dict)
     """The ground truth's surface samples, as `Truth.samples` holds them. `prepare` fills them in."""
+    volume: FreeVolume | None = None
+    """The same of its free volume."""
 
 
 class PreparedScene(NamedTuple):
@@ -65,7 +68,8 @@ def prepare(packed: bytes, config: RunConfig, targets: Sequence[str], seeds: Seq
         unscored = Scorer(truth, targets).unscored
         subjects = [subject for target in targets for subject in truth.target(target)]
         starts = hidden_starts(env.scene, env.reachable, config.robot, subjects, seeds)
-    return PreparedScene(pickle.dumps(replace(pickle.loads(packed), samples=truth.samples)), starts, unscored)
+    bundle = replace(pickle.loads(packed), samples=truth.samples, volume=truth.volume)
+    return PreparedScene(pickle.dumps(bundle), starts, unscored)
 
 
 def open_env(bundle: SceneBundle, config: RunConfig) -> ExploreEnv:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, TypeAdapter, ValidationError, field_validator, model_validator
 
@@ -20,9 +20,12 @@ MAX_ROWS = 100_000
 MAX_ARMS = 200
 """Agents times variants: a report compares them all."""
 _PLURALS = {"scene": "scenes", "query": "queries", "agent": "agents", "seed": "seeds"}
-_SWEEP_KEYS = (*_PLURALS.values(), "targets", "timeout")
+_SWEEP_KEYS = (*_PLURALS.values(), "targets", "timeout", "rank_by", "paths")
 _MAX_DEPTH = 4
 """An episode's keys are nested no deeper than this."""
+Time = Literal["mean_time_to_map", "time_to_half", "time_to_90", "time_to_find", "time_to_98", "time_to_finish"]
+PATH_TIMES: list[Time] = ["time_to_98", "time_to_finish"]
+"""Those that a camera's path alone gives."""
 
 
 class QuerySpec(Config):
@@ -42,6 +45,10 @@ class Sweep(Config):
     seeds: list[Annotated[StrictInt, Field(ge=0)]] = Field([0], min_length=1)
     timeout: float = Field(300.0, gt=0, le=86400)
     """An episode that makes no frame for this long has hung (s of wall time)."""
+    rank_by: list[Time] = Field(default_factory=list)
+    """The times that the report leads with, if not the one that suits the mission."""
+    paths: dict[str, str] = Field(default_factory=dict)
+    """Other planners' camera paths: by each one's name, a TUM file's, in which `{scene}` and `{seed}` are filled in."""
     fixed: dict[str, Any] = Field(default_factory=dict)
     """The values that all episodes share, by `key.path`."""
     axes: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
@@ -67,7 +74,7 @@ class Sweep(Config):
             raise ValueError("the list has an empty entry")
         return [query if isinstance(query, dict | QuerySpec) else {"query": query} for query in _listed(queries)]
 
-    @field_validator("scenes", "agents", mode="before")
+    @field_validator("scenes", "agents", "rank_by", mode="before")
     @classmethod
     def _one_or_many(cls, names: Any) -> Any:
         return _listed(names)
@@ -86,6 +93,32 @@ class Sweep(Config):
                 raise ValueError(f"{name} holds the same entry twice")
         return self
 
+    @model_validator(mode="after")
+    def _check_comparisons(self) -> Self:
+        has_query = all(ask.query for ask in self.queries)
+        has_targets = [bool(ask.query or ask.target or self.fixed.get("target")) for ask in self.queries]
+        if ("time_to_find" in self.rank_by and not has_query) or (
+            "time_to_half" in self.rank_by and not all(has_targets)
+        ):
+            raise ValueError("rank_by: time_to_find needs queries, and time_to_half needs queries or targets")
+        if not self.paths:
+            return self
+        if any(has_targets):
+            raise ValueError("paths are scored for the whole scene; leave out queries and targets")
+        if not set(self.rank_by) <= set(PATH_TIMES):
+            raise ValueError(f"with paths, rank_by takes only {' and '.join(PATH_TIMES)}")
+        for name, pattern in self.paths.items():
+            if name in self.agents:
+                raise ValueError(f"{name} is the name of an agent, and of paths")
+            if len(self.scenes) > 1 and "{scene}" not in pattern:
+                raise ValueError(f"paths.{name} needs {{scene}} in it, since there are several scenes")
+        return self
+
+    @property
+    def leading_times(self) -> list[Time]:
+        """None, if the mission is to decide."""
+        return list(dict.fromkeys(self.rank_by or (PATH_TIMES if self.paths else [])))
+
     @property
     def variants(self) -> list[dict[str, Any]]:
         """Every choice of one value from each axis."""
@@ -93,8 +126,8 @@ class Sweep(Config):
 
     @property
     def draws_starts(self) -> bool:
-        """Whether each seed gets a start out of sight of the targets, as it does unless `start` is given."""
-        return not any(path.partition(".")[0] == "start" for path in self.fixed | self.axes)
+        """Whether each seed gets a start out of sight of the targets, as it does without `start` or `paths`."""
+        return not self.paths and not any(path.partition(".")[0] == "start" for path in self.fixed | self.axes)
 
 
 def read_sweep(

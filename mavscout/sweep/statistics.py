@@ -9,9 +9,9 @@ from scipy.stats import bootstrap
 from mavscout.report.bands import Band
 from mavscout.sweep.rows import Arm, Row
 
-MILESTONES = ("time_to_half", "time_to_90", "time_to_find")
+MILESTONES = ("time_to_half", "time_to_90", "time_to_find", "time_to_98", "time_to_finish")
 TIMES = ("mean_time_to_map", *MILESTONES)
-SHARES = ("completeness_observable", "completeness")
+SHARES = ("completeness_observable", "completeness", "volume_seen")
 RESAMPLES = 2000
 MIN_SAMPLES = 6
 """With fewer scenes and seeds, chance alone makes all of them favour one side more often than once in twenty."""
@@ -40,8 +40,15 @@ def values(rows: Sequence[Row], metric: str) -> np.ndarray:
     """A time that never came is the duration, and a failed flight mapped nothing. Other gaps are NaN."""
     measured = np.array([row.cells[metric] for row in rows], float)
     if metric in TIMES:
-        return np.where(np.isnan(measured), [row.duration for row in rows], measured)
-    return np.nan_to_num(measured) if metric in SHARES else measured
+        measured = np.where(np.isnan(measured), [row.duration for row in rows], measured)
+    elif metric in SHARES:
+        measured = np.nan_to_num(measured)
+    return np.where([metric in row.unmeasured for row in rows], np.nan, measured)
+
+
+def is_measured(rows: Sequence[Row], metric: str) -> bool:
+    """By any flight that did not fail, if there is one."""
+    return not all(metric in row.unmeasured for row in [row for row in rows if not row.failed] or rows)
 
 
 def successes(rows: Sequence[Row], milestone: str) -> int:
@@ -122,6 +129,7 @@ def band(rows: Sequence[Row], metric: str, points: int) -> Band:
     """The 10th, 50th and 90th percentiles over time. An RMSE counts once something of the target is mapped."""
     nothing = [0.0 if metric in SHARES else None] * points
     curves = np.array([row.curves.get(metric, nothing) for row in rows], float)
+    curves[[metric in row.unmeasured for row in rows]] = np.nan
     levels = np.full((3, points), np.nan)
     measured = ~np.isnan(curves).all(0)
     if measured.any():

@@ -18,6 +18,7 @@ from mavscout.sweep.statistics import (
     Effect,
     compare,
     in_common,
+    is_measured,
     paired,
     successes,
     values,
@@ -43,9 +44,9 @@ _PAIRS_NOTE = (
 
 class Summary(NamedTuple):
     verdict: str
-    """Who won, in a sentence."""
+    """Who won, in a sentence for each ranking."""
     main: list[Table]
-    """The ranking, and the means for each query."""
+    """The rankings, and the means for each query."""
     pairs: list[Table]
     """Each two arms by every metric: over all queries, and then for each."""
 
@@ -58,7 +59,8 @@ def grouped(rows: Sequence[Row]) -> Groups:
     return groups
 
 
-def summarise(groups: Groups) -> Summary:
+def summarise(groups: Groups, rank_by: Sequence[str] = ()) -> Summary:
+    """Arms are ranked by each of these times, or else by the one that suits the mission."""
     if not groups:
         return Summary("No winner: no episode could be scored.", [], [])
     pooled: dict[Arm, list[Row]] = {}
@@ -66,12 +68,14 @@ def summarise(groups: Groups) -> Summary:
         for arm, rows in arms.items():
             pooled.setdefault(arm, []).extend(rows)
     common = in_common(pooled)
-    ranking = rank(common, lead_metric(_rows(pooled)))
-    means = _with_note([_means(subject, arms) for subject, arms in groups.items()], _MEANS_NOTE)
-    pairs = list(_comparisons("All queries", pooled)) if len(groups) > 1 else []
-    pairs += [table for subject, arms in groups.items() for table in _comparisons(subject, arms)]
-    main = [_standings(ranking, common), *means] if ranking.others else means
-    return Summary(verdict(ranking, common), main, _with_note(pairs, _PAIRS_NOTE))
+    leads = [metric for metric in rank_by if is_measured(_rows(pooled), metric)] or [lead_metric(_rows(pooled))]
+    rankings = [rank(common, metric) for metric in leads]
+    standings = _with_note([_standings(ranking, common) for ranking in rankings if ranking.others], _STANDINGS_NOTE)
+    means = _with_note([_means(subject, arms, leads) for subject, arms in groups.items()], _MEANS_NOTE)
+    pairs = list(_comparisons("All queries", pooled, leads)) if len(groups) > 1 else []
+    pairs += [table for subject, arms in groups.items() for table in _comparisons(subject, arms, leads)]
+    verdicts = dict.fromkeys(verdict(ranking, common) for ranking in rankings)
+    return Summary(" ".join(verdicts), standings + means, _with_note(pairs, _PAIRS_NOTE))
 
 
 def unscored_lines(rows: Sequence[Row]) -> list[str]:
@@ -93,11 +97,11 @@ def _standings(ranking: Ranking, arms: dict[Arm, list[Row]]) -> Table:
     title = METRICS[metric].title
     header = ["agent", title, "against the first", "95% interval", "clearly slower"]
     marked = {(0, 1)} if _best(arms, metric) else set()
-    return Table(f"Ranking by {title}", header, body, _STANDINGS_NOTE, frozenset(marked))
+    return Table(f"Ranking by {title}", header, body, marked=frozenset(marked))
 
 
-def _means(subject: str, arms: dict[Arm, list[Row]]) -> Table:
-    metrics = [*_metrics(arms), *(["false_findings"] if _rows(arms)[0].cells["query"] else [])]
+def _means(subject: str, arms: dict[Arm, list[Row]], leads: list[str]) -> Table:
+    metrics = [*_metrics(arms, leads), *(["false_findings"] if _rows(arms)[0].cells["query"] else [])]
     body = [
         [str(arm), *(_mean(rows, name) for name in metrics), str(len(rows)), str(sum(row.failed for row in rows))]
         for arm, rows in arms.items()
@@ -123,11 +127,11 @@ def _ranks(arms: dict[Arm, list[Row]], metric: str) -> bool:
     return metric in ("time_to_find", "false_findings") or not stops_at_finding(_rows(arms))
 
 
-def _comparisons(subject: str, arms: dict[Arm, list[Row]]) -> Iterator[Table]:
+def _comparisons(subject: str, arms: dict[Arm, list[Row]], leads: list[str]) -> Iterator[Table]:
     for arm, reference in _compared_pairs(list(arms)):
         rows, partners = paired(arms[arm], arms[reference])
         body = []
-        for metric in _metrics(arms):
+        for metric in _metrics(arms, leads):
             if effect := compare(rows, partners, metric):
                 complete = ~np.isnan(values(rows, metric) + values(partners, metric))
                 means = [_mean(list(compress(side, complete)), metric) for side in (rows, partners)]
@@ -155,11 +159,18 @@ def _compared_pairs(arms: list[Arm]) -> Iterator[tuple[Arm, Arm]]:
             yield arm, reference
 
 
-def _metrics(arms: dict[Arm, list[Row]]) -> list[str]:
-    """The one that suits the mission comes first."""
+def _metrics(arms: dict[Arm, list[Row]], leads: list[str]) -> list[str]:
+    """Those that rank come first. The time to finish and the share of the volume say little about a target."""
     rows = _rows(arms)
-    lacking = {"time_to_half": not rows[0].cells["target"], "time_to_find": not rows[0].cells["query"]}
-    return [metric for metric in dict.fromkeys([lead_metric(rows), *TIMES, *SHARES, "rmse"]) if not lacking.get(metric)]
+    has_target = bool(rows[0].cells["target"])
+    applies = {
+        "time_to_half": has_target,
+        "time_to_find": bool(rows[0].cells["query"]),
+        "time_to_finish": not has_target,
+        "volume_seen": not has_target,
+    }
+    others = [metric for metric in (*TIMES, *SHARES, "rmse") if applies.get(metric, True) and is_measured(rows, metric)]
+    return list(dict.fromkeys([*leads, *others]))
 
 
 def _rows(arms: dict[Arm, list[Row]]) -> list[Row]:

@@ -30,7 +30,7 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(cli, quick):
     assert result["run"]["perception"] == "oracle"
     written = {path.name for path in Path("a").iterdir()}
     assert written == FILES | {"segments.ply", "timeline.npz", "scene_graph.json", "occupancy", MANIFEST_FILE}
-    assert set(result["scene"]) == FIVE
+    assert set(result["scene"]) == FIVE | {"volume_seen", "cubic_metres_seen", "time_to_98"}
     assert set(result["targets"]["bed"]) >= FIVE | {"time_to_half", "time_to_find", "false_findings"}
     assert result["scene"]["completeness_observable"] > 0.9
     assert [(finding["query"], finding["true"]) for finding in result["findings"]] == [("Bed", True)]
