@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mavscout.core.pose import Track
+from mavscout.core.pose import Pose, Track
 from mavscout.core.robot import Robot
 from mavscout.datasets.poses import nearest
 from mavscout.scenarios.scene import Scene
@@ -13,6 +13,7 @@ _DIFFERENCING_RATE = 5.0
 """Speeds are differences between poses at this rate (Hz). A higher one would measure the jitter of timestamps."""
 _CLEARANCE_STEP = 0.02
 """Between the points at which clearance is measured (m)."""
+_STEEP = np.sin(np.radians(70))
 
 
 class Motion(NamedTuple):
@@ -32,7 +33,7 @@ def motion_of(track: Track) -> Motion:
     steps = np.diff(times)
     velocities = np.diff(positions_of(track), axis=0) / steps[:, None]
     accelerations = np.diff(velocities, axis=0) / ((steps[1:] + steps[:-1]) / 2)[:, None]
-    yaws = np.unwrap([pose.yaw for pose in track.values()])  # of the camera's x axis, which stays level as it pitches
+    yaws = np.unwrap([_heading(pose) for pose in track.values()])
     return Motion(
         *_peaks(np.linalg.norm(velocities, axis=1)),
         *_peaks(np.linalg.norm(accelerations, axis=1)),
@@ -63,6 +64,12 @@ def min_clearance(track: Track, scene: Scene, robot: Robot) -> float:
     stations = np.arange(0, along[-1], _CLEARANCE_STEP)
     between = np.column_stack([np.interp(stations, along, coordinates) for coordinates in centres.T])
     return float(scene.proximity.distance(np.vstack([centres, between])).min() - robot.radius)
+
+
+def _heading(T_world_camera: Pose) -> float:
+    """Of the optical axis, which a roll leaves alone; or, if that is near the vertical, from the camera's right."""
+    x, y, z = T_world_camera.rotation[:, 2]
+    return float(np.arctan2(y, x)) if abs(z) < _STEEP else T_world_camera.yaw + np.pi / 2
 
 
 def _peaks(values: np.ndarray) -> list[float]:

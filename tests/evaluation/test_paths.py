@@ -11,6 +11,7 @@ from mavscout.core.errors import InputError
 from mavscout.core.pose import T_BODY_CAMERA, Pose, rows_of
 from mavscout.core.robot import Robot
 from mavscout.evaluation.config import EvaluationConfig
+from mavscout.evaluation.motion import motion_of
 from mavscout.evaluation.paths import read_path, score_path
 from mavscout.evaluation.truth import Truth
 from mavscout.scenarios.reachable import Reachable
@@ -64,6 +65,13 @@ def test_the_figures_of_a_circle(score):
 )
 def test_the_same_flight_written_otherwise(score, rows):
     assert score(rows)[0] == pytest.approx(score(circle())[0], rel=0.001)
+
+
+@pytest.mark.parametrize(("pitch", "roll"), [(0.3, 0.3), (np.pi / 2, 0)])
+def test_tilting_is_no_yaw(pitch, roll):
+    turns = Rotation.from_euler("ZYX", [(1, pitch * (k % 2), roll * (k % 3)) for k in range(12)]).as_matrix()
+    track = {k / 5: Pose(turn) @ T_BODY_CAMERA for k, turn in enumerate(turns)}
+    assert motion_of(track).yaw_rate_max == pytest.approx(0, abs=1e-6)
 
 
 def inverted(rows):
