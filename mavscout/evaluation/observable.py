@@ -16,19 +16,21 @@ _BATCH = 100_000
 """Rays at a time."""
 
 
-def observable(points: np.ndarray, scene: Scene, reachable: Reachable, camera: Camera) -> np.ndarray:
-    """Trying every position would take hours, so each point looks outward for one, in up to `DIRECTIONS` directions.
+def observable(
+    points: np.ndarray, scene: Scene, reachable: Reachable, camera: Camera, tries: int = DIRECTIONS
+) -> np.ndarray:
+    """Trying every position would take hours, so each point looks outward for one, in up to `tries` directions.
 
     A position that a ray passes is then checked exactly: a point is never called observable wrongly, but one that
     shows only through a chink can be missed.
     """
-    spread = qmc.Sobol(2, rng=0).random(DIRECTIONS)
+    spread = qmc.Sobol(2, rng=0).random(tries)
     yaw, slope = 2 * np.pi * spread[:, 0], (2 * spread[:, 1] - 1) * np.tan(camera.vertical_fov / 2)
     fan = np.column_stack([np.cos(yaw), np.sin(yaw), slope]) / np.hypot(1, slope)[:, None]
     longest = camera.far * float(np.linalg.norm(camera.rays[0, 0]))
     seen, in_the_open, done = np.zeros(len(points), bool), np.zeros(len(points), bool), 0
-    while done < DIRECTIONS and len(hidden := np.flatnonzero(~seen & (in_the_open | (done < _DIRECTIONS_IF_SHUT_IN)))):
-        count = min(max(done, 4), max(_BATCH // len(hidden), 1), DIRECTIONS - done)
+    while done < tries and len(hidden := np.flatnonzero(~seen & (in_the_open | (done < _DIRECTIONS_IF_SHUT_IN)))):
+        count = min(max(done, 4), max(_BATCH // len(hidden), 1), tries - done)
         owners, directions = hidden.repeat(count), np.tile(fan[done : done + count], (len(hidden), 1))
         origins = np.take(points, owners, axis=0)
         free = scene.rays.cast(origins + 0.002 * directions, directions).distance

@@ -15,6 +15,8 @@ EXPLORED = 0.98
 """The share of the free volume at which a scene counts as explored."""
 _ON_A_SURFACE = 0.005
 """A sample this near to a surface is left out: a ray's slack would show it from the far side (m)."""
+_DIRECTIONS = 64
+"""In which a sample looks for a reachable place. One in the air needs far fewer than one on a surface."""
 _BATCH = 16
 """Poses whose rays are cast together."""
 
@@ -67,7 +69,7 @@ class FreeVolume:
         box = scene.bounds
         points = box.low + box.size * qmc.Halton(3, rng=0).random(samples)
         points = points[np.isinf(scene.proximity.distance(points, _ON_A_SURFACE))]
-        is_free = observable(points, scene, reachable, camera)
+        is_free = observable(points, scene, reachable, camera, _DIRECTIONS)
         return FreeVolume(points[is_free], float(box.size.prod() * is_free.mean()) if len(points) else 0.0, camera)
 
     def coverage(self, scene: Scene, track: Track) -> Coverage:
