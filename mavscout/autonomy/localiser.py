@@ -51,7 +51,7 @@ class Localiser:
         track = {time: T_world_estimate @ pose for time, pose in track.items()}
         self._mapper.finish(track)
         summary = {"tracked": len(track), "lost": self._lost, "gaps": self._gaps, "corrections": self._corrections}
-        return track, summary | counts
+        return track, summary | dict(counts)
 
     def _note_gap(self, time: float) -> None:
         if self.tracking == "tracked":

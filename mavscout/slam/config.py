@@ -17,12 +17,22 @@ class SlamConfig(Config):
     """Whether keyframes are also tied to earlier ones that show the same place."""
     correction: float = Field(0.03, ge=0)
     """The least error that a loop must reveal for the poses and the map to be corrected before the end (m)."""
+    max_drift: float = Field(1.0, gt=0)
+    """The camera is lost once the standard deviation of its position from the start is larger (m)."""
     imu: InertialConfig = InertialConfig()
 
     def open(self, start: Pose | None = None) -> PoseEstimator:
-        """A new estimator. `start` is the first frame's `T_world_camera`; by default it is upright at the origin."""
+        """A new estimator. `start` is the first frame's `T_world_camera`; by default it is upright at the origin.
+
+        A camera with a given start is taken to stand still there, unless its IMU shows otherwise.
+        """
         from mavscout.slam.rgbd.estimator import RgbdSlam  # gtsam is an extra
 
         return RgbdSlam(
-            start, min_overlap=self.overlap, close_loops=self.loops, min_correction=self.correction, imu=self.imu
+            start,
+            min_overlap=self.overlap,
+            close_loops=self.loops,
+            min_correction=self.correction,
+            max_drift=self.max_drift,
+            imu=self.imu,
         )

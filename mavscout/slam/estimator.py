@@ -1,5 +1,6 @@
 """What the mapper needs of a source of estimated poses."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -19,7 +20,7 @@ class Estimate(NamedTuple):
     T_new_old: Pose | None = None
     """If a loop closure has just corrected the trajectory: the correction of this pose, in the world frame."""
     uncertainty: float = 0.0
-    """The standard deviation of the position relative to the map nearby, in its least certain direction (m)."""
+    """The standard deviation of the position relative to the map nearby (m), or 0 if it is not known."""
 
 
 class PoseEstimator(Protocol):
@@ -34,5 +35,5 @@ class PoseEstimator(Protocol):
     def trajectory(self) -> Track:
         """Every tracked frame's pose, as of the last correction."""
 
-    def finish(self) -> dict[str, int]:
-        """Make the last correction. Returns counts for the result, such as `loops`."""
+    def finish(self) -> Mapping[str, float]:
+        """Make the last correction. Returns figures for the result, such as `loops`."""

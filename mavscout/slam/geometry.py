@@ -34,7 +34,7 @@ def exp(twist: np.ndarray) -> Pose:
 
 
 def log(pose: Pose) -> np.ndarray:
-    rotation_vector = Rotation.from_matrix(pose.rotation).as_rotvec()
+    rotation_vector = Rotation.from_matrix(pose.rotation, assume_valid=True).as_rotvec()
     return np.concatenate([rotation_vector, np.linalg.solve(_left_jacobian(rotation_vector), pose.position)])
 
 

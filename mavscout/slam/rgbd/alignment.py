@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dsygv
 
 from mavscout.core.pose import Pose
-from mavscout.slam.geometry import exp, skew
+from mavscout.slam.geometry import exp
 from mavscout.slam.pyramid import Pyramid
 from mavscout.slam.rgbd.points import KeyframePoints
 from mavscout.slam.rgbd.residuals import (
@@ -41,6 +41,19 @@ _INLIER_DISTANCE = 0.015
 """From the frame's surface (m), and as much again for each metre of depth."""
 _MIN_INFORMATION = 1e4
 """In every direction of a well-constrained alignment (1/m^2)."""
+_FREE_SIGMA = 0.01
+"""Geometry leaves a direction free if its standard deviation there is larger (m)."""
+_CORRELATED_POINTS = 8.0
+"""About this many of an image's points share an error, so an alignment's information is divided by it."""
+_MAX_PRECISION = 32.0
+_NOISE_FLOOR = np.repeat([5e-4, 1e-3], 3)
+"""The error from calibration and timing, which more points do not average away (rad, m)."""
+_MOTION_NOISE = 0.015
+"""The floor grows by this share of the motion."""
+_MOTION_NOISE_WITH_IMU = 0.0015
+"""Smaller, so that the IMU leads only where the images are weak."""
+_PRIOR_INFORMATION = np.eye(6) / 3.0**2
+"""Keeps an unobserved direction from making the equations singular."""
 
 
 class Alignment(NamedTuple):
@@ -49,6 +62,10 @@ class Alignment(NamedTuple):
     T_keyframe_frame: Pose
     information: np.ndarray
     """(6, 6), of a twist in the frame, if the points' errors were independent. It is 0 in an unobserved direction."""
+    geometric_information: np.ndarray
+    """(6, 6): the part of it that is not from texture."""
+    has_texture: bool
+    """Whether texture had a say at any level."""
     inliers: int
     """How many surfels lie on the frame's surfaces."""
     conflicts: int
@@ -57,6 +74,32 @@ class Alignment(NamedTuple):
     """The inliers' share of the image, in whichever of the two they cover less."""
     correlation: float
     """Of the two textures, from -1 to 1. It is 1 if they share too little to tell."""
+    precision: float
+    """How many times more exact than usual an alignment by geometry alone is, by its residuals. At least 1.
+
+    Between bare walls, dead reckoning is only as good as the tilt that the walls give, so none of that may be wasted.
+    """
+
+    def covariance(self, inertial: bool) -> np.ndarray:
+        """(6, 6), of a twist in the frame, with the errors that its points share (rad, m)."""
+        motion = sum(self.T_keyframe_frame.separation(Pose()))
+        floor = _NOISE_FLOOR + (_MOTION_NOISE_WITH_IMU if inertial else _MOTION_NOISE) * motion
+        floor[:3] /= self.precision**0.5
+        return _covariance(self.information * self.precision) + np.diag(floor**2)
+
+    def free_directions(self) -> np.ndarray:
+        """(n, 3): orthogonal unit vectors in the frame, along which geometry lets it slide."""
+        variances, axes = np.linalg.eigh(_covariance(self.geometric_information)[3:, 3:])
+        free = axes[:, variances > _FREE_SIGMA**2]
+        if free.shape[1] > 1:  # set apart what texture holds from what it does not, as with stripes
+            free = free @ np.linalg.eigh(free.T @ _covariance(self.information)[3:, 3:] @ free)[1]
+        return free.T
+
+    def loosened(self, direction: np.ndarray, sigma: float) -> Alignment:
+        """With a further error of `sigma` (m) along a (3,) unit vector in the frame."""
+        shift = np.r_[0, 0, 0, direction] * sigma / _CORRELATED_POINTS**0.5
+        column = self.information @ shift
+        return self._replace(information=self.information - np.outer(column, column) / (1 + shift @ column))
 
     def passes(self, max_conflict: float, min_correlation: float = -1.0) -> bool:
         """Whether it has enough inliers, fewer than `max_conflict` conflicts for each, and this much correlation."""
@@ -71,9 +114,13 @@ class Alignment(NamedTuple):
         return self.passes(max_conflict=0.05, min_correlation=0.7)
 
     @property
+    def fixes_pose(self) -> bool:
+        """Whether it is observed in all six directions. A blank wall is not: it fits any other."""
+        return bool(np.linalg.eigvalsh(self.information)[0] > _MIN_INFORMATION)
+
+    @property
     def is_well_constrained(self) -> bool:
-        """Good, and observed in all six directions. A blank wall is not: it fits any other."""
-        return self.is_good and bool(np.linalg.eigvalsh(self.information)[0] > _MIN_INFORMATION)
+        return self.is_good and self.fixes_pose
 
 
 def align(points: KeyframePoints, pyramid: Pyramid, T_keyframe_frame: Pose, coarsest: int = 3) -> Alignment:
@@ -82,6 +129,7 @@ def align(points: KeyframePoints, pyramid: Pyramid, T_keyframe_frame: Pose, coar
     inverse_depth = pyramid.inverse_depth.pixels
     depth_lens = pyramid.inverse_depth.lens
     correlation = 1.0
+    has_texture = False
     for level in range(min(coarsest, len(pyramid.textures) - 1), -1, -1):
         surfels = np.ascontiguousarray(points.surfels[:: level + 1])
         texture = pyramid.textures[level]
@@ -91,7 +139,9 @@ def align(points: KeyframePoints, pyramid: Pyramid, T_keyframe_frame: Pose, coar
             photometric = photometric_rows(
                 points.texture_points[level], T, texture.pixels, texture.lens, inverse_depth, depth_lens
             )
-            system = _normal_equations(geometric) + _normal_equations(photometric)
+            has_texture |= len(photometric) >= MIN_POINTS
+            geometric_system = _normal_equations(geometric)
+            system = geometric_system + _normal_equations(photometric)
             step = -np.linalg.solve(system[:, :6] + _DAMPING, system[:, 6])
             T_frame_keyframe = exp(step) @ T_frame_keyframe
             if np.sqrt(step @ step) * texture.camera.fx < _CONVERGED:
@@ -105,11 +155,19 @@ def align(points: KeyframePoints, pyramid: Pyramid, T_keyframe_frame: Pose, coar
     return Alignment(
         T_keyframe_frame=T_frame_keyframe.inverse(),
         information=system[:, :6],
+        geometric_information=geometric_system[:, :6],
+        has_texture=has_texture,
         inliers=int(is_inlier.sum()),
         conflicts=int((errors >= 1).sum()),
         overlap=float(areas[is_inlier].sum() / max(len(points.surfels), 1)),
         correlation=correlation,
+        precision=1.0 if has_texture else _precision(geometric[:, RESIDUAL]),
     )
+
+
+def _covariance(information: np.ndarray) -> np.ndarray:
+    """(6, 6), from an alignment's information."""
+    return np.linalg.inv(information / _CORRELATED_POINTS + _PRIOR_INFORMATION)
 
 
 def _normal_equations(rows: np.ndarray) -> np.ndarray:
@@ -120,16 +178,20 @@ def _normal_equations(rows: np.ndarray) -> np.ndarray:
     """
     if len(rows) < MIN_POINTS:
         return np.zeros((6, 7))
-    terms, noises = tukey_weighted(rows, _robust_scale(rows), _TUKEY_WIDTH)
+    terms, noise = tukey_weighted(rows, _robust_scale(rows), _TUKEY_WIDTH)
     system = (terms.T @ terms)[:6]
-    moments = noises.T @ noises
-    noise = _IDENTITY * moments[3, 3]
-    noise[:3, :3] = _IDENTITY[:3, :3] * moments[:3, :3].trace() - moments[:3, :3]
-    noise[:3, 3:] = skew(moments[3, :3])
-    noise[3:, :3] = noise[:3, 3:].T
     ratios, directions, failed = dsygv(system[:, :6], noise)
     kept = 1 - _NOISE_MARGIN / np.maximum(ratios, _NOISE_MARGIN)
     return np.zeros((6, 7)) if failed else noise @ (directions * kept) @ directions.T @ system
+
+
+def _precision(residuals: np.ndarray) -> float:
+    """From the size of whitened geometric residuals, and from how much of it neighbours share."""
+    residuals = residuals[np.abs(residuals) < _TUKEY_WIDTH]
+    correlation = min(max(_correlation(residuals[1:], residuals[:-1]), 0.0), 0.99)
+    correlated_points = ((1 + correlation) / (1 - correlation)) ** 2
+    variance = residuals @ residuals / max(len(residuals), 1) + 1e-9
+    return float(np.clip(_CORRELATED_POINTS / (correlated_points * variance), 1, _MAX_PRECISION))
 
 
 def _robust_scale(rows: np.ndarray) -> float:

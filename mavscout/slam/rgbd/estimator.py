@@ -6,15 +6,17 @@ import numpy as np
 
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import Pose, Track
-from mavscout.slam.estimator import Estimate
+from mavscout.slam.estimator import Estimate, Tracking
 from mavscout.slam.pyramid import Pyramid
+from mavscout.slam.rgbd.alignment import Alignment
 from mavscout.slam.rgbd.config import InertialConfig
-from mavscout.slam.rgbd.factors import CameraState, PoseEdge
+from mavscout.slam.rgbd.factors import CameraState, PoseEdge, Standstill
 from mavscout.slam.rgbd.graph import PoseGraph
-from mavscout.slam.rgbd.inertial import faulty_imu, measured_up
+from mavscout.slam.rgbd.inertial import faulty_imu, measured_up, standstill_at
 from mavscout.slam.rgbd.keyframe import PreprocessedFrame, RgbdKeyframe
-from mavscout.slam.rgbd.loops import KeyframeDatabase, KeyframeMatch
+from mavscout.slam.rgbd.loops import MIN_LOOP_GAP, KeyframeDatabase, KeyframeMatch
 from mavscout.slam.rgbd.odometry import InertialOdometry, Odometry, VisualOdometry
+from mavscout.slam.rgbd.uncertainty import Uncertainty
 from mavscout.slam.upright import pose_from_surfaces, pose_from_up
 
 _UNCERTAIN_SIGMA = 0.02
@@ -51,13 +53,22 @@ class RgbdSlam:
     """A `PoseEstimator` for colour, depth and optionally an IMU. `SlamConfig` describes its parameters."""
 
     def __init__(
-        self, start: Pose | None, *, min_overlap: float, close_loops: bool, min_correction: float, imu: InertialConfig
+        self,
+        start: Pose | None,
+        *,
+        min_overlap: float,
+        close_loops: bool,
+        min_correction: float,
+        max_drift: float,
+        imu: InertialConfig,
     ) -> None:
         self._start = start
         self._min_overlap = min_overlap
         self._closes_loops = close_loops
         self._min_correction = min_correction
+        self._max_drift = max_drift
         self._imu = imu
+        self._uncertainty = Uncertainty()
         self._database = KeyframeDatabase()
         self._redundant: _RedundantKeyframe | None = None
         self._tracked: dict[float, _RelativePose] = {}
@@ -75,7 +86,11 @@ class RgbdSlam:
             return self._initialise(frame, images)
 
         predicted = self._pose_at(self._reference.time)
-        if not (self._inertial and self._is_lost):  # once lost, the IMU has drifted too far to help
+        has_strayed = self._uncertainty.drift > self._max_drift
+        if has_strayed and isinstance(self._odometry, InertialOdometry):
+            self._odometry.check_imu()
+        self._is_lost |= has_strayed
+        if not (has_strayed or (self._inertial and self._is_lost)):  # once lost, the IMU has drifted too far to help
             predicted = predicted @ self._track_odometry(frame, images)
 
         can_coast = self._inertial and not self._is_lost and self._untracked_for(frame.time) <= self._imu.coast
@@ -83,14 +98,16 @@ class RgbdSlam:
             self._relocalise(images)
         is_tracked = frame.time in self._tracked
         self._is_lost = not is_tracked and not can_coast
+        if self._is_lost:
+            return Estimate(predicted, "lost", uncertainty=self._uncertainty.local)
         if not is_tracked:
-            return Estimate(predicted, "coasting" if can_coast else "lost")
+            return self._estimate(predicted, "coasting")
 
         pose = self._pose_at(frame.time)
         if self._should_optimise() and self._optimise(self._min_correction):
             corrected = self._pose_at(frame.time)
-            return Estimate(corrected, T_new_old=corrected @ pose.inverse())
-        return Estimate(pose)
+            return self._estimate(corrected, "tracked", corrected @ pose.inverse())
+        return self._estimate(pose, "tracked")
 
     def recognise(self, time: float, embedding: np.ndarray) -> None:
         if self._closes_loops and time in self._tracked:
@@ -100,7 +117,7 @@ class RgbdSlam:
     def trajectory(self) -> Track:
         return {time: self._pose_at(time) for time in self._tracked}
 
-    def finish(self) -> dict[str, int]:
+    def finish(self) -> dict[str, float]:
         if not self._database.keyframes:
             return {}
         self._optimise(0)
@@ -109,12 +126,17 @@ class RgbdSlam:
             "loops": self._graph.count_loops(),
             "rejected": len(self._graph.rejected),
             "relocalisations": self._relocalisations,
+            "uncertainty": self._uncertainty.largest_drift,
         }
 
     @property
     def _reference(self) -> RgbdKeyframe:
         """The keyframe that odometry tracks against."""
         return self._redundant.keyframe if self._redundant else self._database.keyframes[-1]
+
+    def _estimate(self, pose: Pose, tracking: Tracking, T_new_old: Pose | None = None) -> Estimate:
+        self._uncertainty.update(pose.position, self._odometry.covariance)
+        return Estimate(pose, tracking, T_new_old, self._uncertainty.local)
 
     def _initialise(self, frame: UnposedFrame, images: PreprocessedFrame) -> Estimate:
         keyframe = RgbdKeyframe(frame.time, images.points, images.features, travelled=0.0)
@@ -127,13 +149,16 @@ class RgbdSlam:
             pose = pose_from_up(measured_up(frame))
         else:
             pose = pose_from_surfaces(frame.depth, frame.camera)
-        self._graph = PoseGraph(CameraState(pose), self._inertial)
-        self._start_odometry(frame.time, pose)
+        standstill = standstill_at(frame, pose) if self._inertial and self._start else None
+        self._graph = PoseGraph(CameraState(pose), self._inertial, standstill)
+        self._start_odometry(frame.time, pose, standstill)
         self._register(keyframe, images.pyramid, parent=0)
         return Estimate(pose)
 
-    def _start_odometry(self, time: float, pose: Pose) -> None:
-        self._odometry: Odometry = InertialOdometry(self._imu, time, pose) if self._inertial else VisualOdometry(time)
+    def _start_odometry(self, time: float, pose: Pose, standstill: Standstill | None = None) -> None:
+        self._odometry: Odometry = (
+            InertialOdometry(self._imu, time, pose, standstill) if self._inertial else VisualOdometry(time, pose)
+        )
 
     def _track_odometry(self, frame: UnposedFrame, images: PreprocessedFrame) -> Pose:
         """Returns the frame's pose from the reference keyframe. The frame becomes a keyframe if one is due."""
@@ -142,25 +167,26 @@ class RgbdSlam:
         # A redundant keyframe has no node yet. It gets the next one if a keyframe follows it into the graph.
         node = len(self._graph.states) if self._redundant else len(self._graph.states) - 1
         T_reference_frame, alignment, trusted = self._odometry.track(frame, images, reference)
-        edges = []
         if alignment:
-            edge = PoseEdge.of(node, node + 1, alignment, self._inertial)
-            edges.append(edge)
             self._tracked[frame.time] = _RelativePose(anchor, T_anchor_reference @ T_reference_frame)
             is_overdue = self._inertial and frame.time - reference.time >= _UNCERTAIN_INTERVAL
-            is_uncertain = edge.covariance.trace() > _UNCERTAIN_SIGMA**2
-            if alignment.overlap >= self._min_overlap and not (is_overdue and is_uncertain):
+            is_uncertain = is_overdue and alignment.covariance(self._inertial).trace() > _UNCERTAIN_SIGMA**2
+            if alignment.overlap >= self._min_overlap and not is_uncertain:
                 return T_reference_frame
         if trusted:
-            self._insert_keyframe(images, T_reference_frame, node, edges)
+            self._insert_keyframe(images, T_reference_frame, node, alignment)
         return T_reference_frame
 
     def _insert_keyframe(
-        self, images: PreprocessedFrame, T_reference_frame: Pose, parent: int, edges: list[PoseEdge]
+        self, images: PreprocessedFrame, T_reference_frame: Pose, parent: int, alignment: Alignment | None
     ) -> None:
         keyframe = self._make_keyframe(images, T_reference_frame)
         if not keyframe.is_usable:
             return
+        edges = []
+        if alignment:
+            edges.append(PoseEdge.of(parent, parent + 1, alignment, self._inertial))
+            keyframe = keyframe._replace(free_directions=alignment.free_directions())
         T_world_reference = self._pose_at(self._reference.time)
         state, preintegration = self._odometry.make_keyframe(T_world_reference @ T_reference_frame)
 
@@ -169,6 +195,7 @@ class RgbdSlam:
         if duplicate is not None:
             self._redundant = _RedundantKeyframe(keyframe, images.pyramid, state, duplicate)
             self._tracked[keyframe.time] = _RelativePose(duplicate.keyframe, duplicate.alignment.T_keyframe_frame)
+            self._uncertainty.relocalise(duplicate.keyframe, self._odometry.covariance)
             return
 
         if self._redundant is not None:
@@ -190,9 +217,10 @@ class RgbdSlam:
     def _relocalise(self, images: PreprocessedFrame) -> None:
         keyframe = self._make_keyframe(images, Pose())
         match = self._database.relocalise(keyframe, images.pyramid)
-        if match is not None:
+        if match is not None and self._uncertainty.drift_of(match.keyframe) <= self._max_drift:
             pose = self._graph.states[match.keyframe].pose @ match.alignment.T_keyframe_frame
             self._start_odometry(images.time, pose)
+            self._uncertainty.relocalise(match.keyframe, self._odometry.covariance)
             self._attach(keyframe, images.pyramid, CameraState(pose), match)
             self._relocalisations += 1
 
@@ -212,8 +240,14 @@ class RgbdSlam:
         number = len(self._database.keyframes)
         self._database.add(keyframe, pyramid)
         self._tracked[keyframe.time] = _RelativePose(number, Pose())
-        if self._closes_loops and number:
-            self._add_loops(number, self._database.detect_loops(parent, self._graph.poses))
+        poses = self._graph.poses
+        matches = self._database.detect_loops(parent, poses) if self._closes_loops and number else []
+        self._add_loops(number, matches)
+        for earlier, alignment in matches:
+            if number - earlier > MIN_LOOP_GAP and alignment.fixes_pose:
+                error, _ = (poses[earlier] @ alignment.T_keyframe_frame).separation(poses[number])
+                self._uncertainty.close_loop(earlier, error, self._odometry.covariance)
+        self._uncertainty.add_keyframe(poses[number], keyframe.free_directions, self._odometry.covariance)
 
     def _add_loops(self, number: int, matches: list[KeyframeMatch]) -> None:
         tolerance = (self._min_correction + 1e-9) * np.repeat([1 / _LEVER_ARM, 1], 3)
@@ -224,6 +258,8 @@ class RgbdSlam:
 
     def _should_optimise(self) -> bool:
         """The larger the loop residual, the fewer new keyframes it waits for."""
+        if self._uncertainty.can_be_smoothed:
+            return True
         count = len(self._graph.states)
         new_keyframes = count - self._optimised_count
         return self._loop_residual >= 1 and self._loop_residual * new_keyframes >= _CORRECTION_INTERVAL + count / 20
@@ -239,6 +275,7 @@ class RgbdSlam:
         is_significant = bool(np.dot(moves, (1, _LEVER_ARM)).max() >= min_correction)
         if is_significant:
             self._graph.states = states
+        self._uncertainty.correct(self._graph.poses, self._odometry.covariance)
         return is_significant
 
     def _untracked_for(self, time: float) -> float:

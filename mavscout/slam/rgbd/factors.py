@@ -6,7 +6,7 @@ import numpy as np
 
 from mavscout.core.errors import InputError
 from mavscout.core.pose import Pose
-from mavscout.slam.geometry import log
+from mavscout.slam.geometry import log, skew
 from mavscout.slam.rgbd.alignment import Alignment
 
 try:
@@ -15,22 +15,15 @@ try:
 except ImportError:
     raise InputError('--poses slam needs the extra `slam`: pip install ".[slam]"') from None
 
+GRAVITY = 9.81
 HUBER = gtsam.noiseModel.mEstimator.Huber.Create(2.0)
-_CORRELATED_POINTS = 8.0
-"""About this many of an image's points share an error, so an alignment's information is divided by it."""
-_NOISE_FLOOR = np.repeat([5e-4, 1e-3], 3)
-"""The error from calibration and timing, which more points do not average away (rad, m)."""
-_MOTION_NOISE = 0.015
-"""The floor grows by this share of the motion."""
-_MOTION_NOISE_WITH_IMU = 0.0015
-"""Smaller, so that the IMU leads only where the images are weak."""
-_MIN_INFORMATION = np.eye(6) / 3.0**2
-"""Keeps an unobserved direction from making the equations singular."""
 
 # Standard deviations of the priors.
 _FIXED_SIGMA = 1e-4  # m and rad
 _TILT_SIGMA = 0.2  # rad
 _VELOCITY_SIGMA = 1.0  # m/s
+_STANDSTILL_SIGMA = 0.01  # m/s
+_STANDSTILL_TILT_SIGMA = 1e-3
 _BIAS_SIGMAS = np.repeat([0.2, 0.1], 3)  # m/s^2, rad/s
 
 
@@ -73,11 +66,7 @@ class PoseEdge(NamedTuple):
 
     @staticmethod
     def of(first: int, second: int, alignment: Alignment, inertial: bool) -> PoseEdge:
-        pose = alignment.T_keyframe_frame
-        motion = sum(pose.separation(Pose()))
-        floor = _NOISE_FLOOR + (_MOTION_NOISE_WITH_IMU if inertial else _MOTION_NOISE) * motion
-        covariance = np.linalg.inv(alignment.information / _CORRELATED_POINTS + _MIN_INFORMATION) + np.diag(floor**2)
-        return PoseEdge(first, second, pose, covariance)
+        return PoseEdge(first, second, alignment.T_keyframe_frame, alignment.covariance(inertial))
 
     def factor(self, kernel: Any) -> Any:
         noise = gtsam.noiseModel.Robust.Create(kernel, gtsam.noiseModel.Gaussian.Covariance(self.covariance, False))
@@ -89,14 +78,56 @@ class PoseEdge(NamedTuple):
         return float(np.sqrt(error @ np.linalg.solve(self.covariance + np.diag(tolerance**2), error)))
 
 
-def initial_priors(state: CameraState, inertial: bool) -> list[Any]:
+class Standstill(NamedTuple):
+    """The IMU's mean reading in the camera's frame while it stood still: specific force, then angular velocity."""
+
+    mean: np.ndarray
+    sigmas: np.ndarray
+    """(6,), of the mean."""
+
+    def equations(self, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
+        """A x = b, whitened, for x a twist of `pose`, the velocity and the biases. A is (9, 15).
+
+        The velocity is 0, the force is gravity plus a bias, and the angular velocity is a bias.
+        """
+        gravity = GRAVITY * pose.rotation[2]
+        jacobian = np.hstack([np.zeros((9, 6)), np.eye(9)])
+        jacobian[3:6, :3] = skew(gravity)
+        sigmas = np.r_[[_STANDSTILL_SIGMA] * 3, self.sigmas]
+        return jacobian / sigmas[:, None], np.r_[0, 0, 0, self.mean[:3] - gravity, self.mean[3:]] / sigmas
+
+    def factor(self, pose: Pose) -> Any:
+        """On node 0."""
+        jacobian, target = self.equations(pose)
+        by_pose, by_velocity, by_biases = np.hsplit(jacobian, [6, 9])
+        unit = gtsam.noiseModel.Unit.Create(9)
+        values = gtsam.Values()
+        CameraState(pose).write(values, 0, inertial=True)
+        linear = gtsam.JacobianFactor(X(0), by_pose, V(0), by_velocity, B(0), by_biases, target, unit)
+        return gtsam.LinearContainerFactor(linear, values)
+
+
+def initial_covariance(pose: Pose, standstill: Standstill | None) -> np.ndarray:
+    """(15, 15): what `initial_priors` leave of attitude and position along the world's axes, velocity and biases."""
+    tilt = _TILT_SIGMA if standstill is None else _STANDSTILL_TILT_SIGMA
+    sigmas = np.r_[tilt, tilt, [_FIXED_SIGMA] * 4, [_VELOCITY_SIGMA] * 3, _BIAS_SIGMAS]
+    information = np.diag(sigmas**-2)
+    if standstill is not None:
+        jacobian, _ = standstill.equations(pose)
+        jacobian[:, :3] = jacobian[:, :3] @ pose.rotation.T
+        information += jacobian.T @ jacobian
+    return np.linalg.inv(information)
+
+
+def initial_priors(state: CameraState, inertial: bool, standstill: Standstill | None) -> list[Any]:
     """On node 0. They fix the world's origin and heading, and leave its tilt to gravity if there is an IMU."""
-    tilt = _TILT_SIGMA if inertial else _FIXED_SIGMA
+    tilt = _STANDSTILL_TILT_SIGMA if standstill else _TILT_SIGMA if inertial else _FIXED_SIGMA
     to_world = np.kron(np.eye(2), state.pose.rotation)
     covariance = to_world.T @ np.diag(np.square([tilt, tilt, *[_FIXED_SIGMA] * 4])) @ to_world
     noise = gtsam.noiseModel.Gaussian.Covariance(covariance, False)
     pose_prior = gtsam.PriorFactorPose3(X(0), gtsam.Pose3(state.pose.matrix), noise)
-    return [pose_prior, *motion_priors(0, state)] if inertial else [pose_prior]
+    priors = [pose_prior, *motion_priors(0, state)] if inertial else [pose_prior]
+    return priors if standstill is None else [*priors, standstill.factor(state.pose)]
 
 
 def motion_priors(key: int, state: CameraState) -> list[Any]:

@@ -9,6 +9,7 @@ from mavscout.slam.rgbd.factors import (
     HUBER,
     CameraState,
     PoseEdge,
+    Standstill,
     factor_graph,
     gtsam,
     imu_factor,
@@ -24,14 +25,14 @@ _OUTLIER_TOLERANCE = np.repeat([0.06, 0.08], 3)
 class PoseGraph:
     """A node for each keyframe, by its number. Edges that the graph is connected without may be rejected."""
 
-    def __init__(self, start: CameraState, inertial: bool) -> None:
+    def __init__(self, start: CameraState, inertial: bool, standstill: Standstill | None = None) -> None:
         self.states = [start]
         self.rejectable: list[PoseEdge] = []
         """Loop closures, and the visual odometry that has an IMU factor beside it."""
         self.rejected: set[int] = set()
         """The indices of those that the last optimisation left out."""
         self._inertial = inertial
-        self._trusted_factors = initial_priors(start, inertial)
+        self._trusted_factors = initial_priors(start, inertial, standstill)
 
     @property
     def poses(self) -> list[Pose]:

@@ -8,26 +8,33 @@ from mavscout.core.errors import InputError
 from mavscout.core.frame import UnposedFrame
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.slam.rgbd.config import InertialConfig
+from mavscout.slam.rgbd.covariance import OdometryCovariance, ProcessNoise
 from mavscout.slam.rgbd.factors import (
+    GRAVITY,
     HUBER,
     B,
     CameraState,
     PoseEdge,
+    Standstill,
     V,
     X,
     factor_graph,
     gtsam,
     imu_factor,
+    initial_covariance,
     initial_priors,
 )
 
-GRAVITY = 9.81
 _MIN_GAP = 0.1
 """Over a longer time than this without a sample (s), the motion is unknown."""
 _GAP_NOISE = 1.0
 """The noise density that stands for unknown motion, in rad/s/sqrt(Hz) and m/s^2/sqrt(Hz)."""
 _MAX_GAP = 1.0
 """A pause in a recording is integrated for no longer than this (s), or the last velocity would carry on through it."""
+_MIN_STILL_SAMPLES = 10
+_STILL_TOLERANCE = np.repeat([0.5, 0.05], 3)
+"""An IMU that reads this near to gravity and to no turn may be standing still (m/s^2, rad/s)."""
+_MIN_STILL_SIGMAS = np.repeat([2e-3, 2e-4], 3)
 _CAUCHY = gtsam.noiseModel.mEstimator.Cauchy.Create(4.0)
 
 
@@ -52,13 +59,25 @@ def measured_up(frame: UnposedFrame) -> np.ndarray:
     return force / size
 
 
+def standstill_at(frame: UnposedFrame, start: Pose) -> Standstill | None:
+    """What the first frame's samples say of a camera that waits at `start`. None if they show that it does not."""
+    rows = frame.imu[np.isfinite(frame.imu).all(1)]
+    if len(rows) < _MIN_STILL_SAMPLES:
+        return None
+    samples = np.hstack([rows[:, 4:] @ T_BODY_CAMERA.rotation, rows[:, 1:4] @ T_BODY_CAMERA.rotation])
+    errors = samples - np.r_[GRAVITY * start.rotation[2], 0, 0, 0]
+    if (np.sqrt(np.mean(errors**2, axis=0)) > _STILL_TOLERANCE).any():
+        return None
+    return Standstill(samples.mean(0), np.hypot(samples.std(0) / len(samples) ** 0.5, _MIN_STILL_SIGMAS))
+
+
 class SlidingWindow:
     """A fixed-lag smoother over the last few frames and their keyframe. Earlier states are marginalised.
 
     It works in an odometry frame, which drifts, and which loop closures do not move.
     """
 
-    def __init__(self, config: InertialConfig, time: float, start: Pose) -> None:
+    def __init__(self, config: InertialConfig, time: float, start: Pose, standstill: Standstill | None) -> None:
         self._config = config
         self._time = time
         self._frame_key = 0
@@ -76,7 +95,8 @@ class SlidingWindow:
         self._smoother = gtsam.BatchFixedLagSmoother(config.window - 0.5, solver)
         self.state = self._keyframe_state = CameraState(start)
         self._since_keyframe = self._new_preintegration()
-        self._update(initial_priors(self.state, inertial=True))
+        self.covariance = OdometryCovariance(initial_covariance(start, standstill))
+        self._update(initial_priors(self.state, True, standstill))
 
     @property
     def T_keyframe_frame(self) -> Pose:
@@ -85,7 +105,8 @@ class SlidingWindow:
     def predict(self, frame: UnposedFrame) -> None:
         """Propagate the state to the frame by its IMU samples alone. `correct` must follow."""
         self._since_frame = self._new_preintegration()
-        for dt, angular_velocity, force in self._steps(frame):
+        steps = self._steps(frame)
+        for dt, angular_velocity, force in steps:
             is_gap = dt > _MIN_GAP
             if is_gap:
                 self._set_noise(_GAP_NOISE, _GAP_NOISE)
@@ -98,6 +119,7 @@ class SlidingWindow:
         before = gtsam.NavState(gtsam.Pose3(self.state.pose.matrix), self.state.velocity)
         after = self._since_frame.predict(before, self.state.gtsam_bias)
         self.state = CameraState(Pose.from_matrix(after.pose().matrix()), after.velocity(), self.state.biases)
+        self._predict_covariance(steps, after.velocity() - before.velocity())
         self._time = frame.time
         self._frame_key += 1
 
@@ -116,8 +138,23 @@ class SlidingWindow:
         self._since_keyframe = self._new_preintegration()
         self._keyframe_key = self._frame_key
         self._keyframe_state = self.state
+        self.covariance.make_keyframe()
         velocity = T_world_camera.rotation @ self.state.pose.rotation.T @ self.state.velocity
         return CameraState(T_world_camera, velocity, self.state.biases), preintegration
+
+    def _predict_covariance(self, steps: list[_ImuStep], velocity_change: np.ndarray) -> None:
+        config = self._config
+        dt = sum(step.dt for step in steps)
+        if dt > 0:
+            gap_noise = _GAP_NOISE * (sum(step.dt for step in steps if step.dt > _MIN_GAP) / dt) ** 0.5
+            noise = ProcessNoise(
+                config.gyro_noise + gap_noise,
+                config.accelerometer_noise + gap_noise,
+                config.gyro_walk,
+                config.accelerometer_walk,
+            )
+            force = velocity_change / dt + (0, 0, GRAVITY)
+            self.covariance.predict(self._keyframe_state.pose, self.state.pose, force, dt, noise)
 
     def _update(self, factors: list[Any]) -> None:
         key = self._frame_key

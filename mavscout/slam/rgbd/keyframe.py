@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from mavscout.core.frame import UnposedFrame
 from mavscout.slam.pyramid import Pyramid
 from mavscout.slam.rgbd.alignment import MIN_POINTS
@@ -34,6 +36,8 @@ class RgbdKeyframe(NamedTuple):
     features: OrbFeatures
     travelled: float
     """Since the start (m), which bounds the drift between two keyframes."""
+    free_directions: np.ndarray = np.zeros((0, 3))
+    """(n, 3), in its frame: those along which its surfaces run, so that sliding brings none nearer."""
 
     @property
     def is_usable(self) -> bool:

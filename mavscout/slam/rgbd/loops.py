@@ -11,6 +11,7 @@ from mavscout.slam.pyramid import Pyramid
 from mavscout.slam.rgbd.alignment import Alignment, align
 from mavscout.slam.rgbd.features import match_features
 from mavscout.slam.rgbd.keyframe import RgbdKeyframe
+from mavscout.slam.rgbd.shading import without_shading
 from mavscout.slam.surfels import POSITION
 
 MIN_LOOP_GAP = 10
@@ -103,15 +104,22 @@ class KeyframeDatabase:
         """The first verified match for a frame that could be anywhere."""
         similar = self._by_histogram.search(lost.features.histogram)[:_CANDIDATES_WHEN_LOST]
         matches = self._align_by_features(lost, pyramid, [candidate.keyframe for candidate in similar])
-        return next((match for match in matches if _is_same_place(match.alignment)), None)
+        return next(
+            (match for match in matches if _is_same_place(match.alignment) and match.alignment.fixes_pose), None
+        )
 
     def _verify(self, number: int, candidates: list[PlaceCandidate], poses: list[Pose]) -> list[KeyframeMatch]:
         untried = [other for other, _ in candidates if (other, number) not in self._connected]
         matches = self._align_by_features(self.keyframes[number], self._pyramids[number], untried)
         return self._accept(number, matches, poses)
 
-    def _align(self, other: int, pyramid: Pyramid, T_other_frame: Pose) -> KeyframeMatch:
-        return KeyframeMatch(other, align(self.keyframes[other].points, pyramid, T_other_frame, coarsest=2))
+    def _align(self, other: int, pyramid: Pyramid, T_other_frame: Pose, by_graph: bool = True) -> KeyframeMatch:
+        """From a guess that is `by_graph`, or else by features, which shading gives too."""
+        points = self.keyframes[other].points
+        alignment = align(points, pyramid, T_other_frame, coarsest=2)
+        if _is_same_place(alignment):
+            alignment = without_shading(alignment, points, pyramid, T_other_frame if by_graph else None)
+        return KeyframeMatch(other, alignment)
 
     def _align_by_features(
         self, keyframe: RgbdKeyframe, pyramid: Pyramid, others: list[int]
@@ -119,7 +127,7 @@ class KeyframeDatabase:
         for other in others:
             guess = match_features(self.keyframes[other].features, keyframe.features)
             if guess is not None:
-                yield self._align(other, pyramid, guess)
+                yield self._align(other, pyramid, guess, by_graph=False)
 
     def _accept(self, number: int, matches: Iterable[KeyframeMatch], poses: list[Pose]) -> list[KeyframeMatch]:
         """Those that align well and that drift can explain. The second test guards against identical rooms."""

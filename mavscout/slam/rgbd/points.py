@@ -33,6 +33,9 @@ class KeyframePoints(NamedTuple):
             texture_points.append(_select_points(texture.pixels, texture.lens, depth.pixels, depth.lens, cell))
         return KeyframePoints(extract_surfels(depth), texture_points)
 
+    def without_texture(self) -> KeyframePoints:
+        return KeyframePoints(self.surfels, [points[:0] for points in self.texture_points])
+
 
 @kernel
 def _select_points(

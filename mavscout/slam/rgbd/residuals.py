@@ -1,6 +1,6 @@
 """The geometric and photometric residuals of a keyframe's points in a frame.
 
-Both kernels return a row for each visible point. Columns 0-2 are the point p in the frame (m), and 3-5 the gradient a
+Each kind has a row for each visible point. Columns 0-2 are the point p in the frame (m), and 3-5 the gradient a
 of the residual by p, so that the Jacobian by a twist in the frame is (p x a, a). The constants below name the rest.
 Gradients and residuals are whitened: they are in units of the residual's standard deviation.
 """
@@ -38,6 +38,22 @@ def _transform(T: np.ndarray, x: float, y: float, z: float, w: float) -> tuple[f
         T[1, 0] * x + T[1, 1] * y + T[1, 2] * z + T[1, 3] * w,
         T[2, 0] * x + T[2, 1] * y + T[2, 2] * z + T[2, 3] * w,
     )
+
+
+@inline
+def _is_in_view(image: np.ndarray, u: float, v: float, z: float) -> bool:
+    return z > 1e-3 and BORDER <= u < image.shape[1] - 1 - BORDER and BORDER <= v < image.shape[0] - 1 - BORDER
+
+
+@inline
+def _sample(image: np.ndarray, u: float, v: float) -> tuple[float, float, float, float]:
+    """The bilinear value, its gradient by u and v, and the inverse of its standard deviation."""
+    i, j = int(u), int(v)
+    a, b, c, d = image[j, i], image[j, i + 1], image[j + 1, i], image[j + 1, i + 1]
+    s, t = u - i, v - j
+    above, below = a + s * (b - a), c + s * (d - c)
+    du, dv = b - a + t * (d - c - b + a), below - above
+    return above + t * dv, du, dv, 1 / np.sqrt(_GREY_NOISE**2 + _PIXEL_NOISE**2 * (du * du + dv * dv))
 
 
 @kernel
@@ -84,20 +100,13 @@ def photometric_rows(
     for point in points:
         x, y, z = _transform(T_frame_keyframe, point[0], point[1], point[2], 1.0)
         u, v = lens[0] * x / z + lens[2], lens[1] * y / z + lens[3]
-        if not (z > 1e-3 and BORDER <= u < image.shape[1] - 1 - BORDER and BORDER <= v < image.shape[0] - 1 - BORDER):
+        if not _is_in_view(image, u, v, z):
             continue
         depth_u, depth_v = depth_lens[0] * x / z + depth_lens[2], depth_lens[1] * y / z + depth_lens[3]
         if inverse_depth_at(inverse_depth, depth_u, depth_v) * z > _OCCLUDED:
             continue
-        # Bilinear interpolation, and its gradient.
-        i, j = int(u), int(v)
         row = rows[count]
-        a, b, c, d = image[j, i], image[j, i + 1], image[j + 1, i], image[j + 1, i + 1]
-        s, t = u - i, v - j
-        above, below = a + s * (b - a), c + s * (d - c)
-        value = above + t * (below - above)
-        du, dv = b - a + t * (d - c - b + a), below - above
-        weight = 1 / np.sqrt(_GREY_NOISE**2 + _PIXEL_NOISE**2 * (du * du + dv * dv))
+        value, du, dv, weight = _sample(image, u, v)
         ax, ay = du * lens[0] / z * weight, dv * lens[1] / z * weight
         az = -(ax * x + ay * y) / z
         row[0], row[1], row[2] = x, y, z
@@ -110,20 +119,48 @@ def photometric_rows(
 
 
 @kernel
+def texture_misfits(
+    points: np.ndarray, T_frame_keyframe: np.ndarray, image: np.ndarray, lens: np.ndarray
+) -> np.ndarray:
+    """(n,): the size of each point's photometric residual in standard deviations, or NaN if it is out of view."""
+    misfits = np.full(len(points), np.nan)
+    for n, point in enumerate(points):
+        x, y, z = _transform(T_frame_keyframe, point[0], point[1], point[2], 1.0)
+        u, v = lens[0] * x / z + lens[2], lens[1] * y / z + lens[3]
+        if _is_in_view(image, u, v, z):
+            value, _, _, weight = _sample(image, u, v)
+            misfits[n] = abs(value - point[3]) * weight
+    return misfits
+
+
+@kernel
 def tukey_weighted(rows: np.ndarray, scale: float, width: float) -> tuple[np.ndarray, np.ndarray]:
-    """(n, 7) rows of (Jacobian, residual), and (n, 4) rows of (p, 1) times a's noise, each times its weight's root.
+    """(n, 7) rows of (Jacobian, residual), each times its weight's root, and the (6, 6) Hessian that a's noise gives.
 
     Residuals are divided by `scale`, and those beyond `width` then have no weight.
     """
     terms = np.empty((len(rows), 7))
-    noises = np.empty((len(rows), 4))
+    total = sx = sy = sz = xx = yy = zz = xy = xz = yz = 0.0  # moments of p, weighted by the noise
     for n in range(len(rows)):
-        row, term, noise = rows[n], terms[n], noises[n]
+        row, term = rows[n], terms[n]
         root = max(1 - (row[RESIDUAL] / (scale * width)) ** 2, 0.0) / scale
         x, y, z = row[0], row[1], row[2]
         ax, ay, az = row[3] * root, row[4] * root, row[5] * root
         term[0], term[1], term[2] = y * az - z * ay, z * ax - x * az, x * ay - y * ax
         term[3], term[4], term[5], term[6] = ax, ay, az, row[RESIDUAL] * root
-        root *= np.sqrt(row[GRADIENT_VARIANCE])
-        noise[0], noise[1], noise[2], noise[3] = x * root, y * root, z * root, root
-    return terms, noises
+        w = root * root * row[GRADIENT_VARIANCE]
+        total += w
+        sx, sy, sz = sx + w * x, sy + w * y, sz + w * z
+        xx, yy, zz = xx + w * x * x, yy + w * y * y, zz + w * z * z
+        xy, xz, yz = xy + w * x * y, xz + w * x * z, yz + w * y * z
+    noise = np.array(
+        (
+            (yy + zz, -xy, -xz, 0.0, -sz, sy),
+            (-xy, xx + zz, -yz, sz, 0.0, -sx),
+            (-xz, -yz, xx + yy, -sy, sx, 0.0),
+            (0.0, sz, -sy, total, 0.0, 0.0),
+            (-sz, 0.0, sx, 0.0, total, 0.0),
+            (sy, -sx, 0.0, 0.0, 0.0, total),
+        )
+    )
+    return terms, noise
