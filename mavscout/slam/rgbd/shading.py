@@ -33,8 +33,8 @@ _UNCONFIRMED_SIGMA, _UNCONFIRMED_SHARE = 0.01, 0.2
 """Any other slide is only good to this much (m), and this share of itself."""
 _SUSPICION = 3.0
 """How long sparse patterns are not believed after one has contradicted the prediction (s)."""
-_LOOP_COVARIANCE = np.eye(6) * 0.01**2
-"""Of the pose at which the graph expects a loop."""
+_LOOP_TOLERANCE = 0.04
+"""A loop lies where the graph expects it if it is this near (m)."""
 _UNKNOWN_SIGMA = 3.0
 """m."""
 
@@ -83,7 +83,7 @@ class ShadingFilter:
 def without_shading(alignment: Alignment, points: KeyframePoints, pyramid: Pyramid, expected: Pose | None) -> Alignment:
     """For loops. A sparse pattern is only believed if it lies where the graph has `expected` it."""
     slides = _slides(alignment, points, pyramid) if alignment.has_texture else []
-    is_expected = expected is not None and Prediction(expected, _LOOP_COVARIANCE).admits(alignment)
+    is_expected = expected is not None and expected.separation(alignment.T_keyframe_frame)[0] < _LOOP_TOLERANCE
     is_believed = [slide.is_rich or (is_expected and slide.is_distinct and slide.is_in_world) for slide in slides]
     sigmas = [0.0 if believed else _UNKNOWN_SIGMA for believed in is_believed]
     guess = expected or alignment.T_keyframe_frame

@@ -61,10 +61,11 @@ def true_imu(step):
 
 
 @cache
-def flown(light, duration, **config):
+def flown(light, duration, max_drift=1.0, inertial=True):
     """Each frame's estimate and true error (m), up to the first that is lost, and the estimator's figures."""
     rng = np.random.default_rng(0)
-    imu, slam = Imu(ImuNoise(), rng), SlamConfig.parse(config).open(path(0))
+    imu = Imu(ImuNoise(), rng)
+    slam = SlamConfig.parse({"max_drift": max_drift, "imu": {"enabled": inertial}}).open(path(0))
     estimates, errors = [], []
     for step in range(5 * duration):
         pose = path(step / 5)
@@ -100,7 +101,7 @@ def test_a_pattern_that_stays_on_the_walls_holds_the_camera(pattern):
 
 @pytest.mark.parametrize("inertial", [True, False])
 def test_it_is_lost_before_it_is_far_off(inertial):
-    estimates, errors, _ = flown(even, 12, max_drift=0.3, imu={"enabled": inertial})
+    estimates, errors, _ = flown(even, 12, max_drift=0.3, inertial=inertial)
     assert estimates[-1].tracking == "lost"
     assert len(estimates) > (25 if inertial else 1)
     assert max(errors) < 0.6
