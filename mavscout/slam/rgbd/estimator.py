@@ -247,7 +247,7 @@ class RgbdSlam:
             if number - earlier > MIN_LOOP_GAP and alignment.fixes_pose:
                 error, _ = (poses[earlier] @ alignment.T_keyframe_frame).separation(poses[number])
                 self._uncertainty.close_loop(earlier, error, self._odometry.covariance)
-        self._uncertainty.add_keyframe(poses[number], keyframe.free_directions, self._odometry.covariance)
+        self._uncertainty.add_keyframe(keyframe, poses[number], self._odometry.covariance)
 
     def _add_loops(self, number: int, matches: list[KeyframeMatch]) -> None:
         tolerance = (self._min_correction + 1e-9) * np.repeat([1 / _LEVER_ARM, 1], 3)

@@ -3,11 +3,16 @@
 import numpy as np
 
 from mavscout.core.arrays import grown
+from mavscout.core.kernel import kernel
 from mavscout.core.pose import Pose
 from mavscout.slam.rgbd.covariance import OdometryCovariance
+from mavscout.slam.rgbd.keyframe import RgbdKeyframe
+from mavscout.slam.surfels import NORMAL
 
-_NEARBY = 3.0
-"""The map round the camera is taken to be made from the keyframes within this distance (m)."""
+_NEARBY = 2.5
+"""Surfaces count as nearby within this distance (m)."""
+_SAMPLES = 64
+"""How many of a keyframe's surfels stand for its surfaces."""
 _LOOP_COVARIANCE = np.eye(3) * 0.002**2
 """What the alignment of a loop adds to the drift of its earlier keyframe."""
 _MIN_SIGMA = 0.002
@@ -23,16 +28,16 @@ class Uncertainty:
 
     def __init__(self) -> None:
         self.local = 0.0
-        """The standard deviation of the position from the keyframes nearby, across the surfaces that they saw (m)."""
+        """The standard deviation of the position across a mapped surface nearby, for the least certain one (m)."""
         self.drift = 0.0
         """That from the first keyframe, in the least certain direction (m)."""
         self.largest_drift = 0.0
         self._count = 0
         self._smoothable = 0
-        self._positions = np.zeros((0, 3))
+        self._poses = np.zeros((0, 4, 4))
         self._drifts = np.zeros((0, 3, 3))
-        self._across = np.zeros((0, 3, 3))
-        """Projections that leave out the directions along a keyframe's surfaces."""
+        self._surfels = np.zeros((0, _SAMPLES, 6), np.float32)
+        """Positions and normals, in their keyframe's frame."""
         self._loop_error = 0.0
         """How far off the latest loop found the position, if that has not been corrected (m)."""
 
@@ -41,16 +46,15 @@ class Uncertainty:
         """Whether the images have shown the velocity that dead reckoning ended with, and so most of its drift."""
         return self._smoothable >= _SMOOTHING_KEYFRAMES
 
-    def add_keyframe(self, pose: Pose, free_directions: np.ndarray, odometry: OdometryCovariance) -> None:
+    def add_keyframe(self, keyframe: RgbdKeyframe, pose: Pose, odometry: OdometryCovariance) -> None:
         number = self._count
-        if number == len(self._positions):
-            self._positions = grown(self._positions, 2 * number + 64)
+        if number == len(self._poses):
+            self._poses = grown(self._poses, 2 * number + 64)
             self._drifts = grown(self._drifts, 2 * number + 64)
-            self._across = grown(self._across, 2 * number + 64)
-        along = pose.rotation @ free_directions.T
-        self._positions[number] = pose.position
+            self._surfels = grown(self._surfels, 2 * number + 64)
+        self._poses[number] = pose.matrix
         self._drifts[number] = odometry.drift
-        self._across[number] = np.eye(3) - along @ along.T
+        self._surfels[number] = _sample_surfels(keyframe)
         self._count += 1
         drift, smoothed = odometry.keyframe_drifts
         is_smoothable = drift > max(_SMOOTHING_GAIN**2 * smoothed, _SMOOTHED_DRIFT**2)
@@ -76,7 +80,7 @@ class Uncertainty:
         before, after = odometry.keyframe_drifts
         odometry.smooth()
         self._smoothable = 0
-        self._positions[: self._count] = [pose.position for pose in poses]
+        self._poses[: self._count] = [pose.matrix for pose in poses]
         self._loop_error = 0.0
         # The keyframes that had drifted further than the latest now has are taken to gain as much as it does.
         drifts = self._drifts[: self._count]
@@ -85,12 +89,48 @@ class Uncertainty:
     def update(self, position: np.ndarray, odometry: OdometryCovariance) -> None:
         """For the latest frame."""
         drift = odometry.drift
-        distances = np.linalg.norm(self._positions[: self._count] - position, axis=1)
-        nearby = np.flatnonzero(distances <= max(_NEARBY, distances.min()))
-        variances = np.einsum("nij,nij->n", self._across[nearby], drift - self._drifts[nearby])
-        self.local = float(np.sqrt(variances.max(initial=_MIN_SIGMA**2) + self._loop_error**2))
+        count = self._count
+        variance = _largest_variance(position, drift, self._poses[:count], self._drifts[:count], self._surfels[:count])
+        self.local = float(np.sqrt(max(variance, _MIN_SIGMA**2) + self._loop_error**2))
         self.drift = _largest_sigma(drift)
         self.largest_drift = max(self.largest_drift, self.drift)
+
+
+def _sample_surfels(keyframe: RgbdKeyframe) -> np.ndarray:
+    """(_SAMPLES, 6). The normals lose what noise gives them along the keyframe's free directions."""
+    surfels = keyframe.points.surfels
+    if not len(surfels):
+        return np.zeros((_SAMPLES, 6))
+    golden = np.arange(_SAMPLES) * 0.618034 % 1  # an even step could stay in one column of the image
+    samples = surfels[(golden * len(surfels)).astype(int), :6]
+    samples[:, NORMAL] -= samples[:, NORMAL] @ keyframe.free_directions.T @ keyframe.free_directions
+    return samples
+
+
+@kernel
+def _largest_variance(
+    position: np.ndarray, drift: np.ndarray, poses: np.ndarray, drifts: np.ndarray, surfels: np.ndarray
+) -> float:
+    """Along the normal of any surfel near `position`, of the drift since that surfel's keyframe."""
+    largest = 0.0
+    local = np.empty(3)
+    normal = np.empty(3)
+    for number in range(len(poses)):
+        pose = poses[number]
+        x, y, z = position[0] - pose[0, 3], position[1] - pose[1, 3], position[2] - pose[2, 3]
+        for i in range(3):
+            local[i] = pose[0, i] * x + pose[1, i] * y + pose[2, i] * z
+        for surfel in surfels[number]:
+            if (surfel[0] - local[0]) ** 2 + (surfel[1] - local[1]) ** 2 + (surfel[2] - local[2]) ** 2 > _NEARBY**2:
+                continue
+            for i in range(3):
+                normal[i] = pose[i, 0] * surfel[3] + pose[i, 1] * surfel[4] + pose[i, 2] * surfel[5]
+            variance = 0.0
+            for i in range(3):
+                for j in range(3):
+                    variance += normal[i] * (drift[i, j] - drifts[number, i, j]) * normal[j]
+            largest = max(largest, variance)
+    return largest
 
 
 def _largest_sigma(covariance: np.ndarray) -> float:

@@ -86,6 +86,16 @@ def test_a_blackout_is_coasted_through_and_left_out():
     assert pose_errors(track, truth)["ate"] < 0.01
 
 
+def test_the_uncertainty_follows_the_error_through_a_blackout():
+    frames, truth = round_trip()
+    slam = SlamConfig().open(truth[0])  # which is given, though the camera does not stand still there
+    estimates = [slam.track(frame if index < 20 else blacked_out(frame)) for index, frame in enumerate(frames[:34])]
+    slip = truth[3.8].inverse() @ truth[6.6]
+    error, _ = (estimates[19].T_world_camera.inverse() @ estimates[33].T_world_camera).separation(slip)
+    assert estimates[19].uncertainty < 0.01
+    assert max(0.03, error / 3) < estimates[33].uncertainty < 0.2
+
+
 def test_a_recording_may_begin_with_the_lens_covered():
     frames, truth = round_trip()
     track, tracking, _ = followed([blacked_out(frame) for frame in frames[:15]] + frames[15:])
