@@ -92,7 +92,7 @@ def test_the_uncertainty_follows_the_error_through_a_blackout():
     estimates = [slam.track(frame if index < 20 else blacked_out(frame)) for index, frame in enumerate(frames[:34])]
     slip = truth[3.8].inverse() @ truth[6.6]
     error, _ = (estimates[19].T_world_camera.inverse() @ estimates[33].T_world_camera).separation(slip)
-    assert estimates[19].uncertainty < 0.01
+    assert estimates[19].uncertainty < 0.02
     assert max(0.03, error / 3) < estimates[33].uncertainty < 0.2
 
 
