@@ -45,7 +45,7 @@ the limit. `python docs/parameters.py` writes this page.
 LIMITS = {
     "a depth image": f"{camera.MAX_SIDE} pixels a side; {camera.MIN_FOV} to {camera.MAX_FOV} rad across and down",
     "the camera's range": f"{MAX_VOXELS_IN_RANGE} voxels",
-    "`robot.radius` + `planner.margin`": f"{MAX_VOXELS_IN_CLEARANCE} voxels, and the margin at least one",
+    "`robot.radius` + `planner.margin`": f"{MAX_VOXELS_IN_CLEARANCE} voxels, and at least one",
     "unseen space that take-off must trust, which a narrow camera widens": f"{MAX_BUBBLE} m",
     "the box of a flight's scene, or of a map that is asked for a room": f"{MAX_VOXELS:,} voxels",
     "a query; a mission's `also`, `then` or `changes`": f"{MAX_QUERY_LENGTH} characters; {MAX_QUERIES} entries",

@@ -26,7 +26,7 @@ class Episode:
         self.config = config
         self.env = env
         _, self._info = env.reset(seed=config.seed)
-        config.mission.check_start(np.array(env.start.position), config.robot.radius + config.planner.margin)
+        config.check_start(env)
         self.stack = Stack(
             config.stack, config.robot, env.scene.bounds, estimator=self._estimator(), duration=config.duration
         )

@@ -11,8 +11,6 @@ from mavscout.planner.tours.planner import TourPlanner
 from mavscout.planner.tours.steering import set_off
 from mavscout.planner.views import NextBestViewPlanner
 
-_FIRST_HOP = 2.2
-"""It leaves its take-off turn once a clear place has come into view within this many clearances."""
 _LEAST_MATCHING = 0.15
 """With less frontier than this left to clear around them, the findings are mapped (m^2)."""
 _AHEAD = 1.5
@@ -35,7 +33,6 @@ class ScoutAgent:
         self._views = NextBestViewPlanner(self.pilot, briefing.planner, briefing.rng)
         self._next_plan = -np.inf
         self._is_touring = False
-        self._has_left = False
 
     def act(self, frame: Frame) -> Command | Stop:
         self._views.observe(frame)
@@ -60,11 +57,9 @@ class ScoutAgent:
         """Returns whether it has set off on a tour."""
         pilot = self.pilot
         origin = pilot.start.lead[-1]
-        reach = np.inf if self._has_left or not pilot.busy else _FIRST_HOP * pilot.space.clearance
         entry = pilot.entry()
-        if entry is None or np.linalg.norm(entry - origin) > reach:
+        if entry is None:
             return False
-        self._has_left = True
         self._next_plan = pilot.time + self._config.interval
         tour = self._tours.plan(entry, self.briefing.searches)
         if tour is None or tour.matching < _LEAST_MATCHING:

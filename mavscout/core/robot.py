@@ -12,6 +12,8 @@ from mavscout.core.camera import MAX_FOV, MAX_SIDE, Camera
 from mavscout.core.config import Config
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 
+LEAST_GAP = 0.05
+"""Nothing may come nearer than this to the hull (m)."""
 RESPONSE_TIME = 0.05
 """How long the quadrotor's velocity lags behind its command (s): it must tilt before it accelerates."""
 

@@ -75,7 +75,7 @@ class ExploreEnv(gymnasium.Env[Observation, np.ndarray]):
         super().reset(seed=seed)
         start = self._home
         if self.config.start == "random":
-            start = draw_start(self.scene, self.reachable, self.config.robot.radius, self.np_random)
+            start = draw_start(self.scene, self.reachable, self.config.robot, self.np_random)
         self.start, self._steps = start, 0
         self._imu = Imu(self.config.imu, self.np_random.spawn(1)[0])  # a stream apart from the depth noise's
         self._seen: set[int] = set()

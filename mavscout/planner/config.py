@@ -3,10 +3,11 @@
 import numpy as np
 from pydantic import Field
 
+from mavscout.core.bubble import Bubble
 from mavscout.core.config import Config
 from mavscout.core.errors import InputError
 from mavscout.core.robot import Robot
-from mavscout.planner.trajectory.space import Bubble
+from mavscout.planner import margins
 
 MAX_VOXELS_IN_CLEARANCE = 14
 MAX_BUBBLE = 1.5
@@ -33,8 +34,8 @@ class ScoutConfig(Config):
 
 
 class PlannerConfig(Config):
-    margin: float = Field(0.1, ge=0.03, le=0.5)
-    """Paths keep the robot's hull this far from the centre of every voxel that is not known to be free (m)."""
+    margin: float = Field(0.07, ge=0.03, le=0.5)
+    """Paths keep the hull this far from every voxel that is not free, or 5 cm and the tracking error if more (m)."""
     candidates: int = Field(20, ge=1, le=1000)
     """How many views a plan compares (the paper's n_c)."""
     least_gain: float = Field(0.1, gt=0)
@@ -49,7 +50,7 @@ class PlannerConfig(Config):
 
     def check_safety(self, robot: Robot, voxel: float) -> None:
         """Refuse a robot that cannot be flown safely with these margins, in a map of these voxels (m)."""
-        clearance = robot.radius + self.margin
+        clearance = margins.clearance(robot, self.margin)
         if clearance > MAX_VOXELS_IN_CLEARANCE * voxel:
             raise InputError(f"map.voxel is too small: the limit is {MAX_VOXELS_IN_CLEARANCE} in radius + margin")
         if (radius := Bubble.at(np.zeros(3), clearance + voxel, robot.camera).radius) > MAX_BUBBLE:
@@ -57,5 +58,5 @@ class PlannerConfig(Config):
                 f"the camera's vertical field of view is too narrow for a robot of this size: take-off would trust "
                 f"unseen space {radius:.1f} m away, past the limit of {MAX_BUBBLE} m"
             )
-        if self.margin < voxel:
-            raise InputError(f"planner.margin must be at least map.voxel ({voxel} m), or paths may touch surfaces")
+        if voxel > clearance:
+            raise InputError(f"map.voxel must be at most radius + margin ({clearance:.2f} m), or no way is ever seen")

@@ -6,10 +6,12 @@ from scipy import ndimage
 from mavscout.core.cells import box_offsets
 from mavscout.core.errors import InputError
 from mavscout.core.kernel import kernel
+from mavscout.core.robot import Robot
 from mavscout.scenarios.free_space import clear_cells, grid_shape
 from mavscout.scenarios.inside import built_box, indoors, main_space
 from mavscout.scenarios.scene import Scene, Start
 from mavscout.scenarios.survey import heights, survey
+from mavscout.scenarios.take_off import intrusion, true_bubble
 
 CELL = 0.1
 SPARE = 0.1
@@ -19,6 +21,8 @@ START_SPARE = 0.3
 MAX_CELLS = 200_000_000
 _TRIES = 2000
 """How many places a random start is drawn from."""
+_COARSE_VOXEL = 0.1
+"""Drawn starts leave room to take off with voxels up to this size (m)."""
 _EYE_LEVEL = 1.2
 """m."""
 _ROOMY = 1.0
@@ -119,12 +123,16 @@ def start_places(scene: Scene, reachable: Reachable, radius: float, rng: np.rand
     return places[indoors(scene, places)]
 
 
-def draw_start(scene: Scene, reachable: Reachable, radius: float, rng: np.random.Generator) -> Start:
-    """A reachable place indoors with room around it, and a heading, both uniform."""
-    places = start_places(scene, reachable, radius, rng, _TRIES)
-    if not len(places):
-        raise InputError(f"{scene.name} has no reachable place with {START_SPARE} m to spare to draw a start from")
-    return Start(position=places[0].tolist(), yaw=round(rng.uniform(-np.pi, np.pi), 3))
+def can_take_off(scene: Scene, place: np.ndarray, robot: Robot) -> bool:
+    return intrusion(scene, true_bubble(place, robot, _COARSE_VOXEL)) is None
+
+
+def draw_start(scene: Scene, reachable: Reachable, robot: Robot, rng: np.random.Generator) -> Start:
+    """A reachable place indoors with room to take off, and a heading, both uniform."""
+    for place in start_places(scene, reachable, robot.radius, rng, _TRIES):
+        if can_take_off(scene, place, robot):
+            return Start(position=place.tolist(), yaw=round(rng.uniform(-np.pi, np.pi), 3))
+    raise InputError(f"{scene.name} has no reachable place with {START_SPARE} m to spare to draw a start from")
 
 
 def _least_height(radius: float) -> float:

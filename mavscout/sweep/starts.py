@@ -11,7 +11,7 @@ from mavscout.core.errors import InputError
 from mavscout.core.robot import Robot
 from mavscout.evaluation.observable import in_level_view
 from mavscout.evaluation.truth import Subject
-from mavscout.scenarios.reachable import START_SPARE, Reachable, start_places
+from mavscout.scenarios.reachable import START_SPARE, Reachable, can_take_off, start_places
 from mavscout.scenarios.scene import Scene, Start
 
 _PLACES = 20_000
@@ -29,7 +29,8 @@ def hidden_starts(
 
     @cache
     def is_hidden(place: int) -> bool:
-        return not in_sight(scene, places[place], points, robot.camera.model)
+        is_seen = in_sight(scene, places[place], points, robot.camera.model)
+        return not is_seen and can_take_off(scene, places[place], robot)
 
     starts = {}
     for seed in seeds:

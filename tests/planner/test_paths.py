@@ -5,6 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from mavscout.core.bubble import Bubble
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
 from mavscout.mapping.volumes.grid import FREE, UNKNOWN
@@ -12,7 +13,7 @@ from mavscout.planner.gain import YAWS, Gain
 from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.smoothing import resample
-from mavscout.planner.trajectory.space import Bubble, FlightSpace
+from mavscout.planner.trajectory.space import FlightSpace
 from tests.scenarios.buildings import scene_of, shell
 from tests.views import CAMERA, mapped, tour, two_rooms, view
 
@@ -32,11 +33,17 @@ def space():
     return space
 
 
+def to_faces(centres, points):
+    """From each point to the nearest of the unit cubes around a tree's centres."""
+    offsets = centres.data[centres.query(points, 40)[1]] - points[:, None]
+    return np.linalg.norm(np.maximum(np.abs(offsets) - 0.5, 0), axis=2).min(1)
+
+
 def test_clear_nodes_are_those_far_enough_from_all_that_is_not_free(space):
     free = space.grid.states == FREE
     walls = KDTree(np.argwhere(ndimage.binary_dilation(free) & ~free) + 0.5)
     nodes = np.argwhere(free[::2, ::2, ::2])
-    gaps = walls.query(2 * nodes + 1)[0]
+    gaps = to_faces(walls, 2 * nodes + 1)
     np.testing.assert_array_equal(np.argwhere(space.counts == space.full), nodes[gaps >= 5])
     np.testing.assert_allclose(
         space.clearance_at(space.to_world(2 * nodes[::50] + 1)), np.minimum(gaps[::50] * 0.05, 0.25)
@@ -58,7 +65,7 @@ def test_a_path_keeps_clear_and_its_trajectory_keeps_the_limits(space, seed):
     goal = goals[np.isfinite(routes.lengths(goals))][0]
     path = routes.path_to(goal)
     np.testing.assert_allclose(path[[0, -1]], [START, routes.snap(goal)])
-    assert SCENE.proximity.distance(resample(path, 0.01)).min() > 0.2
+    assert SCENE.proximity.distance(resample(path, 0.01)).min() > 0.23
 
     whole = Trajectory(path, Robot())
     for trajectory in whole, whole.braking(rng.uniform(0.5, whole.duration - 1)):
@@ -106,5 +113,5 @@ def test_a_direction_viewed_from_nearby_gives_no_gain():
 def test_clearances_are_the_distances_to_the_nearest_voxel_that_is_not_free(space):
     rng, passable = np.random.default_rng(0), space.clearances.passable
     points = space.to_world(rng.choice(np.argwhere(passable), 500) + rng.uniform(-2, 3, (500, 3)))
-    true = KDTree(space.to_world(np.argwhere(~passable) + 0.5)).query(points)[0]
+    true = 0.05 * to_faces(KDTree(np.argwhere(~passable) + 0.5), space.to_voxels(points))
     np.testing.assert_allclose(space.clearance_at(points), np.minimum(true, space.clearance), atol=1e-9)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
+from mavscout.core.bubble import Bubble
 from mavscout.core.pose import T_BODY_CAMERA, Pose
 from mavscout.core.robot import Robot
 from mavscout.mapping.volumes.grid import FREE, UNKNOWN
@@ -20,7 +21,7 @@ from mavscout.planner.tours.surface_samples import sample_surface
 from mavscout.planner.tours.visibility import YAWS, members, visible
 from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.trajectory.routes import Routes
-from mavscout.planner.trajectory.space import Bubble, FlightSpace
+from mavscout.planner.trajectory.space import FlightSpace
 from mavscout.query.search import Search
 from tests.views import CAMERA, mapped, tour, two_rooms
 

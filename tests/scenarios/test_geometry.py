@@ -9,6 +9,7 @@ from mavscout.core.camera import Camera
 from mavscout.core.errors import InputError
 from mavscout.core.mesh import Mesh
 from mavscout.core.pose import T_BODY_CAMERA, Pose
+from mavscout.core.robot import Robot
 from mavscout.scenarios.proximity import Proximity
 from mavscout.scenarios.raster import rasterise
 from mavscout.scenarios.rays import RayCaster
@@ -126,7 +127,7 @@ def test_too_many_cells_are_refused():
 def test_drawn_starts_are_roomy_and_reachable():
     scene, rng = two_rooms(0), np.random.default_rng(0)
     reachable = Reachable(scene, np.array([1, 2, 1]), 0.25)
-    starts = np.array([draw_start(scene, reachable, 0.15, rng).position for _ in range(10)])
+    starts = np.array([draw_start(scene, reachable, Robot(), rng).position for _ in range(10)])
     assert scene.proximity.distance(starts).min() > 0.449
     assert starts[:, 0].max() < 3
     assert len(np.unique(starts, axis=0)) == 10

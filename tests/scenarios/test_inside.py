@@ -113,7 +113,7 @@ def test_random_starts_and_a_sweep_s_stay_indoors_when_the_door_is_open():
     )
     reachable = Reachable(scene, np.array([1.5, 1.5, 1.2]), 0.25)
     assert shapely.contains_xy(ELL, *reachable.points[:, :2].T).mean() < 0.5
-    starts = [draw_start(scene, reachable, 0.15, rng) for _ in range(4)]
+    starts = [draw_start(scene, reachable, Robot(), rng) for _ in range(4)]
     starts += hidden_starts(scene, reachable, Robot(), [], range(10)).values()
     assert all(ELL.buffer(0.2).contains(shapely.Point(start.position[:2])) for start in starts)
 

@@ -1,7 +1,8 @@
 """Depth, colour and segment ids into volumes: supereight2's occupancy model, on distances to the local plane.
 
 A voxel at distance d behind the surface gets the sample clamp(d / 3 sigma, -1, 1) L if d < tau, and none beyond.
-Samples are averaged, with a capped weight. A voxel that is seen through from near enough also loses its hit.
+Samples are averaged, with a capped weight. A voxel that is seen through from near enough also loses its hit,
+unless that is `THIN`.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ import numpy as np
 from mavscout.core.frame import Frame
 from mavscout.core.kernel import inline, lean
 from mavscout.mapping.config import MapConfig, Sigma, Tau
-from mavscout.mapping.volumes.hits import mark_ray_ends
+from mavscout.mapping.volumes.hits import THIN, mark_ray_ends
 from mavscout.mapping.volumes.scan import Scan, prepare, to_camera, visible_blocks
 from mavscout.mapping.volumes.volume import FULL, PAINTED, SIDE, VOXELS, Blocks, Volume, claim, claim_surface_row
 
@@ -183,7 +184,7 @@ def _clear_hits(hits: np.ndarray, surface_row: int, samples: _Samples, close: np
     changed = False
     for n in range(VOXELS):
         hit = hits[u64(surface_row), n]
-        clear = (hit > 0) & (values[n] <= f32(-1)) & (depths[n] < max(f32(hit), close))
+        clear = (hit > THIN) & (values[n] <= f32(-1)) & (depths[n] < max(f32(hit), close))
         hits[u64(surface_row), n] = np.uint8(0) if clear else hit
         changed |= clear
     return changed

@@ -8,30 +8,38 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.bubble import Bubble
 from mavscout.core.mesh import Box
 from mavscout.core.pose import Pose, wrap
 from mavscout.core.robot import RESPONSE_TIME, Command, Robot
 from mavscout.mapping.anchored import AnchoredPlaces
 from mavscout.mapping.map import Correction, Map
 from mavscout.mapping.volumes.grid import Grid
+from mavscout.planner import margins
 from mavscout.planner.config import PlannerConfig
 from mavscout.planner.pilot import caution
+from mavscout.planner.pilot.chords import with_clear_chords
 from mavscout.planner.pilot.dynamic_obstacles import DynamicObstacles
 from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.smoothing import blend
-from mavscout.planner.trajectory.space import Bubble, FlightSpace
+from mavscout.planner.trajectory.space import FlightSpace
 
 Headings = Sequence[tuple[float, float]]
 """(time, yaw): each is turned toward until it is reached and its time has come."""
-_POSITION_GAIN = 2.0
+_POSITION_GAIN = 4.0
 """1/s."""
+_ROUNDING = 0.25
+"""The trajectory's velocity is averaged over this long, so that the robot begins to turn before a corner (s)."""
+_SLACK = 0.02
+"""The trajectory waits for a robot that is farther behind than this (m)."""
 _ON_HEADING = 0.03
 """rad."""
 _LOOK_AHEAD = 2.0
 """How much of the trajectory is checked at each frame, beyond the time to stop (s)."""
-_TOLERATED = 0.35
-"""The share of the margin that a path may lose to new voxels before the robot brakes."""
+_TOLERATED = 0.005
+"""The clearance that a path may lose to new voxels before the robot brakes (m)."""
+_COMPASS = np.array([(np.cos(yaw), np.sin(yaw), 0) for yaw in np.arange(24) * np.pi / 12])
 _RECENT_FRAMES = 5
 """The next frame is expected after the median of this many intervals."""
 
@@ -66,6 +74,9 @@ class Pilot:
         self.map = map
         self.bounds = bounds
         self.is_cautious = bool(config.wary)
+        self._acceleration = min(robot.max_acceleration, margins.MOST_ACCELERATION)
+        """What commands may ask for, corrections included."""
+        robot = margins.trackable(robot)
         self.robot = caution.slowed(robot) if self.is_cautious else robot
         """Build trajectories with this one."""
         self.time = -np.inf
@@ -74,6 +85,7 @@ class Pilot:
         """Where it was at each frame."""
         self.is_braking = False
         self._config = config
+        self._is_taking_off = True
         self._obstacles: DynamicObstacles | None = None
         self._intervals = deque([robot.step_time], _RECENT_FRAMES)
         self._pace = 1.0
@@ -122,6 +134,7 @@ class Pilot:
         else:
             self._intervals.append(interval)
             self._started += (1 - self._pace) * interval
+            self._started += min(self._lag(), self._pace * interval / 2)
         self.trail.add(T_world_body.position)
         self._update_space()
         if self._next is not None and self._elapsed >= self._next[0] - 1e-9:
@@ -137,10 +150,19 @@ class Pilot:
         return Routes(self.space, self.start.lead[-1])
 
     def entry(self) -> np.ndarray | None:
-        """The first node of those routes, without the search."""
+        """The first node of those routes, without the search. None until the robot has seen a way to one.
+
+        A robot that stands on the floor first finishes its turn: only then is the floor all that is too near.
+        """
+        space = self.space
         origin = self.start.lead[-1]
-        window = Box(origin, origin).grown(3 * self._clearance + 4 * self.space.grid.voxel)
-        return Routes(self.space, origin, window).entry
+        if self._is_taking_off and self.busy and space.clearance_at(origin[None])[0] < space.least:
+            return None
+        reach = max(3 * space.clearance, space.bubble.radius + space.clearance)
+        entry = Routes(space, origin, Box(origin, origin).grown(reach + 6 * space.grid.voxel)).entry
+        if self._is_taking_off and self.busy and not self._leads_out(entry):
+            return None
+        return entry
 
     def onward(self, corners: np.ndarray) -> Trajectory:
         """On from the present motion along a clear polyline, which begins at the end of `start.lead`."""
@@ -154,6 +176,8 @@ class Pilot:
 
     def fly(self, trajectory: Trajectory, headings: Headings) -> None:
         """From the time of `start`."""
+        self._is_taking_off = False
+        trajectory = with_clear_chords(self.space, trajectory)
         plan = _Plan(trajectory, headings, self.space.clearance_at(trajectory.points))
         if self._delay:
             self._next = self._elapsed + self._delay, plan
@@ -175,15 +199,27 @@ class Pilot:
     def command(self) -> Command:
         """The trajectory's velocity at the next frame, plus a pull toward where the robot should be now."""
         robot, step = self.robot, self._step
-        error = self._trajectory.position(self._elapsed) - self.T_world_body.position - RESPONSE_TIME * self._velocity
-        planned = self._trajectory.velocity(self._elapsed + self._pace * step, step / 2)
+        ahead = self._elapsed + self._pace * step
+        planned = self._trajectory.velocity(ahead, min(max(step / 2, _ROUNDING), 2 * ahead + 1e-3))
         if self.is_cautious:
             most = caution.braking(robot) * step / (float(np.linalg.norm(planned)) + 1e-9)
             self._pace += np.clip(caution.pace_for(self._course, self._yaw, robot) - self._pace, -most, most / 2)
-        velocity = self._pace * planned + min(_POSITION_GAIN, 0.4 / step) * error
-        self._velocity = velocity / max(float(np.linalg.norm(velocity)) / robot.max_speed, 1)
+        velocity = self._pace * planned + min(_POSITION_GAIN, 0.5 / step) * self._error()
+        velocity /= max(float(np.linalg.norm(velocity)) / robot.max_speed, 1)
+        change = velocity - self._velocity
+        self._velocity = self._velocity + change / max(float(np.linalg.norm(change)) / (self._acceleration * step), 1)
         self._yaw_rate = float(np.clip(self._turn() / step, -robot.max_yaw_rate, robot.max_yaw_rate))
         return Command(Pose.from_yaw((0, 0, 0), -self.T_world_body.yaw).apply(self._velocity), self._yaw_rate)
+
+    def _error(self) -> np.ndarray:
+        """From where the robot will be, once it has caught up with its last command, to where it should be (m)."""
+        return self._trajectory.position(self._elapsed) - self.T_world_body.position - RESPONSE_TIME * self._velocity
+
+    def _lag(self) -> float:
+        """How far the robot is behind its trajectory (s). Catching up would take the acceleration that curves need."""
+        velocity = self._trajectory.velocity(self._elapsed, 1e-3)
+        speed = float(np.linalg.norm(velocity))
+        return max(float(self._error() @ velocity) - _SLACK * speed, 0.0) / (speed**2 + 0.1)
 
     @property
     def _step(self) -> float:
@@ -200,7 +236,7 @@ class Pilot:
 
     @property
     def _clearance(self) -> float:
-        return self.robot.radius + self._config.margin
+        return margins.clearance(self.robot, self._config.margin)
 
     @property
     def _course(self) -> float | None:
@@ -227,8 +263,17 @@ class Pilot:
         self.space.update()
 
     def _space_in(self, grid: Grid) -> FlightSpace:
-        bubble = Bubble.at(self.home, self._clearance + grid.voxel, self.robot.camera)
-        return FlightSpace(grid, self._clearance, self.bounds, bubble)
+        bubble = Bubble.at(self.home, self._clearance, self.robot.camera)
+        return FlightSpace(grid, self._clearance, self.bounds, bubble, margins.least_clearance(self.robot))
+
+    def _leads_out(self, entry: np.ndarray | None) -> bool:
+        """Whether a route from this node gets clear of the bubble."""
+        if entry is None:
+            return False
+        space = self.space
+        reach = space.bubble.radius + space.clearance
+        routes = Routes(space, entry, Box(entry, entry).grown(reach + 4 * space.grid.voxel))
+        return bool(np.isfinite(routes.lengths(entry + reach * _COMPASS)).any())
 
     def _follow(self, plan: _Plan) -> None:
         self._trajectory = plan.trajectory
@@ -277,4 +322,4 @@ class Pilot:
         horizon = self._elapsed + _LOOK_AHEAD + self.robot.max_speed / self.robot.max_acceleration
         ahead = slice(self._trajectory.index(self._elapsed) + 1, self._trajectory.index(horizon) + 2)
         lost = self._planned_clearances[ahead] - self.space.clearance_at(self._trajectory.points[ahead])
-        return bool((lost > _TOLERATED * self._config.margin).any())
+        return bool((lost > _TOLERATED).any())

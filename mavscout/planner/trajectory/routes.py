@@ -8,7 +8,7 @@ from mavscout.core.cells import box_offsets
 from mavscout.core.kernel import kernel
 from mavscout.core.mesh import Box
 from mavscout.planner.trajectory.smoothing import smooth, straighten
-from mavscout.planner.trajectory.space import FlightSpace
+from mavscout.planner.trajectory.space import Clearances, FlightSpace, nearest_obstacle
 
 _MOVES = np.array([move for move in box_offsets(1) if move.any()])
 _UNIT = 10
@@ -75,19 +75,38 @@ class Routes:
 
         The robot may itself lack clearance, and the node nearest to it may be cut off from all others.
         """
-        reach = box_offsets(int(3 * self.space.clearance / self.spacing) + 1)
-        nodes = self._nodes(self.position + reach * self.spacing)
+        space = self.space
+        reach = 3 * space.clearance
+        if np.linalg.norm(self.position - space.bubble.centre) < space.bubble.radius:
+            reach = max(reach, space.bubble.radius + space.clearance + self.spacing)
+        nodes = self._nodes(self.position + box_offsets(int(reach / self.spacing) + 1) * self.spacing)
         nodes = nodes[self._costs[tuple(nodes.T)] == _UNREACHED]
         distances = np.linalg.norm(self._centres(nodes) - self.position, axis=1)
-        here = self.space.clearance_at(self.position[None])[0]
+        needed = min(space.clearance_at(self.position[None])[0], space.least) / space.grid.voxel - 1e-6
+        start = space.to_voxels(self.position)
         waiting = np.argsort(distances, kind="stable")
-        while len(waiting):
-            node, distance = nodes[waiting[0]], distances[waiting[0]]
-            waiting = waiting[1:]
-            line = np.linspace(self.position, self._centres(node), int(distance / self.space.grid.voxel) + 2)
-            if self.space.clearance_at(line).min() >= 0.9 * here:
-                yield node, distance
-                waiting = waiting[self._costs[tuple(nodes[waiting].T)] == _UNREACHED]
+        while (
+            first := _first_in_reach(space.clearances, start, 2.0 * (nodes[waiting] + self._first) + 1, needed)
+        ) >= 0:
+            yield nodes[waiting[first]], distances[waiting[first]]
+            waiting = waiting[first + 1 :]
+            waiting = waiting[self._costs[tuple(nodes[waiting].T)] == _UNREACHED]
+
+
+@kernel
+def _first_in_reach(space: Clearances, start: np.ndarray, ends: np.ndarray, needed: float) -> int:
+    """The first of (n, 3) ends to which a straight line keeps the `needed` clearance, or -1. All is in voxels."""
+    for n in range(len(ends)):
+        dx, dy, dz = ends[n, 0] - start[0], ends[n, 1] - start[1], ends[n, 2] - start[2]
+        steps = int(2 * np.sqrt(dx * dx + dy * dy + dz * dz)) + 1
+        for step in range(1, steps):
+            share = step / steps
+            x, y, z = start[0] + share * dx, start[1] + share * dy, start[2] + share * dz
+            if nearest_obstacle(space, x, y, z, needed)[0] < needed:
+                break
+        else:
+            return n
+    return -1
 
 
 @kernel

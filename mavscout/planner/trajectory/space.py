@@ -3,46 +3,25 @@
 Routes run over a lattice of *nodes*, one at the centre of every 2 x 2 x 2 voxels. Each node counts the passable
 voxels within the robot's clearance, and is clear when that is all of them. A voxel that changes updates the counts
 around it, so the work follows the change, where a distance transform would follow the size of the map.
+
+Clearance is measured to the nearest face, edge or corner of a voxel, since a surface may be anywhere inside it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from mavscout.core.bubble import Bubble
 from mavscout.core.cells import box_offsets
 from mavscout.core.kernel import inline, kernel, lean
 from mavscout.core.mesh import Box
-from mavscout.core.robot import CameraConfig
-from mavscout.mapping.volumes.grid import FREE, LOW_BITS, UNKNOWN, Grid
+from mavscout.mapping.volumes.grid import FREE, LOW_BITS, OCCUPIED, UNKNOWN, Grid
 from mavscout.mapping.volumes.volume import SIDE
 
 COMFORT = 1.6
 """Paths bend away from what is within this many clearances."""
-
-
-class Bubble(NamedTuple):
-    """The unknown space that is taken to be free: what a level camera cannot see of its own surroundings by turning.
-
-    It is two cones, above and below the take-off point, as high as the clearance plus a voxel. A camera that is not
-    at the robot's centre blunts them.
-    """
-
-    centre: np.ndarray
-    height: float
-    slope: float
-    """Up for each unit outward, of the highest direction that a full turn is sure to show."""
-    waist: float = 0.0
-    """The radius at which the cones meet."""
-
-    @property
-    def radius(self) -> float:
-        return self.waist + self.height / self.slope
-
-    @staticmethod
-    def at(position: np.ndarray, height: float, camera: CameraConfig) -> Bubble:
-        slope = 0.9 * np.tan(camera.model.vertical_fov / 2)
-        forward, left, up = camera.position
-        return Bubble(position, height, slope, np.hypot(forward, left) + abs(up) / slope)
+_FLOOR_SHARE = 0.1
+"""A layer of the voxels around the bubble's lower cone is a floor if this share of it is occupied."""
 
 
 class Clearances(NamedTuple):
@@ -59,17 +38,22 @@ class Clearances(NamedTuple):
 class FlightSpace:
     """The nodes of a grid that have `clearance` (m) from all that is not passable. Call `update` when it changes."""
 
-    def __init__(self, grid: Grid, clearance: float, bounds: Box | None, bubble: Bubble) -> None:
+    def __init__(
+        self, grid: Grid, clearance: float, bounds: Box | None, bubble: Bubble, least: float | None = None
+    ) -> None:
         self.grid = grid
         self.clearance = clearance
-        self._bounds = bounds or Box(np.full(3, -np.inf), np.full(3, np.inf))
-        self._bubble = bubble
+        self.least = least or clearance
+        """The clearance that is enough at a crawl (m)."""
+        self.bounds = bounds or Box(np.full(3, -np.inf), np.full(3, np.inf))
+        self.bubble = bubble
+        """It ends at the floor, once that has been seen."""
         radius = clearance / grid.voxel
         offsets = box_offsets(int(COMFORT * radius) + 2)
         level = offsets[offsets[:, 2] == 0, :2]
         lengths = np.linalg.norm(level, axis=1)
         self._offsets = np.column_stack([level, lengths])[np.argsort(lengths, kind="stable")]
-        self._ball = offsets[np.linalg.norm(offsets - 0.5, axis=1) < radius]
+        self._ball = offsets[np.linalg.norm(np.abs(offsets - 0.5) - 0.5, axis=1) < radius - 1e-6]
         """From a voxel, to the far voxel of each node whose clearance it is in."""
         self.full = len(self._ball)
         """The count of a clear node."""
@@ -77,6 +61,17 @@ class FlightSpace:
         self._passable = np.zeros((0, 0, 0), bool)
         self._first_block = grid.first_block
         self._clock = 0
+        first = np.floor(bubble.centre / grid.voxel).astype(np.int64)
+        extent = int(max(bubble._replace(floor=0).radius, 2 * bubble.reach) / grid.voxel) + 2
+        self._bubble_corner = first - extent
+        self._bubble_voxels = (first + box_offsets(extent) + 0.5) * grid.voxel
+        """The centres of a cube of voxels that holds the bubble."""
+        self._in_bubble = bubble.touches(self._bubble_voxels, grid.voxel).reshape((2 * extent + 1,) * 3)
+        offsets = self._bubble_voxels - bubble.centre
+        is_near = np.hypot(offsets[:, 0], offsets[:, 1]) < bubble.radius + 2 * grid.voxel
+        is_low = (offsets[:, 2] < -bubble.reach / 2) & (offsets[:, 2] > -bubble.reach - grid.voxel / 2)
+        self._beneath = self._bubble_voxels[is_near & is_low]
+        """Where a floor that cuts the bubble shows."""
 
     def update(self) -> None:
         grid = self.grid
@@ -87,14 +82,13 @@ class FlightSpace:
             self._passable = np.pad(self._passable, padding)
             self.counts = np.pad(self.counts, padding // 2)
             self._first_block = grid.first_block
-        centre, height, slope, waist = self._bubble
-        bubble = Bubble(self.to_voxels(centre), height / grid.voxel, slope, waist / grid.voxel)
         changed = grid.stamps > self._clock
-        if not self._clock:
-            low, high = (bubble.centre + np.c_[[-1, 1]] * max(bubble.radius, bubble.height)).astype(int) // SIDE
-            changed[tuple(slice(max(a, 0), b + 1) for a, b in zip(low, high, strict=True))] = True
-        bounds = self.to_voxels(np.array(self._bounds))
-        _recount(grid.states, np.argwhere(changed).copy(), bounds, bubble, self._ball, self._passable, self.counts)
+        corner, trusted = self._trusted()
+        low, end = corner // SIDE, (corner + trusted.shape - 1) // SIDE + 1
+        changed[tuple(map(slice, np.maximum(low, 0), end, strict=True))] = True
+        bounds = self.to_voxels(np.array(self.bounds))
+        blocks = np.argwhere(changed).copy()
+        _recount(grid.states, blocks, bounds, (corner, trusted), self._ball, self._passable, self.counts)
         self._clock = grid.clock
 
     @property
@@ -113,13 +107,31 @@ class FlightSpace:
         """From each of (n, 3) points to the nearest voxel that is not passable (m), up to the clearance."""
         return _clearances(self.clearances, self.to_voxels(points)) * self.grid.voxel
 
+    def _trusted(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first voxel of a cube around the bubble, and a mask over that cube.
+
+        A surface that shows beside the lower cone is taken to be a floor, and to go on under the robot.
+        """
+        seen = self._beneath[self.grid.state_at(self._beneath) == OCCUPIED]
+        if len(seen):
+            heights, counts = np.unique(seen[:, 2], return_counts=True)
+            layer = np.count_nonzero(self._beneath[:, 2] == heights[0])
+            floors = heights[counts > _FLOOR_SHARE * layer]
+            floor = self.bubble.centre[2] - floors.max(initial=-np.inf) - self.grid.voxel / 2
+            if floor < self.bubble.floor:
+                self.bubble = self.bubble._replace(floor=floor)
+                self._in_bubble[:] = self.bubble.touches(self._bubble_voxels, self.grid.voxel).reshape(
+                    self._in_bubble.shape
+                )
+        return self._bubble_corner - self.grid.first_block * SIDE, self._in_bubble
+
 
 @kernel
 def _recount(
     states: np.ndarray,
     blocks: np.ndarray,
     bounds: np.ndarray,
-    bubble: Bubble,
+    bubble: tuple[np.ndarray, np.ndarray],
     ball: np.ndarray,
     passable: np.ndarray,
     counts: np.ndarray,
@@ -147,10 +159,10 @@ def _recount(
 
 
 @inline
-def _in_bubble(bubble: Bubble, x: int, y: int, z: int) -> bool:
-    up = abs(z + 0.5 - bubble.centre[2])
-    outward = np.hypot(x + 0.5 - bubble.centre[0], y + 0.5 - bubble.centre[1]) - bubble.waist
-    return up <= bubble.height and outward * bubble.slope <= up + 1
+def _in_bubble(bubble: tuple[np.ndarray, np.ndarray], x: int, y: int, z: int) -> bool:
+    corner, mask = bubble
+    i, j, k = x - corner[0], y - corner[1], z - corner[2]
+    return min(i, j, k) >= 0 and max(i, j, k) < len(mask) and mask[i, j, k]
 
 
 @inline
@@ -167,15 +179,17 @@ def nearest_obstacle(
     best, away = limit, (0.0, 0.0, 0.0)
     first, last = _heights(z, best)
     for n in range(len(offsets)):
-        if offsets[n, 2] - 0.71 >= best:  # seen from above, a point is within 0.71 of its own voxel's centre
+        if offsets[n, 2] - 1.42 >= best:  # seen from above, each of two voxels reaches 0.71 from its centre
             break
         i, j = int(x) + int(offsets[n, 0]), int(y) + int(offsets[n, 1])
+        if _outside(x, i) ** 2 + _outside(y, j) ** 2 >= best * best:
+            continue
         inside = (i >= 0) & (i < passable.shape[0]) & (j >= 0) & (j < passable.shape[1])
         if inside and first >= 0 and last < passable.shape[2] and _all_set(words, i, j, first, last):
             continue
         for k in range(first, last + 1):
             if not (inside and 0 <= k < passable.shape[2] and passable[i, j, k]):
-                dx, dy, dz = x - i - 0.5, y - j - 0.5, z - k - 0.5
+                dx, dy, dz = _outside(x, i), _outside(y, j), _outside(z, k)
                 distance = np.sqrt(dx * dx + dy * dy + dz * dz)
                 if distance < best:
                     best, away = distance, (dx, dy, dz)
@@ -184,9 +198,15 @@ def nearest_obstacle(
 
 
 @inline
+def _outside(position: float, voxel: int) -> float:
+    """Along one axis: from the nearest point of the voxel to the position."""
+    return position - min(max(position, voxel), voxel + 1)
+
+
+@inline
 def _heights(z: float, reach: float) -> tuple[int, int]:
     """The first and the last voxel of a column that can be nearer than `reach`."""
-    return int(np.floor(z - 0.5 - reach)) + 1, int(np.ceil(z - 0.5 + reach)) - 1
+    return int(np.floor(z - reach)), int(np.ceil(z + reach)) - 1
 
 
 @inline
