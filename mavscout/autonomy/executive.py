@@ -10,6 +10,7 @@ from mavscout.core.frame import Frame
 from mavscout.core.robot import Command, Stop
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.pilot.homing import Homing
+from mavscout.planner.views.openings import Opening, find_openings
 
 Ending = Literal["explored", "found", "mapped", "budget", "lost"]
 
@@ -21,12 +22,15 @@ class Executive:
         self._mission = mission
         self.ending: Ending | None = None
         """Why the agent's own work ended, once it has."""
+        self.openings: list[Opening] = []
+        """Those that were left when the agent had nothing more to see."""
+        self.pilot = agent.pilot if isinstance(agent, Piloted) and isinstance(agent.pilot, Pilot) else None
         self._first_time: float | None = None
         self._homing: Homing | None = None
         if home_within is not None:
-            if not (isinstance(agent, Piloted) and isinstance(agent.pilot, Pilot)):
+            if self.pilot is None:
                 raise InputError("mission.return_home needs an agent that flies with a `Pilot`, as its `pilot`")
-            self._homing = Homing(agent.pilot, home_within)
+            self._homing = Homing(self.pilot, home_within)
 
     def advance(self, time: float) -> None:
         """Call it at each frame."""
@@ -44,7 +48,9 @@ class Executive:
             if (command := self._agent.act(frame)) is not Stop.COMPLETE:
                 return command
             self.ending = "explored"
+            self.openings = [] if self.pilot is None else find_openings(self.pilot.routes())
+        done = Stop.BLOCKED if self.openings else Stop.COMPLETE
         if self._homing is None:
-            return Stop.COMPLETE
+            return done
         command_home = self._homing.command(frame.time, frame.T_world_body)
-        return command_home or (Stop.COMPLETE if self._homing.has_arrived else Stop.STUCK)
+        return command_home or (done if self._homing.has_arrived else Stop.STUCK)

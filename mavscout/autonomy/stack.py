@@ -20,6 +20,7 @@ from mavscout.core.settings import nested
 from mavscout.mapping.files import load_map
 from mavscout.mapping.map import Map
 from mavscout.mapping.mapper import Mapper
+from mavscout.planner.views.openings import Opening
 from mavscout.query.search import Search
 from mavscout.slam.estimator import PoseEstimator
 
@@ -91,12 +92,19 @@ class Stack:
         if self.localiser is not None and self.localiser.tracking == "lost":
             self._executive.ending = "lost"
             return Stop.STUCK
+        if self.localiser is not None and self._executive.pilot is not None:
+            self._executive.pilot.allow_for(self.localiser.uncertainty)
         return self._executive.act(self.frame)
 
     @property
     def ending(self) -> Ending | None:
         """Why the agent's work ended, once it has: `explored`, `found`, `mapped`, `budget` or `lost`."""
         return None if self._executive is None else self._executive.ending
+
+    @property
+    def openings(self) -> list[Opening]:
+        """After `Stop.BLOCKED`: the ways to unseen space that are left, each with a `position` and a `volume`."""
+        return [] if self._executive is None else self._executive.openings
 
     def search(self, what: str | np.ndarray) -> Search:
         """Ask the map for words or an RGB picture. The agent does not hear of it."""

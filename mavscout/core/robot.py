@@ -81,6 +81,8 @@ class Stop(Enum):
 
     COMPLETE = "complete"
     """Nothing is left to see, or the mission is done."""
+    BLOCKED = "blocked"
+    """Openings to unseen space are left, which the robot could not get through."""
     STUCK = "stuck"
     """The robot cannot move, or has lost its pose."""
 

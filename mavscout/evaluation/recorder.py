@@ -27,7 +27,7 @@ from mavscout.query.finding import Finding
 from mavscout.query.findings_log import FindingsLog, Reported
 from mavscout.query.search import Search
 
-Status = Literal["complete", "timeout", "collision", "stuck", "interrupted"]
+Status = Literal["complete", "timeout", "collision", "stuck", "blocked", "interrupted"]
 _ASKED_LATE = "it was asked for in flight; a rerun of the saved config scores it"
 _BACKLOG = 5
 """How many scorings the flight may get ahead of."""
@@ -145,6 +145,7 @@ class Recorder:
         result = {
             "status": status,
             "ending": self._stack.ending,
+            "openings": self._openings(estimate),
             "sim_seconds": self.time,
             "wall_seconds": perf_counter() - self._started,
             "path_length": path_length(self._poses),
@@ -171,6 +172,17 @@ class Recorder:
             self._histories,
             self._answers,
         )
+
+    def _openings(self, estimate: Track) -> list[dict[str, Any]]:
+        """In the true world's frame: they move with the robot's last pose."""
+        if not self._stack.openings:
+            return []
+        frame = self._stack.frame
+        T_world_map = estimate.get(frame.time, frame.T_world_camera) @ frame.T_world_camera.inverse()
+        return [
+            {"position": T_world_map.apply(opening.position).round(2).tolist(), "volume": round(opening.volume, 1)}
+            for opening in self._stack.openings
+        ]
 
     def _catch_up(self, backlog: int = 0) -> None:
         while len(self._jobs) > backlog:

@@ -12,6 +12,8 @@ MOST_ACCELERATION = 4.0
 """Swings of more than this saturate the rotors, and the robot loses height (m/s^2)."""
 CRAWLING_ERROR = 0.008
 """The tracking error of a `crawling` robot (m)."""
+WIDENING = 0.03
+"""Added to the clearance once the pose's standard deviation has been half of this (m)."""
 _CRAWL = 0.35, 0.5
 """m/s and m/s^2."""
 

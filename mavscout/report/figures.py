@@ -15,12 +15,14 @@ ENDINGS = {
     "budget": "it was home in time",
     "timeout": "the time ran out",
     "collision": "the drone hit something",
+    "blocked": "the drone could not get through to all that was unseen",
     "stuck": "the drone had no room to move",
     "lost": "the drone no longer knew where it was",
     "interrupted": "it was stopped",
 }
 _POSE_COUNTS = {"tracked": "frames tracked", "lost": "lost", "loops": "loop closures", "corrections": "corrections"}
 _MAX_GAPS = 5
+_MAX_OPENINGS = 8
 _CURVE_ROWS = 8
 _PLURALS = (
     (r"(?<=[^aeiou])y$", "ies"),
@@ -116,7 +118,15 @@ def headlines(result: dict[str, Any]) -> list[str]:
     lines = [_found_line(label, metrics) for label, metrics in result["targets"].items() if "true_findings" in metrics]
     lines += _unscored_lines(result)
     mapped = _share(result["scene"]["completeness_observable"])
-    return lines or [f"Mapped {mapped} of the surface that can be seen."]
+    return (lines or [f"Mapped {mapped} of the surface that can be seen."]) + _opening_lines(result)
+
+
+def _opening_lines(result: dict[str, Any]) -> list[str]:
+    places = ["({:.1f}, {:.1f}, {:.1f})".format(*opening["position"]) for opening in result.get("openings", [])]
+    if not places:
+        return []
+    more = f" and {len(places) - _MAX_OPENINGS} more" if len(places) > _MAX_OPENINGS else ""
+    return [f"Left {_counted(len(places), 'opening')} to unseen space, at {', '.join(places[:_MAX_OPENINGS])}{more}."]
 
 
 def _found_line(label: str, metrics: dict[str, Any]) -> str:

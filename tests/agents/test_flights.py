@@ -8,8 +8,10 @@ import pytest
 
 from mavscout.agents.findanything import suppress
 from mavscout.core.pose import wrap
+from mavscout.core.robot import Robot
 from mavscout.mapping.volumes.grid import FREE, OCCUPIED
 from mavscout.scenarios.scene import Start
+from mavscout.scenarios.take_off import true_bubble
 from tests.scenarios.buildings import scene_of, shell
 from tests.views import AROUND, Flight, two_rooms
 
@@ -31,11 +33,9 @@ def test_it_leaves_the_unknown_start_and_ends_by_itself(flight):
 
 
 def test_it_flies_only_through_known_free_space_beyond_the_bubble(flight):
-    """The bubble is two cones, of the clearance and a voxel in height. The hull's first place is free too."""
-    offsets = flight.positions[:, None] + 0.15 * AROUND - (1.5, 1.5, 1.2)
-    x, y, z = np.moveaxis(offsets, -1, 0)
-    in_bubble = (np.abs(z) <= 0.3) & (0.9 * 0.75 * np.hypot(x, y) <= np.abs(z) + 0.1)
-    trusted = in_bubble | (np.linalg.norm(offsets, axis=2) < 0.151)
+    """That is the space which the episode checks before it lets a flight start."""
+    hull = flight.positions[:, None] + 0.15 * AROUND
+    trusted = true_bubble(np.array([1.5, 1.5, 1.2]), Robot(), 0.05).touches(hull.reshape(-1, 3)).reshape(hull.shape[:2])
     assert trusted.mean() < 0.3
     assert (flight.states[~trusted] == FREE).all()
     assert (flight.states != OCCUPIED).all()

@@ -66,8 +66,8 @@ def test_frames_that_it_cannot_fly_by_are_refused():
         stack.step(view(SCENE, (1, 1, 1), time=1, camera=Camera.from_fov(64, 48, 1.0)))
     with pytest.raises(InputError, match="only maps"):
         Stack({"perception.mode": "none"}, None).step(frame)
-    with pytest.raises(InputError, match="margin must be at least"):
-        Stack({"perception.mode": "none", "map.voxel": 0.2}, Robot())
+    with pytest.raises(InputError, match="voxel must be at most"):
+        Stack({"perception.mode": "none", "map.voxel": 0.3}, Robot())
 
 
 def test_an_agent_that_keeps_the_searches_sees_a_redirect():

@@ -46,7 +46,7 @@ def test_clear_nodes_are_those_far_enough_from_all_that_is_not_free(space):
     gaps = to_faces(walls, 2 * nodes + 1)
     np.testing.assert_array_equal(np.argwhere(space.counts == space.full), nodes[gaps >= 5])
     np.testing.assert_allclose(
-        space.clearance_at(space.to_world(2 * nodes[::50] + 1)), np.minimum(gaps[::50] * 0.05, 0.25)
+        space.clearance_at(space.to_world(2 * nodes[::50] + 1)), np.minimum(gaps[::50] * 0.05, 0.25), atol=1e-9
     )
 
 

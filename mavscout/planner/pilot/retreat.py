@@ -5,13 +5,14 @@ A hatch that had just room enough may lose it to a few more voxels of its own ri
 
 import numpy as np
 
+from mavscout.planner.margins import crawling
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.smoothing import resample, smooth
 
-_SQUEEZE = 0.35
-"""The trail must still have this share of the margin, or else something has really come in the way."""
+_LEAST_LEFT = 0.02
+"""The trail must still pass this far from every voxel, or else something has really come in the way (m)."""
 _POCKET = 2.0
 """A start from which no more than this of the trail can be reached is just a tight one (m)."""
 
@@ -27,11 +28,12 @@ def severed(pilot: Pilot) -> np.ndarray | None:
 
 
 def retreat(pilot: Pilot, stretch: np.ndarray) -> Trajectory | None:
-    """From rest, to that stretch and along it. None if it is blocked."""
+    """From rest: to that stretch or, once there, slowly along it. None if it is blocked."""
     space = pilot.space
-    radius = pilot.robot.radius
-    if space.clearance_at(resample(stretch, space.grid.voxel)).min() < radius + _SQUEEZE * (space.clearance - radius):
+    if space.clearance_at(resample(stretch, space.grid.voxel)).min() < pilot.robot.radius + _LEAST_LEFT:
         return None
     routes = pilot.routes()
-    way = routes.corners_to(stretch[0]) if np.isfinite(routes.lengths(stretch[:1])[0]) else routes.position[None]
-    return Trajectory(smooth(space, np.vstack([way, stretch])), pilot.robot)
+    is_there = np.linalg.norm(stretch[0] - routes.position) < 1.5 * routes.spacing
+    if not is_there and np.isfinite(routes.lengths(stretch[:1])[0]):
+        return Trajectory(routes.path_to(stretch[0]), pilot.robot)
+    return Trajectory(smooth(space, np.vstack([routes.position, stretch])), crawling(pilot.robot))

@@ -40,6 +40,8 @@ _LOOK_AHEAD = 2.0
 _TOLERATED = 0.005
 """The clearance that a path may lose to new voxels before the robot brakes (m)."""
 _COMPASS = np.array([(np.cos(yaw), np.sin(yaw), 0) for yaw in np.arange(24) * np.pi / 12])
+_UNSURE_FOR = 3.0
+"""It stays cautious this long after its pose was last uncertain (s)."""
 _RECENT_FRAMES = 5
 """The next frame is expected after the median of this many intervals."""
 
@@ -73,12 +75,12 @@ class Pilot:
     def __init__(self, map: Map, robot: Robot, config: PlannerConfig, bounds: Box | None) -> None:
         self.map = map
         self.bounds = bounds
-        self.is_cautious = bool(config.wary)
         self._acceleration = min(robot.max_acceleration, margins.MOST_ACCELERATION)
         """What commands may ask for, corrections included."""
         robot = margins.trackable(robot)
-        self.robot = caution.slowed(robot) if self.is_cautious else robot
-        """Build trajectories with this one."""
+        self._robots = robot, caution.slowed(robot)
+        self._unsure_until = -np.inf
+        self._widening = 0.0
         self.time = -np.inf
         """Of the latest frame (s)."""
         self.trail = AnchoredPlaces(map)
@@ -95,6 +97,16 @@ class Pilot:
         self._start: PlanStart | None = None
         self._next: tuple[float, _Plan] | None = None
         """A plan that the planning delay holds back, and when it takes effect on the trajectory's clock."""
+
+    @property
+    def is_cautious(self) -> bool:
+        """Whether the map may be wrong about free space: things move, or the pose is uncertain."""
+        return bool(self._config.wary) or self.time < self._unsure_until
+
+    @property
+    def robot(self) -> Robot:
+        """Build trajectories with this one."""
+        return self._robots[self.is_cautious]
 
     @property
     def busy(self) -> bool:
@@ -119,6 +131,13 @@ class Pilot:
     def start(self) -> PlanStart:
         self._start = self._start or PlanStart(*self._lead(), self._yaw_in(self._delay))
         return self._start
+
+    def allow_for(self, uncertainty: float) -> None:
+        """Take the standard deviation of the position relative to the map nearby (m)."""
+        if uncertainty > margins.WIDENING / 2:
+            self._widening = margins.WIDENING
+        if uncertainty > margins.WIDENING:
+            self._unsure_until = self.time + _UNSURE_FOR
 
     def observe(self, time: float, T_world_body: Pose) -> None:
         """Take the pose of a frame that is in the map. A second call for the same frame does nothing."""
@@ -198,10 +217,10 @@ class Pilot:
 
     def command(self) -> Command:
         """The trajectory's velocity at the next frame, plus a pull toward where the robot should be now."""
-        robot, step = self.robot, self._step
+        robot, step = self._robots[0], self._step
         ahead = self._elapsed + self._pace * step
         planned = self._trajectory.velocity(ahead, min(max(step / 2, _ROUNDING), 2 * ahead + 1e-3))
-        if self.is_cautious:
+        if self.is_cautious or self._pace < 1:
             most = caution.braking(robot) * step / (float(np.linalg.norm(planned)) + 1e-9)
             self._pace += np.clip(caution.pace_for(self._course, self._yaw, robot) - self._pace, -most, most / 2)
         velocity = self._pace * planned + min(_POSITION_GAIN, 0.5 / step) * self._error()
@@ -246,7 +265,7 @@ class Pilot:
         self.take_off_time = self.time
         self._home = AnchoredPlaces(self.map)
         self._home.add(self.T_world_body.position)
-        self._obstacles = DynamicObstacles(self.map) if self.is_cautious else None
+        self._obstacles = DynamicObstacles(self.map) if self._config.wary else None
         self.space = self._space_in(self._grid)
         self.map.on_correction(self._correct)
         self.look_around()
@@ -258,13 +277,15 @@ class Pilot:
     def _update_space(self) -> None:
         if self._obstacles is not None:
             self._obstacles.update()
-        if self.space.grid is not self._grid:
+        if self.space.grid is not self._grid or self.space.clearance != self._clearance + self._widening:
             self.space = self._space_in(self._grid)
         self.space.update()
 
     def _space_in(self, grid: Grid) -> FlightSpace:
         bubble = Bubble.at(self.home, self._clearance, self.robot.camera)
-        return FlightSpace(grid, self._clearance, self.bounds, bubble, margins.least_clearance(self.robot))
+        return FlightSpace(
+            grid, self._clearance + self._widening, self.bounds, bubble, margins.least_clearance(self.robot)
+        )
 
     def _leads_out(self, entry: np.ndarray | None) -> bool:
         """Whether a route from this node gets clear of the bubble."""

@@ -93,6 +93,15 @@ class Routes:
             waiting = waiting[self._costs[tuple(nodes[waiting].T)] == _UNREACHED]
 
 
+def shortest_ways(clear: np.ndarray, start: np.ndarray, goals: np.ndarray) -> np.ndarray | None:
+    """(n, 3): cells of any lattice, from `start` to the first of `goals` in reach. No cell at its sides is `clear`."""
+    costs = np.where(clear, np.int32(_UNREACHED), np.int32(-1))
+    steps = _MOVES @ (np.array(costs.strides) // costs.itemsize)
+    _search(costs.reshape(-1), int(np.ravel_multi_index(tuple(start), costs.shape)), 0, steps)
+    reached = goals[(costs[tuple(goals.T)] >= 0) & (costs[tuple(goals.T)] < _UNREACHED)]
+    return _descend(costs, reached[0])[::-1] if len(reached) else None
+
+
 @kernel
 def _first_in_reach(space: Clearances, start: np.ndarray, ends: np.ndarray, needed: float) -> int:
     """The first of (n, 3) ends to which a straight line keeps the `needed` clearance, or -1. All is in voxels."""

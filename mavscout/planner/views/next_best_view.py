@@ -14,11 +14,14 @@ from mavscout.planner.intent import Intent
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.pilot.retreat import retreat, severed
 from mavscout.planner.trajectory import Trajectory
+from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.views.frontiers import FrontierSampler
+from mavscout.planner.views.passages import Passages
 from mavscout.planner.views.viewpoints import Viewer, Viewpoint
 
 Ranking = Callable[[Viewer, list[Viewpoint]], tuple[list[Viewpoint], np.ndarray]]
 """From the viewpoints drawn so far to all candidates, and their utilities."""
+_MOST_RETREATS = 20
 _MOST_DEAD_ENDS = 3
 """Where things move, the robot looks again at this many dead ends in a row..."""
 _GROWTH = 1.02
@@ -42,9 +45,12 @@ class NextBestViewPlanner:
         self._rank = rank or self.rank
         self._gain = Gain(pilot.robot.camera.model, pilot.bounds, pilot.map)
         self._frontiers = FrontierSampler(config.least_gain, rng)
+        self._passages = Passages(pilot, rng)
         self._known_voxels = 0
         self._dead_ends = 0
+        self._retreats = 0
         self.is_retreating = False
+        """Whether it is on its way through a tight place, which no other plan should interrupt."""
         self.intent: Intent | None = None
 
     def observe(self, frame: Frame) -> None:
@@ -57,7 +63,7 @@ class NextBestViewPlanner:
         if not self._pilot.busy:
             viewer, viewpoints, utilities = self.propose()
             if not viewpoints:
-                return self._end_or_retreat(viewer)
+                return self.finish(viewer.routes)
             self.fly_to(viewer, viewpoints[int(np.argmax(utilities))])
             positions = np.array([viewpoint.position for viewpoint in viewpoints])
             yaws = np.array([viewpoint.yaw for viewpoint in viewpoints])
@@ -82,19 +88,30 @@ class NextBestViewPlanner:
         trajectory = Trajectory(path, self._pilot.robot)
         self._pilot.fly(trajectory, viewer.headings(trajectory, viewpoint.yaw))
 
-    def _end_or_retreat(self, viewer: Viewer) -> Command | Stop:
-        """Nothing in reach is left to see. That is not all there is, if the way back has closed."""
+    def finish(self, routes: Routes | None = None) -> Command | Stop:
+        """From rest, with nothing in reach worth a view: go back if the way has closed, or on through an opening.
+
+        If neither can be done, the flight is over. While the pilot is then `busy`, `command` flies on.
+        """
         pilot = self._pilot
+        routes = routes or pilot.routes()
+        if self._retreat() or self._passages.advance(routes):
+            self.is_retreating = True
+            return pilot.command()
         if pilot.is_cautious and self._may_look_again():
             pilot.look_again()
             return pilot.command()
-        if (stretch := severed(pilot)) is None:
-            return Stop.STUCK if viewer.routes.is_trapped else Stop.COMPLETE
-        if (way := retreat(pilot, stretch)) is None:
-            return Stop.STUCK
-        pilot.fly(way, [])
-        self.is_retreating = True
-        return pilot.command()
+        return Stop.STUCK if routes.is_trapped and not self._passages.has_squeezed else Stop.COMPLETE
+
+    def _retreat(self) -> bool:
+        """Not if it has cut itself off on purpose: it had then seen all that it left behind."""
+        if self._passages.has_squeezed or self._retreats == _MOST_RETREATS:
+            return False
+        if (stretch := severed(self._pilot)) is None or (way := retreat(self._pilot, stretch)) is None:
+            return False
+        self._retreats += 1
+        self._pilot.fly(way, [])
+        return True
 
     def _may_look_again(self) -> bool:
         known = int(np.count_nonzero(self._pilot.space.grid.states))
