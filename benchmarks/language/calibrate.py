@@ -3,7 +3,8 @@
     python benchmarks/language/calibrate.py OUT
 
 OUT is the folder of `run.py`, with the tuning split's maps in it. Every label, prop and absent thing is asked of each
-map. A candidate is true if it would be a true finding.
+map. A candidate is true if it would be a true finding. `THING_WEIGHTS` suit the `WEIGHTS` that are in the package, so
+run it again after changing those.
 """
 
 import argparse
@@ -21,9 +22,9 @@ from splits import SPLITS
 from truth import STRUCTURE, load_truth
 
 from mavscout import Search, load_map
-from mavscout.query.detection.calibration import WEIGHTS, features, kind_of, probability
-from mavscout.query.detection.detector import Detector
-from mavscout.query.detection.suppression import distinct
+from mavscout.query.detection.calibration import THING_WEIGHTS, WEIGHTS, features, kind_of, probability, thing_features
+from mavscout.query.detection.detector import DOUBTFUL, Detector
+from mavscout.query.detection.suppression import completed, distinct
 
 SPLIT = SPLITS["tuning"]
 _ROUNDS = 3
@@ -36,6 +37,7 @@ _PENALTY = 1.0
 
 
 class Question(NamedTuple):
+    concept: object
     candidates: list
     answers: dict
     """For each candidate: the things that it would be a true finding of."""
@@ -45,7 +47,7 @@ class Question(NamedTuple):
 def ask(map, text, things_at, weight=1.0):
     (concept,) = Search(map, text).concepts
     candidates = [] if concept.is_room else Detector(map, concept).candidates()
-    return Question(candidates, {each: things_at(each.position) for each in candidates}, weight)
+    return Question(concept, candidates, {each: things_at(each.position) for each in candidates}, weight)
 
 
 def questions(out, scenes, own_props):
@@ -76,10 +78,10 @@ def found_at(things, position):
 def examples(asked, weights):
     """By kind: the features, truth and weight of what survives suppression. A second finding of a thing is left out."""
     by_kind = defaultdict(list)
-    for candidates, answers, weight in asked:
+    for _, candidates, answers, weight in asked:
         values = dict(zip(candidates, features([each.evidence for each in candidates]), strict=True))
         for candidate in candidates:
-            candidate.score = probability(values[candidate], weights) * candidate.fits
+            candidate.score = probability(values[candidate], weights)
         found = set()
         for candidate in distinct(candidates):
             new = [thing for thing in answers[candidate] if thing not in found]
@@ -88,6 +90,17 @@ def examples(asked, weights):
                 for kind in {kind_of(candidate.evidence), kind_of(candidate.evidence).removeprefix("verified ")}:
                     by_kind[kind].append((values[candidate], bool(new), weight))
     return by_kind
+
+
+def thing_examples(asked):
+    """The same for the second regression, from the scores that the package gives. A second finding is false."""
+    for concept, candidates, answers, weight in asked:
+        kept = [candidate for candidate in distinct(candidates) if candidate.score > DOUBTFUL]
+        found = set()
+        for candidate, values in zip(kept, thing_features(completed(kept, candidates), concept), strict=True):
+            new = [thing for thing in answers[candidate] if thing not in found]
+            found.update(new[:1])
+            yield values, bool(new), weight
 
 
 def fit(rows, names):
@@ -114,8 +127,9 @@ def main():
     parser.add_argument("--scenes", type=Path, help="as given to run.py")
     parser.add_argument("--props", type=Path, help="as given to a second run.py, whose maps then count too")
     arguments = parser.parse_args()
-    asked = questions(arguments.out, arguments.scenes or arguments.out / "scenes", arguments.props)
-    print(json.dumps(calibrated(list(asked)), indent=4))
+    asked = list(questions(arguments.out, arguments.scenes or arguments.out / "scenes", arguments.props))
+    print("THING_WEIGHTS =", json.dumps(fit(list(thing_examples(asked)), list(THING_WEIGHTS))))
+    print("WEIGHTS =", json.dumps(calibrated(asked), indent=4))
 
 
 if __name__ == "__main__":

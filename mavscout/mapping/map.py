@@ -122,12 +122,15 @@ class Map:
         return Footprint.joined(parts)
 
     def footprint_in(self, keys: np.ndarray) -> tuple[Footprint, np.ndarray]:
-        """What every submap has in the cells with these keys, and for each row the index of its key."""
+        """What every submap has in the cells with these sorted keys, and for each row the index of its key."""
         parts, cells = [], [np.zeros(0, int)]
         for footprint, own in self._placed():
-            first, end = np.searchsorted(own, keys), np.searchsorted(own, keys, "right")
-            cells.append(np.repeat(np.arange(len(keys)), end - first))
-            parts.append(footprint.take((end - np.cumsum(end - first))[cells[-1]] + np.arange(len(cells[-1]))))
+            near = np.arange(*np.searchsorted(keys, [own[0], own[-1] + 1]))
+            first, end = np.searchsorted(own, keys[near]), np.searchsorted(own, keys[near], "right")
+            cells.append(np.repeat(near, end - first))
+            parts.append(
+                footprint.take(np.repeat(end - np.cumsum(end - first), end - first) + np.arange(len(cells[-1])))
+            )
         return Footprint.joined(parts), np.concatenate(cells)
 
     def vote(self, keys: np.ndarray, opinions: np.ndarray, prior_weight: float = 1e-12) -> np.ndarray:

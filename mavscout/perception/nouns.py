@@ -48,6 +48,10 @@ _PENALTY_OF_A_WORD = 50_000
 """Added to a word's rank: the commonest words have many senses, so they need evidence as much as the others."""
 _PENALTY_OF_A_PAIR = 200_000
 """Added to the rank of two words that the tokenizer does not know as one."""
+_EVERYDAY = 2_500
+"""The rank up to which a word is an everyday one."""
+_ABBREVIATION = 2
+"""Letters."""
 _MAX_KINDS = 40
 """A word that defines more classes than this without being in their names, as "device" does, is too general."""
 
@@ -79,6 +83,30 @@ def nouns_of_kind(label: str, breadth: int = 1) -> list[str]:
 def is_known(name: str) -> bool:
     """Whether it is the English name of a thing, however rare."""
     return any(name in names for names in _ranked().values())
+
+
+def names_a_thing(name: str) -> bool:
+    """Whether any class has this name, unless it is an everyday word, such as "order", that seldom means a thing."""
+    is_everyday = _word_ranks().get(name, inf) < _EVERYDAY and len(name) > _ABBREVIATION
+    is_listed = is_known(name) or name.replace(" ", "") in _synonyms()
+    return name in definitions() or (is_listed and not is_everyday)
+
+
+def synonyms(name: str) -> set[str]:
+    """The other names of the classes that have this one."""
+    return _synonyms().get(name.replace(" ", ""), set()) - {name}
+
+
+@cache
+def _synonyms() -> dict[str, set[str]]:
+    """By each name without its spaces, since "book case" is also one word. Of short names, only abbreviations."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for offset, member in _classes().items():
+        if any(offset in kind.offsets for kind in _KINDS.values()):
+            names = {name.lower() for name in member.names if len(name) > _ABBREVIATION or name.isupper()}
+            for name in names:
+                found[name.replace(" ", "")] |= names
+    return dict(found)
 
 
 @cache
@@ -149,6 +177,7 @@ def _classes() -> dict[int, _Class]:
     }
 
 
+@cache
 def _word_ranks() -> dict[str, int]:
     """The first merge that makes each word one token."""
     merges = gzip.decompress((_folder("open_clip") / "bpe_simple_vocab_16e6.txt.gz").read_bytes()).decode().split("\n")

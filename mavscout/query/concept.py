@@ -1,6 +1,6 @@
 """What a phrase or a picture means to the model. No cosine suits every phrase, so it competes with common nouns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -44,6 +44,10 @@ class Concept:
     """For a phrase with attributes, the embedding of its bare noun."""
     picture: np.ndarray | None = None
     """The embedding of the picture that it was made from."""
+    is_use: bool = False
+    """Whether its alternatives are different things, which serve a use more or less well."""
+    fallback: Concept | None = None
+    """What else the phrase may mean, where a map has nothing of this: the room for a use, a closet that is no room."""
 
     @property
     def has_attributes(self) -> bool:
@@ -59,6 +63,11 @@ class Concept:
         own = np.maximum(self.odds(embeddings), allied @ np.array(list(self.allies.values())))
         return np.asarray(np.log(own / np.maximum(totals - allied.sum(1), 1e-4 * totals)))
 
+    def advantage(self, embeddings: np.ndarray) -> np.ndarray:
+        """The log-odds against the one rival noun that fits best."""
+        odds = odds_of(embeddings, embed_nouns(self.encoder), self.encoder)
+        return np.asarray(np.log(self.odds(embeddings) / np.delete(odds, list(self.allies), axis=1).max(1)))
+
     def similarity(self, embeddings: np.ndarray, totals: np.ndarray | None = None) -> np.ndarray:
         """From 0 to 1."""
         return np.asarray(expit(self.margin(embeddings, totals) + np.log(len(nouns()) / _RIVALS)))
@@ -69,9 +78,12 @@ class Concept:
         return np.asarray(np.log(self.odds(embeddings)) - self.encoder.sharpness * embeddings @ mean)
 
     def fits(self, embeddings: np.ndarray) -> np.ndarray:
-        """The probability that crops which show its kind of thing also have its attributes, or resemble its picture."""
+        """The probability that crops which show its kind of thing also have its attributes, use or looks."""
         if self.picture is not None:
             return np.asarray(expit((embeddings @ self.picture - _ALIKE) / _ALIKE_SPREAD))
+        if self.is_use:
+            odds = odds_of(embeddings, self.texts, self.encoder)
+            return np.asarray(odds @ self.weights / odds.sum(1))
         if self.genus is None:
             return np.ones(len(embeddings))
         return np.asarray(expit(self.encoder.sharpness * embeddings @ (self.texts[0] - self.genus) + 2))
@@ -117,7 +129,11 @@ def concept_of(phrase: str, is_purpose: bool, encoder: Encoder, caption: str = "
     if meaning.genus and (plain.endswith(f" {meaning.genus}") or nouns().index(meaning.genus) not in allies):
         genus = grounder.embed(meaning.genus)
         allies = dict.fromkeys(allies | _allies([meaning.genus], encoder), 0.0)  # any bed is not a green bed
-    return Concept(phrase, encoder, texts, weights, allies, meaning.is_room or singular(plain) in PLACES, genus)
+    is_room = meaning.is_room or singular(plain) in PLACES
+    concept = Concept(phrase, encoder, texts, weights, allies, is_room, genus, is_use=is_purpose)
+    if meaning.room is not None:
+        return replace(concept, fallback=replace(concept_of(meaning.room, False, encoder), name=phrase, fallback=None))
+    return replace(concept, fallback=replace(concept, is_room=False)) if meaning.may_be_thing else concept
 
 
 @lru_cache(maxsize=256)

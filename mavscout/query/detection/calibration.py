@@ -9,13 +9,25 @@
 | `cells`, `size` | the logarithms of a blob's count of cells, and of the diagonal of the box (m) |
 | `relative_...` | that value less the greatest among the query's candidates: beside a real sofa, an armchair is none |
 
+After suppression, a second regression weighs each thing in the light of the others:
+
+| evidence | meaning |
+| --- | --- |
+| `own` | the log-odds of its best candidate |
+| `advantage` | `Concept.advantage` of its crops and segments together: an armchair fits a rival of "sofa" better |
+| `first` | 1 for the best thing, else 0 |
+| `peers` | the logarithm of the expected number of true ones among the best five: some kinds come in numbers |
+| `bulk` | the shortest side of the best thing (m) times its probability: a bulky kind is seen too well for doubt |
+
 `benchmarks/language/calibrate.py` fits the weights.
 """
 
 from collections.abc import Mapping, Sequence
 
-from scipy.special import expit
+import numpy as np
+from scipy.special import expit, logit
 
+from mavscout.query.concept import Concept
 from mavscout.query.detection.candidates import Candidate
 
 Evidence = Mapping[str, float]
@@ -41,6 +53,10 @@ WEIGHTS: dict[str, dict[str, float]] = {
     "blob": {"bias": -0.86, "blob_vote": 0.43, "cells": 0.37, "size": -0.28, "relative_blob_vote": 0.73},
     "verified blob": {"bias": -0.55, "margin": 0.07, "lead": 0.14, "blob_vote": 0.76, "relative_blob_vote": 1.18},
 }
+THING_WEIGHTS = {"bias": -0.75, "own": 0.62, "advantage": 0.31, "first": 1.21, "peers": 1.05, "bulk": -1.04}
+_PEERS, _LEAST_PEERS = 5, 0.3
+_MOST_BULK = 1.2
+_CERTAINTY = 1e-4
 _RELATIVE = "small_lead", "lead", "vote", "blob_vote"
 
 
@@ -64,4 +80,25 @@ def score(candidates: Sequence[Candidate]) -> None:
 
 
 def probability(features: Evidence, weights: Mapping[str, Evidence] = WEIGHTS) -> float:
-    return float(expit(sum(weight * features[name] for name, weight in weights[kind_of(features)].items())))
+    return logistic(features, weights[kind_of(features)])
+
+
+def thing_features(things: Sequence[Candidate], concept: Concept) -> list[Evidence]:
+    """For what is left of a query's candidates after suppression, best first."""
+    if not things:
+        return []
+    scores = np.array([thing.score for thing in things]).clip(_CERTAINTY, 1 - _CERTAINTY)
+    advantages = concept.advantage(np.array([np.mean(thing.opinions, axis=0) for thing in things]))
+    shared = {
+        "bias": 1.0,
+        "peers": np.log(np.sort(scores)[-_PEERS:].sum() + _LEAST_PEERS),
+        "bulk": scores[0] * min(things[0].box.size.min(), _MOST_BULK),
+    }
+    return [
+        shared | {"own": own, "advantage": advantage, "first": float(rank == 0)}
+        for rank, (own, advantage) in enumerate(zip(logit(scores), advantages, strict=True))
+    ]
+
+
+def logistic(features: Evidence, weights: Evidence) -> float:
+    return float(expit(sum(weight * features[name] for name, weight in weights.items())))

@@ -7,7 +7,6 @@ trained on, so it tells a toilet from the basin beside it.
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,18 +27,13 @@ _MOST_KEYFRAMES = 24
 """Of those that show a blob, only the ones that its segments fill most are tried."""
 
 
-class _Rated(NamedTuple):
-    quality: float
-    view: CropView
-
-
-def best_views(index: KeyframeIndex, blob: Blob, count: int) -> list[CropView]:
-    """The best show most of the blob, large, and whole."""
+def best_view(index: KeyframeIndex, blob: Blob) -> CropView | None:
+    """It shows most of the blob, large, and whole. There is none if no keyframe shows the blob."""
     speaks = np.zeros(index.views.shape[0], bool)
     speaks[blob.ids] = True
     points = blob.points[:: len(blob.points) // 100 + 1]
     filled = index.views[blob.ids].sum(0)
-    rated = []
+    best, highest = None, 0.0
     for number in np.argsort(-filled, kind="stable")[: min(np.count_nonzero(filled), _MOST_KEYFRAMES)].tolist():
         keyframe = index.keyframes[number]
         camera = keyframe.camera
@@ -55,8 +49,9 @@ def best_views(index: KeyframeIndex, blob: Blob, count: int) -> list[CropView]:
             size = np.sqrt(np.prod(window[2:] - window[:2]))
             cuts = int((window[:2] < 0.01).sum() + (window[2:] > 0.99).sum())
             quality = len(pixels) / len(points) * _CUT**cuts * min(size / _FULL_SIZE, 1)
-            rated.append(_Rated(quality, CropView(keyframe.picture, _snapped(window), T_world_camera)))
-    return [view for _, view in sorted(rated, key=lambda each: -each.quality)[:count]]
+            if quality > highest:
+                best, highest = CropView(keyframe.picture, window, T_world_camera), quality
+    return best and best._replace(window=_snapped(best.window))
 
 
 def embed_views(views: Sequence[CropView], encoder: Encoder) -> np.ndarray:

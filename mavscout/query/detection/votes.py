@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -29,6 +29,8 @@ class Blob(NamedTuple):
     votes: np.ndarray
     ids: np.ndarray
     """The segments that speak for it."""
+    score: float
+    """The vote at its peak."""
 
     @property
     def box(self) -> Box:
@@ -37,10 +39,6 @@ class Blob(NamedTuple):
     @property
     def position(self) -> np.ndarray:
         return np.average(self.points, axis=0, weights=self.votes)
-
-    @property
-    def score(self) -> float:
-        return float(np.percentile(self.votes, 90))
 
 
 def blobs(map: Map, similarities: np.ndarray, least: float) -> list[Blob]:
@@ -64,12 +62,13 @@ def blobs(map: Map, similarities: np.ndarray, least: float) -> list[Blob]:
         np.bincount(voters.ids, values, len(similarities)) for values in (similarities[voters.ids], votes[cells])
     )
     upheld = theirs / np.maximum(ours, 1e-9)
+    in_cell = csr_array((np.ones(len(cells), bool), (cells, voters.ids)), (len(keys), len(similarities)))
     found = []
     for members in _peaks(points, votes, least, 1.9 * cell)[:_MOST]:
-        ids = np.unique(voters.ids[np.isin(cells, members)])
+        ids = np.unique(in_cell[members].indices)
         ids = ids[similarities[ids] >= _EXTENT * least]
         if (upheld[ids] >= _UPHELD).any():
-            found.append(Blob(points[members], votes[members], ids))
+            found.append(Blob(points[members], votes[members], ids, float(np.percentile(votes[members], 90))))
     found = [blob for blob in found if blob.score >= least]
     return sorted(found, key=lambda blob: -blob.score * len(blob.votes) ** 0.15)
 

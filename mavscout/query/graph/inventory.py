@@ -16,7 +16,7 @@ from mavscout.perception.vocabulary import embed_nouns, odds_of
 from mavscout.query import segments
 from mavscout.query.concept import concept_of, grounder_of
 from mavscout.query.detection.calibration import score
-from mavscout.query.detection.candidates import Candidate, from_objects
+from mavscout.query.detection.candidates import Candidate, from_objects, segment_embeddings
 from mavscout.query.detection.index import ObjectIndex
 from mavscout.query.detection.suppression import distinct
 from mavscout.query.finding import Finding
@@ -64,8 +64,7 @@ def _named(map: Map, encoder: Encoder) -> dict[str, dict[int, float]]:
     index = ObjectIndex.of(map, encoder)
     if not len(index):
         return {}
-    ids = map.segments_at(index.points.reshape(-1, 3)).reshape(len(index), -1)
-    on_segments = unit(np.array([unit(map.segments["sums"][own[own > 0]]).sum(0) for own in ids]))
+    on_segments = segment_embeddings(map, index.points)
     crops = unit(np.add.reduceat(index.embeddings, index.starts))
     blend = (crops + _SEGMENTS * on_segments) / (1 + _SEGMENTS)
     odds = odds_of(blend, embed_nouns(encoder), encoder) ** 2  # two opinions, multiplied

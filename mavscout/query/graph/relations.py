@@ -20,7 +20,12 @@ _HEIGHT = 2.0
 
 def gap(one: Box, other: Box) -> float:
     """m."""
-    return float(np.linalg.norm(np.maximum(np.maximum(one.low - other.high, other.low - one.high), 0)))
+    return float(gaps(one, other))
+
+
+def gaps(one: Box, others: Box) -> np.ndarray:
+    """To several boxes, whose corners are the rows of `others` (m)."""
+    return np.linalg.norm(np.maximum(np.maximum(one.low - others.high, others.low - one.high), 0), axis=-1)
 
 
 def next_to(one: Box, other: Box) -> float:

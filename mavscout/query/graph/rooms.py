@@ -5,6 +5,7 @@ own embedding and with those of the pictures that show it. A *site*, one point o
 averages the votes around it in that room, and the kinds of room compete for it by a softmax.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -40,6 +41,10 @@ _SYNONYM = 0.4, 0.5
 """Over this range of likeness, the kind of room most like a phrase turns from its rival into another word for it."""
 _OPEN_PLAN = 10.0, 20.0
 """Over this range of areas (m²), a room turns from one place into an open plan, whose parts may differ."""
+_CORRIDOR_DOORS = 2, 4
+"""Over this range of doors, a room turns into a corridor..."""
+_CORRIDOR_AREA = 2.0, 3.0
+"""...unless it has more than this range of areas for each (m²)."""
 _APART = 1000.0
 """Rooms are laid this far apart (m) along an extra axis, so that a search for neighbours stays in one."""
 
@@ -77,10 +82,15 @@ class Rooms:
         self._evidence = self._kernel @ votes.weights
         self._confidence = self._evidence / (self._evidence + _PRIOR_WEIGHT)
         self._logits = self._logits_of(self._kinds)
+        self._passage = _passages(plan)[self._site_rooms]
+        self._shares = softmax(self._logits, axis=1) * (1 - self._passage[:, None])
+        """(sites, kinds)."""
+        self._shares[:, PLACES.index("corridor")] += self._passage
+        self._filled = lru_cache(maxsize=16)(self._fill)
 
     def names(self) -> list[tuple[str, float]]:
         """For each room of the plan: its likeliest kind, and the probability of that, averaged over its floor."""
-        field = softmax(self._logits, axis=1) * self._confidence[:, None]
+        field = self._shares * self._confidence[:, None]
         rooms = _sums(self._site_rooms, len(self.plan.rooms))
         means = rooms @ field / rooms.sum(1)[:, None]
         return [(PLACES[mean.argmax()], float(mean.max())) for mean in means]
@@ -100,16 +110,19 @@ class Rooms:
 
     def probability_at(self, points: np.ndarray, embedding: np.ndarray) -> np.ndarray:
         """(n,): that each of (n, 3) points is in such a room. It is 0 outside all rooms."""
-        field = self._field(embedding)
-        # All of a small kitchen is the kitchen, and not only the end with the stove.
-        openness = np.interp([room.area for room in self.plan.rooms], _OPEN_PLAN, (0, 1))[self._site_rooms]
-        field = openness * field + (1 - openness) * self._peaks(field)
+        field = self._filled(embedding.astype(np.float32).tobytes())
         rooms = self.plan.room_at(points)
         inside = rooms >= 0
         _, sites = self._tree.query(_by_room(points[inside], rooms[inside]))
         probabilities = np.zeros(len(points))
         probabilities[inside] = field[sites]
         return probabilities
+
+    def _fill(self, embedding: bytes) -> np.ndarray:
+        """The field, such that all of a small kitchen is the kitchen, and not only the end with the stove."""
+        field = self._field(np.frombuffer(embedding, np.float32))
+        openness = np.interp([room.area for room in self.plan.rooms], _OPEN_PLAN, (0, 1))[self._site_rooms]
+        return np.asarray(openness * field + (1 - openness) * self._peaks(field))
 
     def _peaks(self, field: np.ndarray) -> np.ndarray:
         """For each site: the field's greatest value in its room."""
@@ -128,7 +141,7 @@ class Rooms:
         likeness = unit(self._kinds - common) @ unit(embedding - common)
         synonymy = np.interp(likeness.max(), _SYNONYM, (0, 1))
         own = softmax(np.column_stack([self._logits_of(embedding[None]), self._logits]), axis=1)[:, 0]
-        closest = softmax(self._logits, axis=1)[:, likeness.argmax()]
+        closest = self._shares[:, likeness.argmax()]
         return np.asarray(((1 - synonymy) * own + synonymy * closest) * self._confidence)
 
     def _match(self, sites: np.ndarray, field: np.ndarray, cosines: np.ndarray) -> RoomMatch:
@@ -163,6 +176,13 @@ class _Votes(NamedTuple):
     def none(dimensions: int) -> _Votes:
         nothing = np.zeros((0, dimensions))
         return _Votes(np.zeros((0, 3)), csr_array((0, 0)), np.zeros(0), nothing, nothing)
+
+
+def _passages(plan: FloorPlan) -> np.ndarray:
+    """For each room: the probability that it is a corridor, by its doors. To the model, one shows only bare walls."""
+    doors = np.bincount(np.array([door.rooms for door in plan.doors], int).ravel(), minlength=len(plan.rooms))
+    areas = np.array([room.area for room in plan.rooms]) / np.maximum(doors, 1)
+    return np.asarray(np.interp(doors, _CORRIDOR_DOORS, (0, 0.8)) * np.interp(areas, _CORRIDOR_AREA, (1, 0)))
 
 
 def _votes(map: Map, encoder: Encoder, plan: FloorPlan) -> _Votes:

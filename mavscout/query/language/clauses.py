@@ -93,7 +93,8 @@ class ClauseReader:
         last = ""
         while (role := words.peek(*_OPENERS, *_STARTERS)) in _OPENERS:
             ahead = words.after(role)
-            if role in ("go", "verb") and not opening and not ahead.peek(*_STARTERS, *_OPENERS, *PREPOSITIONS, *LINKS):
+            may_be_name = role in ("go", "verb") and not opening and " " not in ahead.taken
+            if may_be_name and not ahead.peek(*_STARTERS, *_OPENERS, *PREPOSITIONS, *LINKS):
                 break  # as in "fly swatter"
             if last in ("use_frame", "state") and role not in ("find", "go"):
                 break

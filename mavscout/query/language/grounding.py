@@ -4,6 +4,7 @@ The image model's own text tower translates names and tells rooms from things. U
 loaded for the first of them.
 """
 
+import re
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -14,7 +15,7 @@ import numpy as np
 
 from mavscout.core.errors import ModelError
 from mavscout.perception.encoder import Encoder, unit
-from mavscout.perception.nouns import is_known, nouns
+from mavscout.perception.nouns import is_known, names_a_thing, nouns, synonyms
 from mavscout.perception.vocabulary import PLACES, embed_nouns, embed_places
 from mavscout.query.language.chinese import is_chinese
 from mavscout.query.language.request import Relation, Target
@@ -31,12 +32,17 @@ _EMPTY_WORDS = (
 """They name nothing, so what a phrase shares with them is its wording, and not its meaning."""
 BUILDINGS = "house", "home", "apartment", "flat", "building", "map", "scene"
 """Words for all that was mapped."""
+_ROOM_AND_THING = re.compile(rf"({'|'.join(place for place in PLACES if place.endswith('room'))}|kitchen) (.+)")
+_SYNONYM = 0.3
+"""Below this cosine, two names that the dictionary gives as synonyms are so only in a rare sense."""
 _BUILDING = 0.4
 """From this cosine on, a foreign word is one of those, if no other noun is clearly nearer to it."""
 _TRANSLATION = 0.65, 0.75
 """Over this range of cosines, the nearest noun goes from a similar thing to the same thing."""
 _CAPTIONED = 0.35, 0.6
 """The same for a word under a caption in its own language, which is further from every English one."""
+_PLACE = 0.3
+"""From this cosine on, a foreign word for a room means the nearest kind of room."""
 _THING = 0.45
 """A word with this cosine to some noun names a thing too."""
 _AS_LIKELY = 1.5
@@ -51,6 +57,8 @@ _ALIKE = 0.45
 _ALIKE_WEIGHT = 0.6
 _ROOM = 0.225
 """The cosine with the direction from furniture to rooms."""
+_SURELY_ROOM = 0.28
+"""Below this cosine, it may be a thing too."""
 _ROOM_BY_NAME = 0.15, 0.12
 """From the first cosine on, it is enough to be this much nearer to a kind of room than to any thing."""
 _USES = 10
@@ -72,6 +80,10 @@ class Meaning:
     is_room: bool = False
     genus: str | None = None
     """For a phrase with attributes, the noun without them, if it is in `nouns()`: "chair" for "chaise rouge"."""
+    may_be_thing: bool = False
+    """Whether a room's name also names a thing, as "closet" does."""
+    room: str | None = None
+    """For a use, a room that serves it about as well as the things do."""
 
 
 class Grounder:
@@ -114,7 +126,7 @@ class Grounder:
         """Whether an English phrase ends in a thing or a place."""
         name = singular(phrase.lower())
         last = name.rpartition(" ")[2]
-        if is_known(name) or is_known(last) or last in (*PLACES, *BUILDINGS):
+        if names_a_thing(name) or names_a_thing(last) or last in (*PLACES, *BUILDINGS):
             return True
         return max(self._cosines(last).values()) > _THING or self._is_room(last)
 
@@ -131,13 +143,23 @@ class Grounder:
         return None
 
     def with_rooms(self, target: Target) -> Target:
-        """With "of the kitchen" and "on the landing", wherever they name a room, made the relation "in"."""
+        """With "of the kitchen" and "on the landing", wherever they name a room, made the relation "in".
+
+        The room of a "bedroom window" is taken out of the name too.
+        """
         relations = [self._relation_with_rooms(relation) for relation in target.relations]
         if target.genitive and not target.is_purpose and self.meaning(target.genitive[1]).is_room:
             head, room = target.genitive
             inside = Relation("in", (Target(room),))
             return replace(target, phrase=head, genitive=None, relations=(inside, *relations))
-        return replace(target, relations=tuple(relations))
+        target = replace(target, relations=tuple(relations))
+        compound = _ROOM_AND_THING.fullmatch(target.phrase.lower())
+        if compound and not target.is_purpose and not names_a_thing(singular(compound[0])):
+            room, thing = compound.groups()
+            whole, bare = (self._without_wording(self.embed(singular(name))) for name in (compound[0], thing))
+            if (whole @ bare > _GENUS or self._is_room(compound[0])) and not self.meaning(thing).is_room:
+                return replace(target, phrase=thing, usual_room=room)
+        return target
 
     def _embed_anew(self, phrase: str) -> np.ndarray:
         """Bare Chinese characters may be read as Japanese, with another sense. An article settles the language."""
@@ -161,13 +183,19 @@ class Grounder:
         if not is_known(name) and not has_attributes and cosines[nearest] > _TRANSLATION[0]:
             english = nearest
             phrases[english] = float(np.interp(cosines[nearest], _TRANSLATION, (0, 1)))
+        # A part of the name, as "glass" is of "looking glass", says less than the name does.
+        usual = [each for each in synonyms(name) if cosines.get(each, 0) > _SYNONYM and each not in name]
+        if usual and name not in self._rows:
+            english = max(usual, key=cosines.__getitem__)
+            phrases[english] = 1.0
         if not is_room:
             kinds = self._kinds(english)
             phrases |= {kind: weight * phrases[english] for kind, weight in kinds.items() if kind not in phrases}
         genus = last if last in self._rows else nearest if cosines[nearest] > _GENUS else None
-        return Meaning(
-            phrases, is_room, genus if has_attributes and name not in self._rows and len(phrases) == 1 else None
-        )
+        if not has_attributes or name in self._rows or len(phrases) > 1:
+            genus = None
+        is_vague = is_room and self._without_wording(self.embed(name)) @ self._roomward < _SURELY_ROOM
+        return Meaning(phrases, is_room, genus, may_be_thing=bool(is_vague))
 
     def _of_foreign_word(self, word: str, caption: str) -> Meaning:
         """An article may be of several languages, so the caption is for a word that is unclear without it."""
@@ -178,6 +206,9 @@ class Grounder:
         english = max(cosines, key=cosines.__getitem__)
         weight = float(np.interp(cosines[english], _CAPTIONED, (0, 1)))
         translated = self._of_name(english)
+        places = self._places @ self._without_wording(self.embed(captioned))
+        if self._is_room(captioned) and places.max() > _PLACE:
+            return Meaning({PLACES[places.argmax()]: 1.0}, is_room=True)
         phrases = {name: weight * own for name, own in translated.phrases.items() if weight}
         if weight == 1 or (weight > 0.5 and translated.is_room):
             return Meaning(phrases | {captioned: 1.0}, translated.is_room)
@@ -196,7 +227,7 @@ class Grounder:
         return dict.fromkeys(ordered, _KIND_WEIGHT) | dict.fromkeys(alike, _ALIKE_WEIGHT)
 
     def _of_use(self, use: str) -> Meaning:
-        """The things that serve it. A room stands for it only if no thing comes near."""
+        """The things that serve it. A room stands for it at once only if no thing comes near."""
         scores = self._scores_for(use)
         # What a use acts on is not what serves it: bread does not cut bread.
         acted_on = {singular(word.strip("?")) for word in use.split()[2:]}
@@ -205,7 +236,9 @@ class Grounder:
         if not things or scores[things[0]] < scores[ranked[0]] - _WINDOW:
             return Meaning({ranked[0]: 1.0}, is_room=True)
         behind = {name: (scores[things[0]] - scores[name]) / _WINDOW for name in things[:_USES]}
-        return Meaning({name: float(np.exp(-share)) for name, share in behind.items() if share < 1})
+        phrases = {name: float(np.exp(-share)) for name, share in behind.items() if share < 1}
+        rooms = [name for name in ranked if name in PLACES and scores[name] > scores[things[0]] - _WINDOW]
+        return Meaning(phrases, room=next(iter(rooms), None))
 
     def _scores_for(self, use: str) -> dict[str, float]:
         """The language model knows what things are for. The text tower knows only the topic, but in any language."""

@@ -75,6 +75,9 @@ class PhraseReader:
             start = words.position
             glue = self._glue()
             role = words.peek(*_MODIFIERS)
+            if role == "in" and words.peek("in", "tail") == "tail" and self._at_end(*LINKS):
+                words.take("tail")  # "in the house" is no condition
+                return target
             if within and not _belongs_to_anchor(within, role, glue):
                 changed = None
             elif role:
@@ -284,7 +287,10 @@ class PhraseReader:
             if self._depth < _MAX_DEPTH:
                 anchor = self.modified(anchor, role)
             anchors += [anchor] if anchor.phrase else []
-            if not words.take("and" if role == "between" and len(anchors) == 1 else "or"):
+            lists_parts = role == "with" and not words.after("and").peek("definite", "find", "go", "verb", "frame")
+            if lists_parts and words.peek("and", "then") == "and":
+                words.take("and")
+            elif not words.take("and" if role == "between" and len(anchors) == 1 else "or"):
                 break
             words.take(role)
         self._depth -= 1

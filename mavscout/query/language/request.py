@@ -39,6 +39,8 @@ class Target:
     """Whether "or" joins it to the target before it."""
     genitive: tuple[str, str] | None = None
     """The head and the owner in a phrase such as "door of the oven". If the owner is a room, it means "in"."""
+    usual_room: str | None = None
+    """The room in "bedroom window". It is no condition, since a "kitchen knife" may lie anywhere."""
 
     def related(self, *relations: Relation) -> Target:
         return replace(self, relations=self.relations + relations)
@@ -55,6 +57,7 @@ class Target:
         ]
         conditions = [relation.describe() for relation in self.relations]
         conditions += [f'not "{phrase}"' for phrase in self.excluded]
+        conditions += [f'preferably in "{self.usual_room}"'] if self.usual_room else []
         conditions += [] if self.storey is None else [_describe_storey(self.storey)]
         return " ".join(filter(None, [*words, ", ".join(conditions)]))
 

@@ -1,98 +1,103 @@
 """A second opinion on the grammar's reading of an English sentence. No grammar knows every way of asking.
 
-A sound reading names things, so words that name none are set aside as not understood. If no target is left, the
-language model says what is wanted: a thing that the sentence mentions, or else whatever serves it as a need.
+A sound reading names things, and leaves none out. Otherwise the sentence is skimmed for the things that it asks for.
+If it only tells of things, the language model says whether it wants one of them, or whatever serves it as a need.
 """
 
 import re
 from dataclasses import replace
-from itertools import groupby, pairwise, product
 
-from mavscout.perception.nouns import is_known
+from mavscout.perception.nouns import names_a_thing
 from mavscout.perception.vocabulary import PLACES
-from mavscout.query.language.grounding import Grounder
+from mavscout.query.language.grounding import BUILDINGS, Grounder
 from mavscout.query.language.lexicon import load_lexicon
+from mavscout.query.language.parser import normalised
 from mavscout.query.language.request import Request, Target
+from mavscout.query.language.scanner import Scanner
+from mavscout.query.language.skimming import Skimmed
 from mavscout.query.language.taxonomy import singular
 
-_LEAST_WORDS = 4
+_LEAST_WORDS = 3
 """A shorter text is a name, however odd."""
-_OF_A_CLAUSE = {"subject", "copula", "relative"}
-_MOST_WORDS = 2
-"""Of a name in the dictionary."""
+_OF_A_CLAUSE = {"subject", "copula", "relative", "speaker", "find", "auxiliary"}
+_WITHIN = "of", "on", "from", "against"
+"""After these a determiner does not end a name: "picture on the wall"."""
+_SET_ASIDE = "unsupported", "prohibition", "aside", "not"
+"""What the grammar leaves out after these words, it leaves out knowingly."""
 
 
 def reviewed(request: Request, text: str, grounder: Grounder) -> Request:
-    words = _words(text)
-    if request.caption or not "".join(words).isascii() or len(words) < _LEAST_WORDS or not request.steps:
+    words = re.findall(r"[\w'-]+", text)
+    is_english = "".join(words).isascii() and any(word.lower() in load_lexicon("en").roles for word in words)
+    if request.caption or not is_english or len(words) < _LEAST_WORDS:
         return request
-    review = _Review(grounder)
     targets = [target for step in request.steps for target in step]
-    if any(map(review.is_sound, targets)):
-        steps = tuple(filter(None, (tuple(filter(None, map(review.kept, step))) for step in request.steps)))
-        return replace(request, steps=steps, ignored=review.beside(request.ignored))
-    name = grounder.wanted(text, [part for thing in _things_in(words) for part in _parts(thing)])
-    if name is None:
-        return replace(request, steps=((Target(text, is_purpose=True),),), ignored=())
-    holder = next((target for target in targets if name in " ".join(_words(target.phrase))), None)
-    target = review.narrowed(holder or Target(text), name)
-    return replace(request, steps=((target,),), ignored=review.beside(request.ignored if holder else ()))
+    uses = [target for target in targets if target.is_purpose]
+    skimmed = Skimmed(text, _is_thing)
+    is_whole = not skimmed.has_order and not any(map(_hides_a_thing, request.ignored))
+    is_whole &= all(_is_sound(target, grounder) for target in targets)
+    is_whole &= len(targets) == 1 or not uses or all(each.is_asked for each in skimmed.mentions)
+    if is_whole and all(map(_asks_for_a_use, uses)):
+        return request
+    if any(map(_asks_for_a_use, uses)) or (text.lower().startswith("what") and _scanner(text).peek("use_frame")):
+        return _as_need(request, text)
+    if not skimmed.mentions and not uses:
+        skimmed = Skimmed(text, lambda word: _is_thing(word) or _may_be_thing(word, text, grounder))
+    if skimmed.mentions and (skimmed.asks or all(each.is_asked for each in skimmed.mentions)):
+        asked = [each for each in skimmed.mentions if each.is_asked or skimmed.has_order]
+        return skimmed.request(asked or skimmed.mentions[-1:])
+    if uses == targets and is_whole:
+        return request
+    named = {skimmed.request([each]).steps[0][0].phrase: each for each in skimmed.mentions}
+    name = grounder.wanted(text, list(named)) if named else None
+    return _as_need(request, text) if name is None else skimmed.request([named[name]])
 
 
-class _Review:
-    """It keeps what it has set aside."""
-
-    def __init__(self, grounder: Grounder) -> None:
-        self._grounder = grounder
-        self._ignored: list[str] = []
-
-    def beside(self, ignored: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(filter(None, dict.fromkeys([*ignored, *self._ignored])))
-
-    def is_sound(self, target: Target) -> bool:
-        """A name has no word of a clause, no second noun phrase but after a preposition, and ends in a thing."""
-        if target.is_purpose or not target.phrase:
-            return target.is_purpose or target.count is None
-        roles = [load_lexicon("en").roles.get(word, set()) for word in target.phrase.lower().split()]
-        runs_on = any("determiner" in own and not before for before, own in pairwise(roles))
-        is_clause = any(own & _OF_A_CLAUSE for own in roles)
-        return not runs_on and not is_clause and self._grounder.names_something(target.phrase)
-
-    def kept(self, target: Target) -> Target | None:
-        if self.is_sound(target):
-            return self._with_sound_anchors(target)
-        if len(things := _things_in(_words(target.phrase))) == 1:
-            return self.narrowed(target, things[0])
-        self._ignored.append(target.phrase)
-        return None
-
-    def narrowed(self, target: Target, name: str) -> Target:
-        """To a name within its phrase."""
-        before, _, after = " ".join(_words(target.phrase)).partition(name)
-        self._ignored += [before.strip(), after.strip()]
-        return self._with_sound_anchors(replace(target, phrase=name))
-
-    def _with_sound_anchors(self, target: Target) -> Target:
-        sound = tuple(relation for relation in target.relations if all(map(self.is_sound, relation.anchors)))
-        self._ignored += [each.describe().replace('"', "") for each in target.relations if each not in sound]
-        return replace(target, relations=sound)
+def _as_need(request: Request, text: str) -> Request:
+    """All of its words bear on what is needed."""
+    return replace(request, steps=((Target(text, is_purpose=True),),), ignored=())
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[\w'-]+", text.lower())
+def _is_thing(words: str) -> bool:
+    name = singular(words.lower())
+    return (names_a_thing(name) or name in PLACES) and name not in (*BUILDINGS, "place")
 
 
-def _parts(name: str) -> list[str]:
-    """Each word and each pair of words."""
-    return name.split() + [" ".join(pair) for pair in pairwise(name.split())]
+def _may_be_thing(word: str, text: str, grounder: Grounder) -> bool:
+    """For a word that the dictionary lacks. Each costs a pass of the text tower, so it must follow a determiner."""
+    before = re.search(rf"(\w+) (?:\w+ )?{re.escape(word)}\b", text.lower())
+    near = before[0].split()[:-1] if before and " " not in word else []
+    return any(each in load_lexicon("en").entries["determiner"] for each in near) and grounder.names_something(word)
 
 
-def _things_in(words: list[str]) -> list[str]:
-    """The names of things and rooms among them. Names that adjoin are one: "teddy bear"."""
-    is_named = [False] * len(words)
-    for start, length in product(range(len(words)), range(1, _MOST_WORDS + 1)):
-        name = singular(" ".join(span := words[start : start + length]))
-        if is_known(name) or name in PLACES:
-            is_named[start : start + length] = [True] * len(span)
-    runs = groupby(zip(words, is_named, strict=True), key=lambda pair: pair[1])
-    return [" ".join(word for word, _ in run) for named, run in runs if named]
+def _hides_a_thing(part: str) -> bool:
+    return not _scanner(part).peek(*_SET_ASIDE) and bool(Skimmed(part, _is_thing).mentions)
+
+
+def _asks_for_a_use(use: Target) -> bool:
+    """As "something to" and "where can I" do. A wish or a remark may only give the reason for asking."""
+    words = _scanner(use.phrase)
+    words.skip("determiner")
+    if words.peek("use_frame"):
+        return use.phrase.lower().startswith(("wh", "how"))
+    return bool(words.peek("something", "light_noun"))
+
+
+def _is_sound(target: Target, grounder: Grounder, is_part: bool = False) -> bool:
+    """A name has no word of a clause and no second noun phrase. It ends in a thing, unless it only describes one."""
+    anchors = ((anchor, each.kind == "with") for each in target.relations for anchor in each.anchors)
+    if not all(_is_sound(anchor, grounder, describes) for anchor, describes in anchors):
+        return False
+    if target.is_purpose or not target.phrase:
+        return target.is_purpose or target.count is None
+    if _is_thing(target.phrase):
+        return True
+    words = target.phrase.lower().split()
+    roles = [load_lexicon("en").roles.get(word, set()) for word in words]
+    runs_on = any("determiner" in own and before not in _WITHIN for before, own in zip(words, roles[1:], strict=False))
+    is_clause = any(own & _OF_A_CLAUSE for own in roles) or "particle" in roles[-1]
+    return not runs_on and not is_clause and (is_part or grounder.names_something(target.phrase))
+
+
+def _scanner(text: str) -> Scanner:
+    return Scanner(normalised(text), load_lexicon("en"))

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 
-from mavscout.perception.nouns import definitions, is_known, nouns_of_kind
+from mavscout.perception.nouns import definitions, is_known, names_a_thing, nouns_of_kind
 
 BREADTH = 3
 """Definitions are read for this many times the common nouns."""
@@ -25,8 +26,8 @@ def singular(phrase: str) -> str:
     *attributes, noun = phrase.split(" ")
     if is_known(phrase) or is_known(noun):
         return phrase
-    forms = (noun.removesuffix(plural) + ending for plural, ending in _PLURALS if noun.endswith(plural))
-    return " ".join([*attributes, next(filter(is_known, forms), noun)])
+    forms = [noun.removesuffix(plural) + ending for plural, ending in _PLURALS if noun.endswith(plural)]
+    return " ".join([*attributes, next(chain(filter(is_known, forms), filter(names_a_thing, forms)), noun)])
 
 
 def direct_kinds(word: str) -> set[str]:

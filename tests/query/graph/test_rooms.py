@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from mavscout.perception.config import PerceptionConfig
 from mavscout.perception.encoder import unit
 from mavscout.perception.oracle import OracleEncoder
 from mavscout.query.graph.floor_plan import FloorPlan
-from mavscout.query.graph.rooms import Rooms
+from mavscout.query.graph.rooms import Rooms, _passages
 from mavscout.scenarios.scene import Room, Scene
 from tests.scenarios.buildings import box, instance, shell
 from tests.views import mapped, tour, two_rooms, view
@@ -108,3 +109,9 @@ def test_segments_that_lie_in_no_room_of_the_plan_say_nothing(rooms):
     elsewhere = Rooms(mapped(tour(hall, (21.5, 1.5, 1.2))).map, ENCODER, rooms.plan)
     assert elsewhere.find(text("kitchen")) == []
     assert [probability for _, probability in elsewhere.names()] == [0, 0]
+
+
+def test_a_small_room_with_many_doors_is_a_corridor_and_a_large_one_is_not():
+    doors = [SimpleNamespace(rooms=(hub, other)) for hub in (0, 1) for other in range(2, 7)]
+    plan = SimpleNamespace(doors=doors, rooms=[SimpleNamespace(area=area) for area in (7, 40, 2, 9, 9, 9, 9)])
+    assert (_passages(plan) > 0.5).tolist() == [True] + [False] * 6

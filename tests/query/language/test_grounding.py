@@ -103,3 +103,17 @@ def test_an_owner_that_is_a_room_means_in(grounder):
     assert read("la silla de la cocina") == Target("silla", relations=(Relation("in", (Target("cocina"),)),))
     assert read("стул на кухне").relations == (Relation("in", (Target("кухне"),)),)
     assert read("la porte du four").phrase == "porte du four"
+
+
+def test_a_room_before_a_noun_says_where_the_thing_usually_is(grounder):
+    assert grounder.with_rooms(Target("bathroom mirrors")) == Target("mirrors", usual_room="bathroom")
+    assert grounder.with_rooms(Target("living room")) == Target("living room")
+
+
+def test_a_rare_name_is_joined_by_its_usual_synonym(grounder):
+    assert "refrigerator" in grounder.meaning("icebox").phrases
+
+
+def test_a_name_of_both_a_room_and_a_thing_may_be_either(grounder):
+    assert grounder.meaning("closet").may_be_thing
+    assert not grounder.meaning("bathroom").may_be_thing

@@ -41,3 +41,20 @@ def test_a_condition_that_names_nothing_is_set_aside():
 def test_a_sentence_that_names_nothing_wanted_is_a_need():
     ((target,),) = read("where do the used towels go").steps
     assert target.is_purpose
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("my nephew's been asking about the xylophone, any sign of it?", ["xylophone"]),
+        ("i have to water the lawn, where's the hose", ["hose"]),
+        ("the microwave can wait, the printer first", ["printer", "microwave"]),
+        ("1. kettle 2. printer", ["kettle", "printer"]),
+        ("a round pendant lamp", ["round pendant lamp"]),
+        ("a desk with a glass top and steel legs", ["desk"]),
+    ],
+)
+def test_each_step_is_a_thing_that_was_asked_for(text, names):
+    request = read(text)
+    assert [[target.phrase for target in step] for step in request.steps] == [[name] for name in names]
+    assert not request.caption
