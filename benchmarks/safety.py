@@ -85,12 +85,21 @@ def fly(number, agent):
     metrics, _ = scorer.finish(env.frame.time, config.duration, stack.map.mesh())
     return row | {
         "status": status,
+        "completeness_within_10_cm": within_10_cm(stack, env, config),
         "seconds": env.frame.time,
         "completeness": metrics["completeness_observable"],
         "clearance": nearest[0],
         "nearest_at": nearest[1:],
         "openings": [opening.position.round(2).tolist() for opening in stack.openings],
     }
+
+
+def within_10_cm(stack, env, config):
+    """It tells a map that is coarse or bent from one that has something missing."""
+    truth = Truth(
+        env.scene, env.reachable, config.robot.camera.model, config.evaluation.model_copy(update={"threshold": 0.1})
+    )
+    return Scorer(truth, []).finish(env.frame.time, config.duration, stack.map.mesh())[0]["completeness_observable"]
 
 
 def timed(number, agent):
@@ -119,7 +128,8 @@ def report(rows, agent):
     print_table(list(counts), [counts.values()])
     for row in filter(failure, rows):
         print(
-            f"{failure(row)}: {row['scene']}, {100 * row['clearance']:.1f} cm, {row['completeness']:.1%} mapped: "
+            f"{failure(row)}: {row['scene']}, {100 * row['clearance']:.1f} cm, {row['completeness']:.1%} mapped "
+            f"({row['completeness_within_10_cm']:.1%} within 10 cm): "
             f"python benchmarks/safety.py --agent {agent} --only {row['number']}"
         )
 

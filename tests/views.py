@@ -76,5 +76,6 @@ class Flight:
             states.append(stack.map.grid.state_at(positions[-1] + config.robot.radius * AROUND))
             self.status = "collision" if collided else "timeout" if timed_out else None
         self.time, self.positions, self.clearances = env.frame.time, np.array(positions), np.array(clearances)
+        self.openings = stack.openings
         self.states = np.array(states)
         """Around the hull, as the map stood before the robot got there."""

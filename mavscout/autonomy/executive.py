@@ -5,6 +5,7 @@ from typing import Literal
 
 from mavscout.agents import Agent, Inspecting, Piloted
 from mavscout.autonomy.mission import Mission
+from mavscout.autonomy.progress import Progress
 from mavscout.core.errors import InputError
 from mavscout.core.frame import Frame
 from mavscout.core.robot import Command, Stop
@@ -25,6 +26,7 @@ class Executive:
         self.openings: list[Opening] = []
         """Those that were left when the agent had nothing more to see."""
         self.pilot = agent.pilot if isinstance(agent, Piloted) and isinstance(agent.pilot, Pilot) else None
+        self._progress = Progress(self.pilot) if self.pilot and self.pilot.is_cautious else None
         self._first_time: float | None = None
         self._homing: Homing | None = None
         if home_within is not None:
@@ -45,7 +47,8 @@ class Executive:
         if self.ending is None and self._homing and self._homing.is_due(frame.time, frame.T_world_body):
             self.ending = "budget"
         if self.ending is None:
-            if (command := self._agent.act(frame)) is not Stop.COMPLETE:
+            command = self._agent.act(frame)
+            if command is not Stop.COMPLETE and not (self._progress and self._progress.has_stalled()):
                 return command
             self.ending = "explored"
             self.openings = [] if self.pilot is None else find_openings(self.pilot.routes())

@@ -53,6 +53,8 @@ def test_a_retreat_after_a_loop_closure_goes_through_the_door_and_not_the_wall_b
     mapper.correct(SHIFT.inverse(), truth)
     pilot.observe(100.0, Pose.from_yaw(eyes[-1], 0))
     assert pilot.trail.positions[:, 1] == pytest.approx(1.23)
+    to_the_door = retreat(pilot, severed(pilot))
+    pilot.observe(101.0, Pose.from_yaw(to_the_door.points[-1], 0))
     way = retreat(pilot, severed(pilot))
     assert way.points[-1, 0] < 3
     assert scene.proximity.distance(way.points).min() > 0.2
