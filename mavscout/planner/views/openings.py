@@ -17,6 +17,12 @@ from mavscout.planner.trajectory.space import FlightSpace
 
 _LEAST_ROOM = 1.0
 """Behind an opening, the robot's centre might be anywhere in this much unseen space (m^3)."""
+_LEAST_CORNER = 0.05
+"""Or in this much, beside an *island*: a place to fly in, seen through a passage that no route takes (m^3)."""
+_LEAST_ISLAND = 0.5
+"""m^3."""
+_BESIDE = 0.4
+"""m."""
 _LEAST_RADIUS = 1.3
 """Of a roomy node, in voxels. With less, a way could leak through a wall."""
 _APART = 0.8
@@ -46,10 +52,14 @@ def find_openings(routes: Routes) -> list[Opening]:
     rooms, _ = ndimage.label(roomy & ~is_seen)
     volumes = np.bincount(rooms.ravel()) * routes.spacing**3
     volumes[0] = 0
-    is_room = (volumes >= _LEAST_ROOM)[rooms]
-
     nodes = np.argwhere(space.counts == space.full)
-    nodes = nodes[np.isfinite(routes.lengths(space.to_world(2 * nodes + 1)))]
+    is_reached = np.isfinite(routes.lengths(space.to_world(2 * nodes + 1)))
+    is_large = volumes >= _LEAST_ROOM
+    beside_islands = rooms[_around_islands(nodes[~is_reached], roomy.shape, routes.spacing)]
+    is_large[beside_islands] = volumes[beside_islands] >= _LEAST_CORNER
+    is_room = is_large[rooms]
+
+    nodes = nodes[is_reached]
     if not len(nodes):
         nodes = (space.to_voxels(routes.position) // 2).astype(np.int64)[None]
     strides = np.array(roomy.strides) // roomy.itemsize
@@ -68,6 +78,17 @@ def find_openings(routes: Routes) -> list[Opening]:
         is_other = np.linalg.norm(throats - throats[0], axis=1) > _APART
         mouths, throats = mouths[is_other], throats[is_other]
     return sorted(openings, key=lambda opening: routes.lengths(opening.way[:1])[0])
+
+
+def _around_islands(cut_off: np.ndarray, shape: tuple[int, ...], spacing: float) -> np.ndarray:
+    """A mask of the nodes in or beside an island, from the (n, 3) clear nodes that no route reaches."""
+    mask = np.zeros(shape, bool)
+    if len(cut_off) * spacing**3 < _LEAST_ISLAND:
+        return mask
+    mask[tuple(cut_off.T)] = True
+    islands, _ = ndimage.label(mask)
+    mask &= (np.bincount(islands.ravel()) * spacing**3 >= _LEAST_ISLAND)[islands]
+    return np.asarray(ndimage.maximum_filter(mask, 2 * round(_BESIDE / spacing) + 1))
 
 
 def _roomy_nodes(space: FlightSpace) -> np.ndarray:
