@@ -1,4 +1,4 @@
-"""`scout`: flies the tour of views that shows the most relevant surface soonest, and replans as it goes."""
+"""`scout`: follows a coverage path through all that is left to see, by tours of views that it replans as it goes."""
 
 import numpy as np
 
@@ -18,9 +18,9 @@ _AHEAD = 1.5
 
 
 class ScoutAgent:
-    """Flies the tour of viewpoints that shows the most relevant surface soonest.
+    """Follows a coverage path by tours of viewpoints, and turns aside for what the query makes urgent.
 
-    Where no tour within reach is worth flying, next-best views take it to a far frontier, or to the end.
+    In a building that is larger than its roadmap, next-best views take it to what is left farther away.
     """
 
     def __init__(self, briefing: Briefing) -> None:
@@ -33,6 +33,8 @@ class ScoutAgent:
         self._views = NextBestViewPlanner(self.pilot, briefing.planner, briefing.rng)
         self._next_plan = -np.inf
         self._is_touring = False
+        self._is_done = False
+        """Whether the last plan found that nothing is worth the flight."""
 
     def act(self, frame: Frame) -> Command | Stop:
         self._views.observe(frame)
@@ -41,6 +43,8 @@ class ScoutAgent:
             self._is_touring = self._plan()
         if self._is_touring:
             return self.pilot.command()
+        if self._is_done and not self.pilot.busy:
+            return self._views.finish()
         sets_off = not self.pilot.busy
         command = self._views.command()
         if sets_off:
@@ -57,6 +61,7 @@ class ScoutAgent:
         """Returns whether it has set off on a tour."""
         pilot = self.pilot
         origin = pilot.start.lead[-1]
+        self._is_done = False
         entry = pilot.entry()
         if entry is None:
             return False
@@ -66,8 +71,9 @@ class ScoutAgent:
             self.inspected = pilot.time
         if tour is None:
             self._next_plan += _AHEAD
+            self._is_done = not self._tours.may_miss_details
             return False
         set_off(pilot, tour.waypoints, min(self._config.interval, 20) + self.briefing.planner.delay + _AHEAD)
-        path = np.vstack([origin, *(waypoint.way for waypoint in tour.waypoints)])
+        path = np.vstack([origin, *(waypoint.way for waypoint in tour.waypoints), tour.onward])
         self.intent = Intent(path, tour.places, tour.yaws, tour.utilities)
         return True

@@ -30,7 +30,13 @@ class ScoutConfig(Config):
     cue: float = Field(1.0, ge=0, le=10)
     """Unseen space has up to e to this power more utility, or less, by what its surroundings look like."""
     least_worth: float = Field(0.3, gt=0)
-    """A tour is flown if its utility is this much (m^2)."""
+    """No tour is flown for less unseen surface than this, in all (m^2)."""
+    survey_rate: float = Field(0.06, gt=0, le=1)
+    """The first pass makes a detour that maps surface at this share of the flight's mean rate."""
+    detail_rate: float = Field(0.0045, gt=0, le=1)
+    """Likewise the second, which looks behind and under things. Lower is more thorough."""
+    details: bool | None = None
+    """Whether to fly the second pass. By default: if `map.voxel` is under 7.5 cm."""
 
 
 class PlannerConfig(Config):

@@ -11,6 +11,7 @@ from mavscout.core.robot import Robot
 from mavscout.mapping.volumes.grid import FREE, UNKNOWN
 from mavscout.planner.gain import YAWS, Gain
 from mavscout.planner.trajectory import Trajectory
+from mavscout.planner.trajectory.optimisation import optimise
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.smoothing import resample
 from mavscout.planner.trajectory.space import FlightSpace
@@ -115,3 +116,28 @@ def test_clearances_are_the_distances_to_the_nearest_voxel_that_is_not_free(spac
     points = space.to_world(rng.choice(np.argwhere(passable), 500) + rng.uniform(-2, 3, (500, 3)))
     true = 0.05 * to_faces(KDTree(np.argwhere(~passable) + 0.5), space.to_voxels(points))
     np.testing.assert_allclose(space.clearance_at(points), np.minimum(true, space.clearance), atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_optimised_path_swings_through_a_corner_without_stopping(hall, seed):
+    rng = np.random.default_rng(seed)
+    robot = Robot()
+    before, after = rng.uniform(-np.pi, np.pi) + np.array([0, rng.choice([-1, 1]) * rng.uniform(0.5, np.pi / 2)])
+    heading, onward = (np.array([np.cos(yaw), np.sin(yaw), 0]) for yaw in (before, after))
+    corners = np.array([4, 4, 1.2]) + np.array([-0.7 * heading, (0, 0, 0), 2.5 * onward])
+    path = optimise(hall, corners, 1.4 * heading, robot)
+    np.testing.assert_allclose(path[[0, -1]], corners[[0, -1]], atol=1e-9)
+    trajectory = Trajectory(path, robot, 1.4)
+    assert trajectory.start_speed > 1.3
+    np.testing.assert_allclose(trajectory.velocity(0.01, 0.02), 1.4 * heading, atol=0.15)
+    assert min(np.linalg.norm(trajectory.velocity(time, 0.02)) for time in np.arange(0.1, 1.5, 0.1)) > 0.85
+    assert np.linalg.norm(path - corners[1], axis=1).min() < 0.35
+
+
+@pytest.fixture(scope="module")
+def hall():
+    scene = scene_of(wall=shell((8, 8, 2.4)))
+    grid = mapped(tour(scene, (4, 4, 1.2), (2, 2, 1.2), (6, 6, 1.2)), "none").map.grid
+    space = FlightSpace(grid, 0.25, None, Bubble(np.array([4, 4, 1.2]), 0.3, 0.6))
+    space.update()
+    return space

@@ -13,12 +13,13 @@ from mavscout.mapping.volumes.grid import FREE, UNKNOWN
 from mavscout.planner.config import PlannerConfig
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.pilot.retreat import retreat, severed
-from mavscout.planner.tours.legs import TIME, UTILITY, Problem
+from mavscout.planner.tours.legs import TIME, UTILITY, Problem, profit
 from mavscout.planner.tours.relevance import QueryRelevance
 from mavscout.planner.tours.roadmap import UNIT, Roadmap
 from mavscout.planner.tours.search import best_tour
+from mavscout.planner.tours.structure import Structure
 from mavscout.planner.tours.surface_samples import sample_surface
-from mavscout.planner.tours.visibility import YAWS, members, visible
+from mavscout.planner.tours.visibility import YAWS, visible
 from mavscout.planner.trajectory import Trajectory
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.space import FlightSpace
@@ -44,7 +45,12 @@ def space(mapper):
 
 @pytest.fixture(scope="module")
 def samples(space):
-    return sample_surface(space.grid, SCENE.bounds.grown(1), START, 1500, None, 1)
+    return samples_around(space.grid, START)
+
+
+def samples_around(grid, centre):
+    window = SCENE.bounds.grown(1)
+    return sample_surface(grid, Structure.of(grid, window), window, centre, 1500, None, 1)
 
 
 def points_of(grid, voxels):
@@ -55,7 +61,8 @@ def test_the_roadmap_passes_a_narrow_door_and_its_ways_are_nearly_the_shortest(s
     routes = Routes(space, START)
     roadmap = Roadmap(space, routes.entry)
     (start,) = roadmap.add(routes.entry[None])
-    edges, lengths = roadmap.connect()
+    roadmap.connect()
+    edges, lengths = roadmap.edges, roadmap.lengths
     np.testing.assert_array_equal(lengths, shortest_path(np.where(edges < 16_000, edges, 0)))
     assert roadmap.points[:, 0].max() > 4
     shortest = routes.lengths(roadmap.points)
@@ -69,7 +76,7 @@ def test_prospects_lie_in_the_unknown_and_stay_put_when_the_robot_moves(space, s
     assert (space.grid.state_at(points_of(space.grid, samples.frontiers)) == FREE).all()
     assert (points[:, 0] > 3).mean() > 0.3
     assert np.percentile(points[:, 2], [3, 97]) == pytest.approx([0, 2.4], abs=0.1)  # on the floor and the ceiling
-    moved = sample_surface(space.grid, SCENE.bounds.grown(1), START + 0.5, 1500, None, 1)
+    moved = samples_around(space.grid, START + 0.5)
     assert len({*map(tuple, moved.points)} & {*map(tuple, samples.points)}) > 0.9 * len(points)
 
 
@@ -77,8 +84,8 @@ def test_prospects_lie_in_the_unknown_and_stay_put_when_the_robot_moves(space, s
 def test_what_a_view_shows_is_in_its_image_and_not_behind_a_wall(space, samples, seed):
     rng = np.random.default_rng(seed)
     eye, yaws = rng.uniform((2.6, 1.3, 0.9), (2.8, 1.5, 1.8)), rng.uniform(-0.6, 0.6, (1, 1))
-    sights = visible(space.grid, CAMERA, space.to_voxels(eye[None]), yaws, samples)
-    points = points_of(space.grid, samples.points)[members(sights[0, 0], len(samples.points))]
+    sights = visible(space.grid, CAMERA, space.to_voxels(eye[None]), samples, yaws)
+    points = points_of(space.grid, samples.points)[sights[:, 0] > 0]
     x, y, z = (Pose.from_yaw(eye, yaws[0, 0]) @ T_BODY_CAMERA).inverse().apply(points).T
     assert len(points)
     assert ((np.abs(x) < z) & (np.abs(y) < 0.75 * z) & (z < CAMERA.far)).all()
@@ -97,8 +104,8 @@ def test_the_words_weigh_the_bed_and_the_room_behind_the_door(mapper, samples):
     assert cue[behind].mean() > 0.3 > -0.3 > cue[points[:, 0] < 2].mean()
 
 
-def plain_utility(problem, stops):
-    """Of a tour along straight edges, in a space without regions, where each sample has a word of its own."""
+def plain_flight(problem, stops):
+    """The utility and the profit of a tour along straight edges, without regions, and with a word for each sample."""
     here, yaw, velocity = problem.start, problem.start_yaw, np.zeros(3)
     time, first_seen = 0.0, {}
     for place, goal_yaw in stops:
@@ -116,7 +123,8 @@ def plain_utility(problem, stops):
         waited = max(abs(turn) * problem.yaw_time - lag - cruise, 0)
         here, yaw, velocity = place, goal_yaw, heading * max(1 - 2 * waited / problem.reversal, 0)
         time += duration
-    return sum(problem.utilities[sample] * np.exp(-when / problem.patience) for sample, when in first_seen.items())
+    utility = sum(problem.utilities[sample] * np.exp(-when / problem.patience) for sample, when in first_seen.items())
+    return utility, utility + problem.patience * np.expm1(-(time + problem.time_to_go[here]) / problem.patience)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -127,17 +135,18 @@ def test_the_search_finds_the_best_of_all_orders(seed):
     sights = np.zeros((count + 1, YAWS, count), np.uint64)
     sights[range(count), yaws, range(count)] = 1
     lengths = (UNIT * np.linalg.norm(places[:, None] - places, axis=2) + 8 * (1 - np.eye(count + 1))).astype(np.int16)
-    utilities, regions = rng.uniform(1, 3, count).astype(np.float32), np.zeros((60, 60, 60), np.int16)
+    utilities, regions = rng.uniform(10, 30, count).astype(np.float32), np.zeros((60, 60, 60), np.int16)
     hops = np.full(lengths.shape, -1, np.int16)
     start, limits = (count, 0.0, np.zeros(3), 0.0), (0.02, 0.5, 1.0, 30.0, 20, float(YAWS))
-    problem = Problem(sights, utilities, places, regions, lengths, lengths, hops, *start, *limits)
-    views = np.arange(count) * YAWS + yaws
-    best = max(
-        plain_utility(problem, [(place, yaws[place]) for place in order]) for order in permutations(range(count))
+    problem = Problem(
+        sights, utilities, places, regions, lengths, lengths, hops, *start, *limits, rng.uniform(0, 9, count + 1)
     )
-    found = best_tour(problem, views, np.zeros((0, 2), np.int64), 3000, rng)
-    assert found.states[-1, UTILITY] > 0.99 * best
-    assert found.states[-1, UTILITY] == pytest.approx(plain_utility(problem, found.stops.tolist()), rel=1e-4)
+    views = np.arange(count) * YAWS + yaws
+    best = max(plain_flight(problem, [(n, yaws[n]) for n in order])[1] for order in permutations(range(count)))
+    found = best_tour(problem, views, np.zeros((0, 2), np.int64), np.arange(count), 3000, rng)
+    figures = found.states[-1, UTILITY], profit(problem, found, len(found.stops))
+    assert figures[1] > 0.99 * best
+    assert figures == pytest.approx(plain_flight(problem, found.stops.tolist()), rel=1e-4)
     assert found.states[-1, UTILITY] < utilities.sum()
     assert (np.diff(found.states[:, TIME]) > 0).all()
 

@@ -30,7 +30,7 @@ def in_grid(states: np.ndarray, x: float, y: float, z: float) -> bool:
 
 
 @inline
-def state_on(states: np.ndarray, ray: Ray, step: int) -> int:
+def state_on(states: np.ndarray, ray: Ray, step: float) -> int:
     """Outside the grid, all is unknown."""
     x, y, z = point_on(ray, step)
     return states[np.uint64(x), np.uint64(y), np.uint64(z)] if in_grid(states, x, y, z) else UNKNOWN

@@ -21,6 +21,7 @@ from mavscout.planner.pilot import caution
 from mavscout.planner.pilot.chords import with_clear_chords
 from mavscout.planner.pilot.dynamic_obstacles import DynamicObstacles
 from mavscout.planner.trajectory import Trajectory
+from mavscout.planner.trajectory.optimisation import optimise
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.smoothing import blend
 from mavscout.planner.trajectory.space import FlightSpace
@@ -187,6 +188,10 @@ class Pilot:
         """On from the present motion along a clear polyline, which begins at the end of `start.lead`."""
         lead, velocity, _ = self.start
         speed = float(np.linalg.norm(velocity))
+        if (path := optimise(self.space, np.vstack([lead, corners[1:]]), velocity, self.robot)) is not None:
+            trajectory = Trajectory(path, self.robot, speed)
+            if trajectory.start_speed >= speed - 0.1:
+                return trajectory
         for kept in (2, len(lead) // 2 + 1, len(lead)):  # the whole lead always serves: the robot can stop on it
             trajectory = Trajectory(blend(self.space, lead, corners, min(kept, len(lead))), self.robot, speed)
             if trajectory.start_speed >= speed - 0.1:

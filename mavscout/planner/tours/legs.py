@@ -2,7 +2,7 @@
 
 A tour is a list of stops, each a place and a yaw. Between two, the robot flies and turns at once, so a leg takes as
 long as the slower of the two. Its utility is that of the surface samples that it shows on the way: each
-once, and the sooner the better.
+once, and the sooner the better. Utility is in seconds of flight saved, so its profit is that less its own time.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,11 @@ import numpy as np
 
 from mavscout.core.kernel import inline, kernel, lean
 from mavscout.planner.tours.roadmap import region_between
+from mavscout.planner.tours.sets import worth_of
 from mavscout.planner.tours.visibility import YAWS
 
 UTILITY, TIME, WAIT = 0, 1, 5
 """Columns of a trace's states. Those between hold the velocity of arrival."""
-u64 = np.uint64
 
 
 class Problem(NamedTuple):
@@ -47,6 +47,8 @@ class Problem(NamedTuple):
     most_stops: int
     glance: float
     """How far the camera may point off the course in flight: half a turn or more, unless the pilot is cautious."""
+    time_to_go: np.ndarray
+    """From each place to where the flight goes on after the tour."""
 
 
 class Trace(NamedTuple):
@@ -60,20 +62,9 @@ class Trace(NamedTuple):
 
 
 @inline
-def _count(word: np.uint64) -> np.uint64:
-    """Of its bits. The compiler knows this form, and makes it one instruction."""
-    word = word - (word >> u64(1) & u64(0x5555555555555555))
-    word = (word & u64(0x3333333333333333)) + (word >> u64(2) & u64(0x3333333333333333))
-    return (word + (word >> u64(4)) & u64(0x0F0F0F0F0F0F0F0F)) * u64(0x0101010101010101) >> u64(56)
-
-
-@inline
 def gain_of(problem: Problem, place: int, yaw: int, seen: np.ndarray) -> float:
     """The utility of what a view shows beyond the set `seen`."""
-    sight, utilities, total = problem.sights[place, yaw], problem.utilities, np.float32(0)
-    for word in range(len(seen)):
-        total += utilities[word] * np.float32(np.int32(_count(sight[word] & ~seen[word])))
-    return float(total)
+    return worth_of(problem.utilities, problem.sights[place, yaw], seen)
 
 
 @lean
@@ -172,6 +163,13 @@ def fly_leg(problem: Problem, trace: Trace, n: int) -> None:
     x, y, z = _heading(problem.places, hop(problem, b, a), b)
     after[UTILITY], after[TIME], after[WAIT] = utility, time + duration, waited
     after[2], after[3], after[4] = speed * x, speed * y, speed * z
+
+
+@inline
+def profit(problem: Problem, trace: Trace, count: int) -> float:
+    """Of the first `count` stops: their utility, less the time that they and the way on take, discounted alike."""
+    time = trace.states[count, TIME] + problem.time_to_go[trace.stops[count - 1, 0] if count else problem.start]
+    return trace.states[count, UTILITY] - problem.patience * (1 - np.exp(-time / problem.patience))
 
 
 @kernel

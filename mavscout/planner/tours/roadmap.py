@@ -18,13 +18,18 @@ _DOUBLINGS = 30, 130
 """The distances at which cells double in size, in nodes."""
 UNIT = 4
 """Lengths are whole numbers, this many to a node, so that all pairs fit in 16 bits."""
-_FAR = 16_000
+FAR = 16_000
 _CORNER, _DETOUR = 2 * UNIT, 1.3
 """What a corner costs, and how much longer than a straight line the way between two regions that touch may be."""
 
 
 class Roadmap:
     """Places in the clear space around a position, and the edges between them."""
+
+    edges: np.ndarray
+    """(places, places): their lengths, in `UNIT`s, or `FAR`..."""
+    lengths: np.ndarray
+    """...and those of the shortest ways."""
 
     def __init__(self, space: FlightSpace, position: np.ndarray) -> None:
         """`position` is in a clear node."""
@@ -35,6 +40,8 @@ class Roadmap:
         corner = space.grid.first_block * 4
         self.places, self._touching, self._nodes = _flood(space.counts, space.full, start, corner, self.regions)
         """(n, 3), in nodes from the grid's corner: one for each region, and then those that were added."""
+        self.is_whole = len(self.places) < _MOST_REGIONS and len(self._nodes) < _MOST_NODES
+        """Whether it spans all that the robot can reach."""
 
     @property
     def points(self) -> np.ndarray:
@@ -53,10 +60,10 @@ class Roadmap:
         drawn = self._nodes[(rng.random(count) ** 2 * len(self._nodes)).astype(int)]
         self.places = np.vstack([self.places, np.column_stack(np.unravel_index(drawn, self.regions.shape)) + 0.5])
 
-    def connect(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lengths of the edges, and of the shortest ways, in `UNIT`s."""
-        edges = _edges(self.regions, self.places, self._touching)
-        return edges, _all_pairs(edges.copy())
+    def connect(self) -> None:
+        """Once all places are added."""
+        self.edges = _edges(self.regions, self.places, self._touching)
+        self.lengths = all_pairs(self.edges.copy(), np.arange(len(self.edges)))
 
 
 @kernel
@@ -133,7 +140,7 @@ def region_between(regions: np.ndarray, places: np.ndarray, a: int, b: int, shar
 @kernel
 def _edges(regions: np.ndarray, places: np.ndarray, touching: np.ndarray) -> np.ndarray:
     """Between places that see each other along a clear line, and between regions that touch."""
-    edges = np.full((len(places), len(places)), _FAR, np.int16)
+    edges = np.full((len(places), len(places)), FAR, np.int16)
     for a in range(len(places)):
         edges[a, a], own = 0, region_between(regions, places, a, a, 0.0)
         for b in range(a):
@@ -150,12 +157,12 @@ def _edges(regions: np.ndarray, places: np.ndarray, touching: np.ndarray) -> np.
 
 
 @kernel
-def _all_pairs(lengths: np.ndarray) -> np.ndarray:
-    """Floyd-Warshall, whose inner loop takes 16 or 32 pairs at a time."""
-    for via in range(len(lengths)):
+def all_pairs(lengths: np.ndarray, vias: np.ndarray) -> np.ndarray:
+    """Floyd-Warshall in place, by way of these places. Its inner loop takes 16 or 32 pairs at a time."""
+    for via in vias:
         onward = lengths[via].copy()
         for a in range(len(lengths)):
             row, first = lengths[a], lengths[a, via]
-            for b in range(len(row) if first < _FAR else 0):
+            for b in range(len(row) if first < FAR else 0):
                 row[b] = min(row[b], np.int16(first + onward[b]))
     return lengths

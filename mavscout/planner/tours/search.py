@@ -1,21 +1,19 @@
-"""The search for the best tour: the rest of the last one, and some greedy ones, are improved by random changes."""
+"""The search for the best tour: the last one, the coverage path's and a greedy one are improved by random changes."""
 
 from enum import IntEnum
 
 import numpy as np
 
 from mavscout.core.kernel import kernel, lean
-from mavscout.planner.tours.legs import TIME, UTILITY, Problem, Trace, fly_leg, gain_of, hop, turn_between
+from mavscout.planner.tours.legs import TIME, Problem, Trace, fly_leg, gain_of, hop, profit, turn_between
 from mavscout.planner.tours.visibility import YAWS
 
-_HORIZON = 3.0
+_HORIZON = 2.0
 """Tours end after this many times the `patience`."""
-_HYSTERESIS = 1.02
-"""Another tour must have this much more utility than the one being flown, or the robot would dither."""
-_TEMPERATURE = 0.004
-"""The share of a tour's utility that a change may lose, at first."""
-_RESTARTS = 3
-"""Greedy tours that compete with the last one."""
+_HYSTERESIS = 0.1
+"""Another tour must have this much more profit than the one being flown, or the robot would dither (s)."""
+_TEMPERATURE = 0.05
+"""What a change may lose, at first (s)."""
 
 
 class Move(IntEnum):
@@ -93,6 +91,7 @@ def _best_stop(
 
 @lean
 def _extend(problem: Problem, views: np.ndarray, trace: Trace, count: int, rng: np.random.Generator) -> int:
+    """Add stops greedily. Returns how many of all give the most profit."""
     while count < problem.most_stops and trace.states[count, TIME] < _HORIZON * problem.patience:
         place, yaw = _best_stop(problem, views, trace, count, trace.seen[count], rng)
         if place < 0:
@@ -100,7 +99,23 @@ def _extend(problem: Problem, views: np.ndarray, trace: Trace, count: int, rng: 
         trace.stops[count, 0], trace.stops[count, 1] = place, yaw
         fly_leg(problem, trace, count)
         count += 1
-    return count
+    best = min(count, 1)
+    for n in range(2, count + 1):
+        best = n if profit(problem, trace, n) > profit(problem, trace, best) else best
+    return best
+
+
+@lean
+def _follow(problem: Problem, places: np.ndarray, trace: Trace) -> int:
+    """A stop at each of some places, with the yaw that shows the most."""
+    for n in range(len(places)):
+        best = -1.0
+        for yaw in range(YAWS):
+            gain = gain_of(problem, places[n], yaw, trace.seen[n])
+            if gain > best:
+                best, trace.stops[n, 0], trace.stops[n, 1] = gain, places[n], yaw
+        fly_leg(problem, trace, n)
+    return len(places)
 
 
 @lean
@@ -154,6 +169,7 @@ def _change(problem: Problem, views: np.ndarray, trace: Trace, count: int, rng: 
         count = _remove(stops, count, n)
     elif move == Move.REMOVE or move == Move.INSERT_NEARBY:  # the last stop is never removed
         a = stops[n - 1, 0] if n else problem.start
+        n += other == 0  # now and then after this stop, so that a tour can grow at its end
         count = _insert(stops, count, n, _nearby(problem, hop(problem, place, a), rng), yaw + 2 * nudge)
     elif move == Move.INSERT_BEST:
         place, yaw = _best_stop(problem, views, trace, n, trace.seen[max(other + 1, n)], rng)
@@ -176,8 +192,8 @@ def _improve(problem: Problem, views: np.ndarray, best: Trace, count: int, tries
     for attempt in range(tries if count else 0):
         first, changed = _change(problem, views, trial, count, rng)
         changed = _fly(problem, trial, first, changed)
-        slack = _TEMPERATURE * max(1 - 1.5 * attempt / tries, 0) - 1e-6 * (changed >= count)
-        if trial.states[changed, UTILITY] >= best.states[count, UTILITY] * (1 - slack - 1e-9):
+        slack = _TEMPERATURE * max(1 - 1.5 * attempt / tries, 0) - (1e-4 if changed >= count else -1e-6)
+        if profit(problem, trial, changed) >= profit(problem, best, count) - slack:
             count = changed
             _copy(trial, best, first, count)
         else:
@@ -186,16 +202,26 @@ def _improve(problem: Problem, views: np.ndarray, best: Trace, count: int, tries
 
 
 @kernel
-def best_tour(problem: Problem, views: np.ndarray, earlier: np.ndarray, tries: int, rng: np.random.Generator) -> Trace:
-    """`views` are the ones worth a stop, as place * YAWS + yaw, and `earlier` is what remains of the last tour."""
+def best_tour(
+    problem: Problem, views: np.ndarray, earlier: np.ndarray, guide: np.ndarray, tries: int, rng: np.random.Generator
+) -> Trace:
+    """`views` are the ones worth a stop, as place * YAWS + yaw.
+
+    `earlier` is what remains of the last tour, and `guide` the places that the coverage path goes by.
+    """
     best = _new_trace(problem)
     best.stops[: len(earlier)] = earlier
     count = _extend(problem, views, best, _fly(problem, best, 0, len(earlier)), rng)
     count = _improve(problem, views, best, count, tries // 3, rng)
-    for _ in range(_RESTARTS):
+    for is_guided in (True, False):
         rival = _new_trace(problem)
-        size = _improve(problem, views, rival, _extend(problem, views, rival, 0, rng), tries // 3 // _RESTARTS, rng)
-        if rival.states[size, UTILITY] > _HYSTERESIS * best.states[count, UTILITY]:
+        size = (
+            _follow(problem, guide[: problem.most_stops], rival)
+            if is_guided
+            else _extend(problem, views, rival, 0, rng)
+        )
+        size = _improve(problem, views, rival, size, tries // 6, rng)
+        if size and (not count or profit(problem, rival, size) > profit(problem, best, count) + _HYSTERESIS):
             best, count = rival, size
     count = _improve(problem, views, best, count, tries // 3, rng)
     return Trace(best.stops[:count], best.seen[: count + 1], best.states[: count + 1])

@@ -13,8 +13,6 @@ from mavscout.planner.trajectory.space import FlightSpace
 
 _WAIT = 0.5
 """The robot halts at a waypoint if it would otherwise be gone this long before it had turned (s)."""
-_HAIRPIN = 0.3
-"""The cosine of the widest angle between the ways in and out that counts as turning back."""
 _AT = 0.15
 """A path passes a waypoint where it first comes within this of its least distance (m)."""
 
@@ -25,12 +23,12 @@ def set_off(pilot: Pilot, waypoints: Sequence[Waypoint], seconds: float) -> None
     corners = [pilot.start.lead[-1]]
     marks = []
     reach = robot.max_speed * (seconds + robot.max_speed / robot.max_acceleration)
-    for n, waypoint in enumerate(waypoints):
+    for waypoint in waypoints:
         way = list(waypoint.way)
         while way and arc_lengths(np.array(corners))[-1] < reach:
             corners += _corners(pilot.space, corners[-1], way.pop(0))
         marks.append((corners[-1], waypoint.yaw))
-        if way or waypoint.wait > _WAIT or _turns_back(corners, waypoints[n + 1 :]):
+        if way or waypoint.wait > _WAIT:
             break
     trajectory = pilot.onward(np.array(corners))
     headings = []
@@ -40,14 +38,6 @@ def set_off(pilot: Pilot, waypoints: Sequence[Waypoint], seconds: float) -> None
         passed += int(np.argmax(gaps < gaps.min() + _AT))
         headings.append((float(trajectory.times[passed]), yaw))
     pilot.fly(trajectory, headings)
-
-
-def _turns_back(corners: list[np.ndarray], later: Sequence[Waypoint]) -> bool:
-    """Smoothing would cut such a corner so short that the waypoint's view was never had."""
-    here = corners[-1]
-    back = next((point - here for point in reversed(corners) if np.abs(point - here).max() > 0.01), None)
-    on = next((point - here for waypoint in later for point in waypoint.way if np.abs(point - here).max() > 0.01), None)
-    return back is not None and on is not None and back @ on > _HAIRPIN * np.linalg.norm(back) * np.linalg.norm(on)
 
 
 def _corners(space: FlightSpace, start: np.ndarray, goal: np.ndarray) -> list[np.ndarray]:

@@ -13,8 +13,9 @@ import numpy as np
 from mavscout.core.kernel import inline, kernel
 from mavscout.core.mesh import Box
 from mavscout.mapping.volumes.grid import FREE, OCCUPIED, UNKNOWN, Grid, frontier_mask
-from mavscout.mapping.volumes.rays import UNLIMITED, Ray, in_grid, march, point_on, state_on
+from mavscout.mapping.volumes.rays import UNLIMITED, Ray, march, point_on, state_on
 from mavscout.mapping.volumes.volume import SIDE
+from mavscout.planner.tours.structure import Structure, is_likely_surface
 from mavscout.planner.trajectory.space import in_box
 
 _MEAN_DEPTH, _MOST_DEPTH = 1.5, 3.0
@@ -23,10 +24,6 @@ _FRONTIER_STEPS = 2
 """A ray may still be in free space for this many steps."""
 _NEAR = 5.0
 """At this distance the sample is half as dense (m)."""
-_LEVEL_SHARE = 0.3
-"""A height is a floor's or a ceiling's if it has this share of the largest one's area."""
-_WALL_REACH, _WALL_HEIGHT = 1.2, 0.5
-"""A column is a wall's if, within this far up and down, this much of it is occupied (m)."""
 
 
 class SurfaceSamples(NamedTuple):
@@ -46,6 +43,9 @@ class SurfaceSamples(NamedTuple):
     def take(self, rows: np.ndarray) -> SurfaceSamples:
         return SurfaceSamples(*(column[rows] for column in self))
 
+    def join(self, others: SurfaceSamples) -> SurfaceSamples:
+        return SurfaceSamples(*map(np.concatenate, zip(self, others, strict=True)))
+
 
 class _Draws(NamedTuple):
     """Which frontier voxels may be drawn."""
@@ -60,7 +60,7 @@ class _Draws(NamedTuple):
 
 
 def sample_surface(
-    grid: Grid, window: Box, centre: np.ndarray, count: int, bounds: Box | None, salt: int
+    grid: Grid, structure: Structure, window: Box, centre: np.ndarray, count: int, bounds: Box | None, salt: int
 ) -> SurfaceSamples:
     """About `count` rays from the frontiers in a window, more of them near its `centre`."""
     low, high = np.clip((np.array(window) - grid.origin) // (grid.voxel * SIDE), 0, grid.frontiers.shape).astype(int)
@@ -68,26 +68,10 @@ def sample_surface(
     odds = 1 / (_NEAR**2 + ((grid.origin + (blocks + 0.5) * SIDE * grid.voxel - centre) ** 2).sum(1))
     chances = np.minimum(odds * count / max(float(odds @ grid.frontiers[tuple(blocks.T)]), 1e-9), 1)
     box = (np.array(bounds or window) - grid.origin) / grid.voxel
-    levels = _levels(grid.states, low * SIDE, high * SIDE)
-    shell = levels > _LEVEL_SHARE * levels.max(1, keepdims=True)
     most = 2 * count + 64
     samples = SurfaceSamples(np.empty((most, 3)), np.empty((most, 3)), np.empty(most), np.empty(most), np.empty(most))
-    drawn = _draw(_Draws(blocks, chances, grid.first_block * SIDE, salt, box), grid.states, shell, grid.voxel, samples)
+    drawn = _draw(_Draws(blocks, chances, grid.first_block * SIDE, salt, box), structure, samples)
     return SurfaceSamples(*(column[:drawn] for column in samples))
-
-
-@kernel
-def _levels(states: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """(2, heights): in a sample of columns, how often the height is a floor's and how often a ceiling's."""
-    counts = np.zeros((2, states.shape[2]), np.int32)
-    stride = max(int(np.sqrt((high[0] - low[0]) * (high[1] - low[1]) / 8000)), 2)
-    for x in range(low[0], high[0], stride):
-        for y in range(low[1], high[1], stride):
-            for z in range(1, states.shape[2] - 1):
-                if states[x, y, z] == OCCUPIED:
-                    counts[0, z] += states[x, y, z + 1] == FREE
-                    counts[1, z] += states[x, y, z - 1] == FREE
-    return counts
 
 
 @inline
@@ -102,9 +86,10 @@ def _share(bits: np.uint64) -> float:
 
 
 @kernel
-def _draw(draws: _Draws, states: np.ndarray, shell: np.ndarray, voxel: float, samples: SurfaceSamples) -> int:
+def _draw(draws: _Draws, structure: Structure, samples: SurfaceSamples) -> int:
     """Fill the first rows of `samples`. Returns how many."""
     blocks, chances, corner, salt, bounds = draws
+    states, _, voxel = structure
     count = 0
     mask = np.empty((SIDE, SIDE, SIDE), np.uint8)
     for n in range(len(blocks)):
@@ -123,7 +108,7 @@ def _draw(draws: _Draws, states: np.ndarray, shell: np.ndarray, voxel: float, sa
                     continue
                 dx, dy, dz = _direction(states, i, j, k, _hash(bits))
                 ray = x, y, z, dx, dy, dz
-                length = _free_length(states, ray, shell, voxel)
+                length = _free_length(structure, ray)
                 if length:
                     depth = min(2 - np.log(_share(_hash(bits + np.uint64(1)))) * _MEAN_DEPTH / voxel, length)
                     samples.points[count] = point_on(ray, depth)
@@ -151,29 +136,16 @@ def _direction(states: np.ndarray, i: int, j: int, k: int, bits: np.uint64) -> t
 
 
 @inline
-def _free_length(states: np.ndarray, ray: Ray, shell: np.ndarray, voxel: float) -> int:
+def _free_length(structure: Structure, ray: Ray) -> int:
     """How many steps the ray takes through the unknown to a likely surface; 0 if it meets none."""
+    states, _, voxel = structure
     most = int(_MOST_DEPTH / voxel)
     end, _ = march(states, ray, 1, _FRONTIER_STEPS, OCCUPIED, UNLIMITED)
     if end > _FRONTIER_STEPS:
         end, _ = march(states, ray, end, most, OCCUPIED | FREE, UNLIMITED)
-    levels = shell[int(ray[5] > 0)]
     for step in range(1, end):
-        if state_on(states, ray, step) == UNKNOWN and _is_likely_surface(states, point_on(ray, step), levels, voxel):
+        if state_on(states, ray, step) == UNKNOWN and is_likely_surface(structure, point_on(ray, step), ray[5] > 0):
             return step
     if end > most:
         return most
     return end - 1 if end > _FRONTIER_STEPS and state_on(states, ray, end) == OCCUPIED else 0
-
-
-@inline
-def _is_likely_surface(states: np.ndarray, point: tuple[float, float, float], levels: np.ndarray, voxel: float) -> bool:
-    """At the height of a floor or a ceiling, or under or over a piece of wall."""
-    x, y, z = point
-    if not in_grid(states, x, y, z):
-        return False
-    reach = int(_WALL_REACH / voxel)
-    occupied = 0
-    for height in range(max(int(z) - reach, 0), min(int(z) + reach, states.shape[2])):
-        occupied += states[int(x), int(y), height] == OCCUPIED
-    return levels[int(z)] or occupied * voxel >= _WALL_HEIGHT

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mavscout.mapping.volumes.grid import Grid
 from mavscout.planner.config import ScoutConfig
 from mavscout.planner.tours.relevance import QueryRelevance
 from mavscout.planner.tours.surface_samples import SurfaceSamples
-from mavscout.planner.tours.visibility import members, visible
+from mavscout.planner.tours.visibility import visible
 from mavscout.query.concept import Concept
 from mavscout.query.search import Search
 
@@ -26,8 +27,22 @@ _MOST_FAILURES = 3
 """...and after this many it has none."""
 _RECENT_VIEWS = 8
 _MATCHING = 0.3
-_SURVEY, _SEARCH = 3.0, 0.6
-"""This free length doubles a sample's utility, without a query and with one (m)."""
+_SURVEY, _SEARCH = 1.0, 0.6
+"""This free length doubles the surface that is expected behind a sample, and its urgency in a search (m)."""
+
+
+class Values(NamedTuple):
+    """A row for each sample."""
+
+    surfaces: np.ndarray
+    """The unseen surface that it stands for, with a target's counted many times (m^2)."""
+    urgencies: np.ndarray
+    """What seeing it soon does for the search, by its free length, cue and match; 0 without a query (m^2)."""
+    matching: np.ndarray
+    """The frontier that it stands for, if it is likely to be a part of a target (m^2)."""
+
+    def take(self, rows: np.ndarray) -> Values:
+        return Values(*(column[rows] for column in self))
 
 
 class Utility:
@@ -45,30 +60,24 @@ class Utility:
     def remember(self, T_world_body: Pose) -> None:
         self._views.append(T_world_body)
 
-    def evaluate(
-        self, grid: Grid, samples: SurfaceSamples, searches: Sequence[Search]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each one's utility (m^2), and whether it is likely to be a part of a target.
-
-        Without a query all count much alike, so each room is finished while the robot is there. With one, those with
-        a long free length count far more, since they are places not yet searched. Cues weigh that, and a match adds.
-        """
+    def evaluate(self, grid: Grid, samples: SurfaceSamples, searches: Sequence[Search]) -> Values:
         weights = samples.areas * self._trust(grid, samples)
         concepts = [concept for search in searches for concept in search.concepts]
+        surface = 1 + (samples.free_lengths / _SURVEY) ** 2
         if not concepts:
-            return weights * (1 + samples.free_lengths / _SURVEY), np.zeros(len(weights), bool)
+            return Values(weights * surface, 0 * weights, 0 * weights)
         self._relevances = {each: self._relevances.get(each) or QueryRelevance(self._map, each) for each in concepts}
         match, cue = np.max([relevance(grid, samples) for relevance in self._relevances.values()], axis=0)
         promise = (1 + (samples.free_lengths / _SEARCH) ** 2) * np.exp(self._config.cue * cue)
-        return weights * (promise + self._config.match * match), match > _MATCHING
+        target = self._config.match * match
+        return Values(weights * (surface + target), weights * (promise + target), samples.areas * (match > _MATCHING))
 
     def _trust(self, grid: Grid, samples: SurfaceSamples) -> np.ndarray:
         """A sample that the last frames should have shown cannot be seen: it is glass, a black surface or a chink."""
-        eyes = (np.array([pose.position for pose in self._views]) - grid.origin) / grid.voxel
-        yaws = np.array([[pose.yaw] for pose in self._views])
+        eyes = (np.array([pose.position for pose in self._views]).reshape(-1, 3) - grid.origin) / grid.voxel
+        yaws = np.array([pose.yaw for pose in self._views]).reshape(-1, 1)
         self._views.clear()
-        sights = visible(grid, self._camera, eyes, yaws, samples)
-        missed = members(np.bitwise_or.reduce(sights[:, 0]), len(samples.areas))
+        missed = visible(grid, self._camera, eyes, samples, yaws).any(1)
         keys = cell_keys(grid.origin + samples.points * grid.voxel, _CELL)
         failed = np.unique(keys[missed])
         self._failed_cells.add((unpack(failed) + 0.5) * _CELL)

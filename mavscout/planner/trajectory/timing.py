@@ -5,11 +5,12 @@ import math
 
 import numpy as np
 
+from mavscout.core.kernel import inline, kernel
 from mavscout.core.pose import Pose
 from mavscout.core.robot import Robot
 from mavscout.planner.trajectory.smoothing import arc_lengths
 
-_SPEED, _ACCELERATION = 0.97, 0.88
+_SPEED, _ACCELERATION = 0.985, 0.88
 """The shares of the limits that a trajectory uses. The rest is for correcting errors."""
 
 
@@ -81,10 +82,18 @@ def _speeds(points: np.ndarray, robot: Robot, start_speed: float) -> np.ndarray:
     lengths, curvatures = np.diff(arc_lengths(points)), _curvatures(points)
     squares = np.minimum((_SPEED * robot.max_speed) ** 2, 0.9 * limit / curvatures)
     squares[0], squares[-1] = start_speed**2, 0
-    chords = range(len(lengths))
-    for a, b in [(n, n + 1) for n in chords] + [(n + 1, n) for n in reversed(chords)]:
-        squares[b] = min(squares[b], squares[a] + 2 * _spare(limit, curvatures[a], squares[a]) * lengths[min(a, b)])
-    return np.sqrt(squares)
+    return np.sqrt(limited(squares, lengths, curvatures, limit))
+
+
+@kernel
+def limited(squares: np.ndarray, lengths: np.ndarray, curvatures: np.ndarray, limit: float) -> np.ndarray:
+    """The greatest squared speeds under these caps, with the acceleration that the curves leave of the `limit`."""
+    squares = squares.copy()
+    for n in range(len(lengths)):
+        squares[n + 1] = min(squares[n + 1], squares[n] + 2 * _spare(limit, curvatures[n], squares[n]) * lengths[n])
+    for n in range(len(lengths), 0, -1):
+        squares[n - 1] = min(squares[n - 1], squares[n] + 2 * _spare(limit, curvatures[n], squares[n]) * lengths[n - 1])
+    return squares
 
 
 def _curvatures(points: np.ndarray) -> np.ndarray:
@@ -96,6 +105,7 @@ def _curvatures(points: np.ndarray) -> np.ndarray:
     return curvatures
 
 
+@inline
 def _spare(limit: float, curvature: float, squared_speed: float) -> float:
     """The acceleration along the path that turning leaves."""
     return math.sqrt(max(limit**2 - (curvature * squared_speed) ** 2, 0))

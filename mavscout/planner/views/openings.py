@@ -23,6 +23,8 @@ _LEAST_ISLAND = 0.5
 """m^3."""
 _BESIDE = 0.4
 """m."""
+_SCRAP, _LARGEST_SCRAP = 0.005, 6.0
+"""Unseen space right beside the flyable space is a scrap if it is under this share of that, and under this (m^3)."""
 _LEAST_RADIUS = 1.3
 """Of a roomy node, in voxels. With less, a way could leak through a wall."""
 _APART = 0.8
@@ -77,6 +79,9 @@ def find_openings(routes: Routes) -> list[Opening]:
         openings.append(Opening(centres(np.array(way[::-1])), float(volumes[rooms.flat[way[0]]])))
         is_other = np.linalg.norm(throats - throats[0], axis=1) > _APART
         mouths, throats = mouths[is_other], throats[is_other]
+    scrap = min(_SCRAP * len(nodes) * routes.spacing**3, _LARGEST_SCRAP)
+    beside = space.clearance / routes.spacing + 3
+    openings = [opening for opening in openings if opening.volume > scrap or len(opening.way) > beside]
     return sorted(openings, key=lambda opening: routes.lengths(opening.way[:1])[0])
 
 
