@@ -25,22 +25,22 @@ from mavscout.query.language import Relation, Target
 ConceptOf = Callable[[str, bool], Concept]
 """From a phrase, and whether it tells a use."""
 _RUNNER_UP = 0.1
-"""What is left of the score of one that loses there."""
+"""What is left of the score of one that loses to the nearest, the largest, or one in the usual room."""
 _ANCHOR_CROPS = 1
 """Shown to the model for each anchor."""
 _LEAST_ANCHOR = 0.15
 """Whoever names an anchor says that it is there, so the best finding of it counts in full from this score on."""
 _REACH = 2.0
 """No relation but "nearest" and "between" holds across a wider gap (m)."""
-_PART_CONTRAST = 1.0
-"""The same for a phrase that adds a part."""
 _CONTRAST = 2.0
 """Two phrases that differ in one word have nearly the same logit, so the difference counts this many times."""
+_PART_CONTRAST = 1.0
+"""The same for a phrase that adds a part."""
 _WHOLE = np.array([0, 0, 1, 1])
 
 
 class Resolver:
-    """It reads what a target needs of the map when it is made. `resolve` can run later and in any thread."""
+    """It reads what a target needs of the map when it is made. `findings` can run later and in any thread."""
 
     def __init__(self, map: Map, encoder: Encoder, target: Target, concept_of: ConceptOf, crops: int = CROPS) -> None:
         self._target = target
@@ -104,15 +104,15 @@ class Resolver:
     def _meets(self, finding: Finding) -> float:
         """The probability that it meets all of the target's conditions."""
         holds = self._holds(finding.box, finding.position, partial(self._shown_with, finding))
-        return holds * (1 - self._shown_as(finding, self._target.excluded, _CONTRAST))
+        return float(holds * (1 - self._shown_as(finding, self._target.excluded, _CONTRAST)))
 
-    def _holds(self, box: Box, position: np.ndarray, shown_with: Callable[[Relation], float] | None = None) -> float:
+    def _holds(self, box: Box, position: np.ndarray, shown_with: Callable[[Relation], float]) -> float:
         """The probability that something there meets the target's relations, and is on its storey."""
         holds = 1.0 if self._target.storey is None else float(self._is_on_storey(position))
         for relation in self._target.relations:
             if relation.kind not in ("nearest", "farthest"):
                 related = self._related(box, position, relation)
-                if relation.kind == "with" and not self._is_room and shown_with is not None:
+                if relation.kind == "with" and not self._is_room:
                     related = max(related, shown_with(relation))
                 holds *= 1 - related if relation.negated else related
         return holds
@@ -170,13 +170,12 @@ class Resolver:
     def _related_to(self, box: Box, position: np.ndarray, kind: str, anchor: Resolver) -> float:
         if anchor._is_room and anchor._concept is not None and (kind == "in" or (kind == "with" and not self._is_room)):
             is_such = self._rooms.probability_at(position[None], anchor._concept.texts[0])[0]
-            return min(float(is_such) / LIKELY, 1) * anchor._holds(box, position)
+            return min(float(is_such) / LIKELY, 1) * anchor._holds(box, position, lambda relation: 0.0)
         best = 0.0
         for other in anchor._near(box):
             holds_it = self._is_room and not anchor._is_room and kind == "with"
-            related = holds_it or relations.BINARY[kind](box, other.box) * (
-                not np.array_equal(position, other.position)
-            )
+            is_other = not np.array_equal(position, other.position)
+            related = 1.0 if holds_it else is_other * relations.BINARY[kind](box, other.box)
             related *= min(other.score / anchor._sure, 1) ** 2
             needs_room = holds_it or not (self._is_room or anchor._is_room)
             if related > best and (not needs_room or self._share_room(position, other.position)):

@@ -27,7 +27,7 @@ _RUNNER_UP = 0.3
 """A second candidate for one thing is worth verifying as much as a first with this share of its probability."""
 LIKELY = 0.4
 """A thing with this score competes to be the one that a description means."""
-_LEAST_FIT = 0.3
+_LEAST_FIT = 0.5
 """Unless the best fits less well than this."""
 UNCHECKED = 0.4
 """The probability of an attribute that no crop has shown."""

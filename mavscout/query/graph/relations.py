@@ -13,7 +13,9 @@ _RESTING = 0.15, 0.4
 _SEAT = 0.35
 """A thing rests on a support at no less than this share of its height."""
 _OVERHANG = 0.1, 0.35
-"""Likewise for a thing's middle and the outline of what is over or under it (m)."""
+"""Likewise for a thing's middle and the outline of what holds it (m)."""
+_OFFSET = 0.25, 0.6
+"""Likewise for what is above or under it, which may hang on the wall behind (m)."""
 _HEIGHT = 2.0
 """Farther apart than this, one is not under the other but on another storey (m)."""
 
@@ -41,12 +43,12 @@ def on(one: Box, support: Box) -> float:
 
 def above(one: Box, other: Box) -> float:
     rise = one.centre[2] - other.high[2]
-    return (0 < rise < _HEIGHT) * max(_over(one, other), _over(other, one))
+    return (0 < rise < _HEIGHT) * _in_line(one, other)
 
 
 def under(one: Box, other: Box) -> float:
     is_lower = one.centre[2] < other.centre[2] and other.low[2] - one.high[2] < _HEIGHT
-    return is_lower * max(_over(one, other), _over(other, one))
+    return is_lower * _in_line(one, other)
 
 
 def inside(one: Box, container: Box) -> float:
@@ -69,9 +71,14 @@ BINARY: dict[str, Callable[[Box, Box], float]] = {
 }
 
 
-def _over(one: Box, other: Box) -> float:
+def _in_line(one: Box, other: Box) -> float:
+    """Seen from above."""
+    return max(_over(one, other, _OFFSET), _over(other, one, _OFFSET))
+
+
+def _over(one: Box, other: Box, limits: tuple[float, float] = _OVERHANG) -> float:
     """Whether its middle is within the other's outline, seen from above."""
-    return _fading(float(other.distance(np.append(one.centre[:2], other.centre[2]))), _OVERHANG)
+    return _fading(float(other.distance(np.append(one.centre[:2], other.centre[2]))), limits)
 
 
 def _fading(distance: float, limits: tuple[float, float]) -> float:

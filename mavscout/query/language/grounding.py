@@ -145,7 +145,7 @@ class Grounder:
     def with_rooms(self, target: Target) -> Target:
         """With "of the kitchen" and "on the landing", wherever they name a room, made the relation "in".
 
-        The room of a "bedroom window" is taken out of the name too.
+        The room of a "bedroom window" is where it usually is, and leaves the name if that would read as a room.
         """
         relations = [self._relation_with_rooms(relation) for relation in target.relations]
         if target.genitive and not target.is_purpose and self.meaning(target.genitive[1]).is_room:
@@ -156,8 +156,9 @@ class Grounder:
         compound = _ROOM_AND_THING.fullmatch(target.phrase.lower())
         if compound and not target.is_purpose and not names_a_thing(singular(compound[0])):
             room, thing = compound.groups()
-            whole, bare = (self._without_wording(self.embed(singular(name))) for name in (compound[0], thing))
-            if (whole @ bare > _GENUS or self._is_room(compound[0])) and not self.meaning(thing).is_room:
+            if not self.meaning(compound[0]).is_room:
+                return replace(target, usual_room=room)
+            if not self.meaning(thing).is_room:
                 return replace(target, phrase=thing, usual_room=room)
         return target
 

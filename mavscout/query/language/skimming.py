@@ -98,6 +98,8 @@ class Skimmed:
         tags = clause[0]
         if tags[0] == "N" or not (found := _MENTION.search(tags)):
             return None
+        if tags[: found.start()].endswith("n"):  # "not the oven"
+            return None
         name, held, conditions = (
             range(clause.start() + found.start(part), clause.start() + found.end(part))
             for part in ("name", "held", "conditions")

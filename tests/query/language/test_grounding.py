@@ -106,7 +106,8 @@ def test_an_owner_that_is_a_room_means_in(grounder):
 
 
 def test_a_room_before_a_noun_says_where_the_thing_usually_is(grounder):
-    assert grounder.with_rooms(Target("bathroom mirrors")) == Target("mirrors", usual_room="bathroom")
+    assert grounder.with_rooms(Target("bedroom window")) == Target("window", usual_room="bedroom")
+    assert grounder.with_rooms(Target("kitchen scale")) == Target("kitchen scale", usual_room="kitchen")
     assert grounder.with_rooms(Target("living room")) == Target("living room")
 
 

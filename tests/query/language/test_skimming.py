@@ -20,6 +20,7 @@ def skim(text):
         ("get the oven, but the ladder before that", '"ladder"; then "oven"'),
         ("lead the way to that old trash can of ours", '"old trash can"'),
         ("the kettle's gone missing", '"kettle"'),
+        ("not the oven, the kettle", '"kettle"'),
         ("point out the clock", '"clock"'),
         ("a ladder should be in the garage apparently", '"ladder" in "garage"'),
         ("the shelf the clock is standing on", '"shelf" with "clock"'),
