@@ -1,4 +1,4 @@
-# Fresh blind requests and absent things. All are model-written and model-labelled; truth.py explains the specs.
+# Requests that were written blind, and absent things. All are model-written and model-labelled; truth.py explains the specs.
 
 named:
   apartment-3bed:
@@ -35,197 +35,197 @@ named:
 requests:
   studio:
     sentence:
-      My call starts in five minutes and I can't see my headphones anywhere: headphones
-      The landlord mentioned a dishwasher. Whereabouts is it?: dishwasher
-      pls locate my briefcase, im late: briefcase
-      Would you mind checking where that old barrel ended up?: barrel
+      Morning! I'm the cleaner, could you tell me where they keep the washing machine?: washing_machine
+      is my skateboard still here or did jake take it: skateboard
+      I've to do the monthly check on the fire extinguisher and I forget where it hangs: fire_extinguisher
+      Lost the radio again. Have a look round for it, will you?: radio
     plural:
-      wall lights: wall light
-      point out the heaters, I have to bleed them: radiator
-      the kitchen chairs: {is: chair, in: kitchen}
-      all my bookshelves and the TV stand: [bookcase, tv_stand]
+      I'm measuring up for blinds, so I need the windows: window
+      bookshelves: bookcase
+      sinks and basins: [sink, washbasin]
+      what light fittings are there in the kitchen: {is: lamp, in: kitchen}
     synonym:
-      looking glass: mirror
-      attaché case: briefcase
-      kitchenette: kitchen
-      media console: tv_stand
+      washer: washing_machine
+      flatscreen: television
+      night table: bedside_table
+      doggy: dog
     attribute:
-      a cone shaped white light: wall light
-      the tall window: tall window
-      lamp with a cream shade and a wooden base: shaded lamp
+      the big dome light on a cord: hanging lamp
+      the small narrow window: {is: window, nearest: dishwasher}
+      the wide window that goes right down to the floor: tall window
     use:
-      I want to listen to music without waking anyone: headphones
-      where could I bake a tray of cookies: [cooker, kitchen]
-      what would show people the way out in an emergency?: [exit_sign, door]
-      worn out, need to lie down for a bit: [bed, bedroom]
+      these yoghurts will go off if I don't put them somewhere cool: refrigerator
+      My hair's full of paint, where do I go to wash it out?: [shower, bathroom, washbasin]
+      the bin's caught fire, what can I grab: fire_extinguisher
+      a place to set up my laptop and get some work done: table
     relation:
-      radiator in the bathroom: {is: radiator, in: bathroom}
-      the window above the kitchen sink: {is: window, nearest: sink}
-      Which cupboard is right next to the fridge?: {is: kitchen_cabinet, nearest: refrigerator}
-      the chair closest to the traffic cone: {is: chair, nearest: traffic_cone}
+      the heater closest to the dog: {is: radiator, nearest: dog}
+      wall cupboard in the bathroom: {is: kitchen_cabinet, in: bathroom}
+      the lamp that's on the nightstand: {is: lamp, on_top_of: bedside_table}
+      Show me the light beside the mirror: {is: lamp, nearest: mirror}
     count:
-      How many radiators would I need to paint in total?: radiator
-      is there one guitar here or more than one: guitar
-      number of windows in the kitchen?: {is: window, in: kitchen}
-      pick out three lights for me: {is: lamp, count: 3}
+      For the inventory, how many bookcases are there?: bookcase
+      how many windows will I have to clean: window
+      A friend's coming for lunch, find us a couple of chairs: {is: chair, count: 2}
+      mirrors, how many?: mirror
     sequence:
-      Dog first, cake second: dog
-      swing by the washing machine and then head for the bedroom: washing_machine
-      Once you've located the headphones, move on to the toaster.: headphones
-      1. cactus 2. mirror 3. fridge: cactus
+      Look in on the fish tank and then carry on to the kitchen: aquarium
+      do the toilet first and the dishwasher afterwards: toilet
+      I want the briefcase, and once that's turned up, the front door: briefcase
+      end up at the bed but stop at the fridge on the way: refrigerator
     chinese:
-      狗狗跑哪儿去了？: dog
-      洗碗机: dishwasher
-      我想照照镜子: mirror
-      卧室里的暖气片在哪: {is: radiator, in: bedroom}
+      洗衣机是在厨房还是卫生间？: washing_machine
+      我那个毛绒小熊你见着没: teddy_bear
+      有没有地方可以冰一下啤酒: refrigerator
+      床头的台灯: shaded lamp
     european:
-      Où est passé mon ours en peluche ?: teddy_bear
-      Zeig mir bitte den Herd: cooker
-      necesito encontrar la tarta de cumpleaños: birthday_cake
-      gdzie jest zmywarka?: dishwasher
+      Wo hängt hier der Feuerlöscher?: fire_extinguisher
+      j'ai besoin de faire une lessive: washing_machine
+      enséñame la ventana del dormitorio: {is: window, in: bedroom}
+      Non trovo più le cuffie, mi aiuti?: headphones
   apartment-3bed:
     sentence:
-      Someone's going to trip over that skateboard. Where's it lying?: skateboard
-      Emma won't go to sleep without her teddy bear, please find it: teddy_bear
-      I can hear a radio playing but can't tell where it is: radio
-      new here, which way to the living room: living_room
-      Got a mirror anywhere in this apartment?: mirror
-      The engineer is here to fix the cooker, lead the way: cooker
+      The tuner's just arrived and he wants to know where the piano is.: piano
+      mum hid the birthday cake somewhere can you find it: birthday_cake
+      Excuse me, is there a toilet I could use?: toilet
+      I took my headphones off earlier and now they've vanished: headphones
+      go see if the dog's ok: dog
+      We're viewing the flat on Saturday and would like a peek at the kitchen beforehand: kitchen
     plural:
-      musical instruments: [piano, guitar]
-      Show me the tables, all of them: table
-      ceiling lights: pendant light
-      where r the bathroom sinks: washbasin
-      I need to see every bedroom window: {is: window, in: bedroom}
-      the kids' beds: [bunk bed, purple bed]
+      Which radiators have you spotted?: radiator
+      chests of drawers and wardrobes: [chest_of_drawers, wardrobe]
+      all the beds, I'm changing the sheets today: bed
+      the lights in the living room: {is: lamp, in: living_room}
+      are there stools anywhere: stool
+      Take me through the bedrooms: bedroom
     synonym:
-      commode: [toilet, chest_of_drawers]
-      icebox: refrigerator
-      bouquet: flowers
-      sitting room: living_room
-      headset: headphones
-      armoire: wardrobe
+      restroom: {is: [toilet, bathroom], not: {with: bathtub}}
+      loveseat: sofa
+      stovetop: cooker
+      bedside cabinet: bedside_table
+      wireless set: radio
+      plushie: teddy_bear
     attribute:
-      white bunk beds with blue mattresses: bunk bed
-      a chair with a blue cushion: dining chair
-      the wardrobe made of light wood: {is: wardrobe, not: white wardrobe}
-      small square table: children's table
-      a lamp with a speckled grey stem and a fabric shade: {is: lamp, in: {is: bedroom, with: striped bed}}
-      the double bed with the wooden headboard: striped bed
+      the bed with orange and yellow stripes: striped bed
+      Where's the pine chest of drawers?: wooden chest
+      one of the black chairs: black chair
+      the pink bedroom: {is: bedroom, with: [striped bed, bunk bed]}
+      the larger of the two blue rugs: {is: carpet, in: living_room}
+      a white dresser with dark handles: {is: chest_of_drawers, not: wooden chest}
     use:
-      Where can six of us sit down to dinner?: dining table
-      I'd like to practise my Chopin: piano
-      my uncle can't walk far, is there something we can push him around in: wheelchair
-      I've got a pile of folded socks and t-shirts to put away: [chest_of_drawers, wardrobe, sliding_doors]
-      where can I dry a damp towel: [radiator, railing]
-      we want to put a film on tonight: television
+      The baby's covered in mud, where can I bathe her?: {is: [bathtub, bathroom], not: {with: toilet}}
+      I just want to put my feet up somewhere comfy: [sofa, armchair, bed]
+      need to do my makeup: mirror
+      Where would I fry an egg?: [cooker, kitchen]
+      what can I catch the football on: [television, radio]
+      my gym kit stinks and needs a wash: washing_machine
     relation:
-      the table the TV is standing on: {is: table, nearest: television}
-      bookcase in the living room: {is: bookcase, in: living_room}
-      the light over the dining table: {is: pendant light, nearest: dining table}
-      the bed with the teddy on it: {is: bed, nearest: teddy_bear}
-      Find the mat next to the bathtub: {is: carpet, nearest: bathtub}
-      the chest of drawers closest to the piano: {is: chest_of_drawers, nearest: piano}
+      the stool at the kitchen table, not the piano one: {is: stool, in: kitchen}
+      lamp on top of the chest of drawers: {is: lamp, on_top_of: chest_of_drawers}
+      Which bed is closest to the wheelchair?: {is: bed, nearest: wheelchair}
+      the window by the washing machine: {is: window, nearest: washing_machine}
+      the wardrobe that's in with the bunk beds: {is: wardrobe, in: {is: bedroom, with: bunk bed}}
+      the vase of flowers in the lounge: {is: flowers, in: living_room}
     count:
-      How many chairs are round the dining table?: dining chair
-      how many bathrooms has this flat got: bathroom
-      Tell me how many rugs we own.: carpet
-      find me 2 lamps: {is: lamp, count: 2}
-      count the washbasins: washbasin
-      how many fire extinguishers are there, it's for the insurance form: fire_extinguisher
+      The listing says three bedrooms. How many do you make it?: bedroom
+      how many tvs does it come with: television
+      Can you tally up the bookcases?: bookcase
+      I'm after two stools: {is: stool, count: 2}
+      How many chairs have we got altogether, not counting armchairs or stools?: chair
+      how many radiators are there in the bedrooms: {is: radiator, in: bedroom}
     sequence:
-      Pop over to the piano, then on to the dishwasher: piano
-      get to the sofa first, the guitar can wait until after: sofa
-      Find the toaster and then the briefcase, in that order.: toaster
-      before you do the bathroom, have a look at the fish tank: aquarium
-      "two stops: the bunk bed, then the washing machine": bunk bed
-      traffic cone then radio then back to the sofa: traffic_cone
+      First I need the fridge, and then show me the dining table: refrigerator
+      find the skateboard then the teddy then come to the living room: skateboard
+      When you've had a look at the cooker, go and find the dog.: cooker
+      Head to the TV, but only after you've checked the front door: door
+      bathtub, followed by the bunk beds please: bathtub
+      Begin with the guitar and finish with the piano: guitar
     chinese:
-      麻烦看看轮椅停在哪儿: wheelchair
-      孩子的滑板不见了，你去找找: skateboard
-      双层床: bunk bed
-      餐桌旁边的椅子: dining chair
-      我饿了，想做点饭: [cooker, kitchen, refrigerator]
-      先找鱼缸，然后再去看钢琴: aquarium
+      电视机在哪个屋？: television
+      帮我数数有几张床: bed
+      我想泡个热水澡: bathtub
+      书桌上的那盏灯: {is: lamp, on_top_of: desk}
+      先去厨房转一圈，再去找我的吉他: kitchen
+      木头做的五斗柜: wooden chest
     european:
-      Wie viele Betten gibt es in der Wohnung?: bed
-      ¿has visto al perro?: dog
-      portami in cucina: kitchen
-      je cherche l'armoire blanche: white wardrobe
-      waar staan de bloemen: flowers
-      onde está a cama roxa?: purple bed
+      Ich finde meine Aktentasche nicht, schau mal bitte nach: briefcase
+      les lits superposés: bunk bed
+      ¿Cuántas alfombras tenemos?: carpet
+      vai prima al divano e poi alla lavatrice: sofa
+      Cadê a torradeira?: toaster
+      gdzie stoi wózek inwalidzki: wheelchair
   house-attic:
     sentence:
-      Could you head up to the attic for me?: attic
-      The shower's leaking apparently. Show me where it is: shower
-      wheres the front door, ive got a parcel coming: door
-      I'm trying to track down the extractor hood: hood
-      We have a rug somewhere that needs to go to the cleaners: carpet
-      Hi! Do you know where the coffee table is?: coffee table
+      My old guitar must be somewhere in this house, I haven't played it in years: guitar
+      Delivery guy needs to see the fridge he's replacing: refrigerator
+      can't find the dog anywhere!! help: dog
+      Would you be so kind as to show me the bathtub, dear?: bathtub
+      ok so where did the kids put the traffic cone: traffic_cone
+      I'm house-sitting and was told to water a cactus. Where would that be?: cactus
     plural:
-      table lamps: {is: lamp, not: ceiling light}
-      all the vases of flowers: flowers
-      Where are the radiators on the ground floor?: {is: radiator, storey: downstairs}
-      kitchen appliances: [cooker, dishwasher, refrigerator, hood, toaster, washing_machine]
-      show me the living room armchairs: {is: armchair, in: living_room}
-      desks and tables pls: table
+      toilets, upstairs and down: toilet
+      Point me to all the plants that are in the living room: {is: plant, in: living_room}
+      the benches pls: bench
+      I'd like to see what beds there are: bed
+      every bookshelf in the house: bookcase
+      bedroom lamps: {is: lamp, in: bedroom}
     synonym:
-      loft: attic
-      cask: barrel
-      range: cooker
-      closet: {is: [wardrobe, sliding_doors], not: {is: wardrobe, in: living_room}}
-      upstairs landing: corridor
-      pooch: dog
+      stairway: stairs
+      cooker hood: hood
+      fridge-freezer: refrigerator
+      shower stall: shower
+      family room: living_room
+      earphones: headphones
     attribute:
-      the black and white cabinet: black cupboard
-      one of the white wardrobes: {is: wardrobe, storey: upstairs}
-      a brown wooden cabinet with lots of drawers: {is: wardrobe, nearest: television}
-      a low brown table with a shelf underneath: coffee table
-      the pale yellow bedside cabinet with silver handles: {is: bedside_table, nearest: purple bed}
-      the bed with the grey pillows: checked bed
-      a dome-shaped white lamp: ceiling light
+      grey and white chequered bed: checked bed
+      a little blue kids' chair: blue chair
+      I'm looking for the purple single bed: purple bed
+      the bare white shelving unit: empty bookcase
+      the big wooden-topped table: long table
+      that dark, almost black cupboard: black cupboard
+      which bedroom has the peach walls: {is: bedroom, with: checked bed}
     use:
-      How do I get up to the next floor?: stairs
-      somewhere to sit and do my homework: {is: [table, black chair], not: coffee table}
-      I really need to pee: {is: [toilet, bathroom], not: {with: bathtub}}
-      where can I fill up my water bottle: [sink, washbasin, kitchen]
-      something I can ride down to the park and do tricks on: skateboard
-      my hands are freezing, anything warm to hold them against?: radiator
+      Dinner's over, what do I load the dirty dishes into?: dishwasher
+      somewhere cosy to curl up with a book: [armchair, bed]
+      I've bought a new dress and don't want it getting creased, where can it hang?: {is: [wardrobe, sliding_doors], storey: upstairs}
+      it's stuffy in here, what can I open for some air: [window, door]
+      Where can my guests sleep tonight?: [bed, bedroom]
+      is there anything I could play a tune on: [piano, guitar]
     relation:
-      the armchair nearest the piano: {is: armchair, nearest: piano}
-      window in the bathroom that has the shower: {is: window, in: {is: bathroom, with: shower}}
-      the flowers on top of the piano: {is: flowers, nearest: piano}
-      a bookcase upstairs: {is: bookcase, storey: upstairs}
-      the cabinet underneath the television: {is: [wardrobe], nearest: television}
-      the chair next to the purple bed: {is: chair, nearest: purple bed}
+      the stool that goes with the piano: {is: stool, nearest: piano}
+      Which bed has the cactus on it?: {is: bed, nearest: cactus}
+      the toilet on the same floor as the bedrooms: {is: toilet, storey: upstairs}
+      the table where the headphones are: {is: table, under: headphones}
+      kitchen window over the sink: {is: window, nearest: sink}
+      the radiator nearest the bath: {is: radiator, in: {is: bathroom, with: bathtub}}
     count:
-      how many benches have we got in the kitchen: {is: bench, in: kitchen}
-      Count up the bedside tables for me: bedside_table
-      I need three chairs for the guests: {is: [chair, armchair], count: 3}
-      How many lamps are upstairs?: {is: lamp, storey: upstairs}
-      how many dogs live here: dog
-      find both of the blue chairs: {is: blue chair, count: 2}
+      we're a family of six, so how many loos?: toilet
+      How many armchairs do the movers need to take?: armchair
+      Count the windows in the lounge so I can order curtains: {is: window, in: living_room}
+      get me any four radiators: {is: radiator, count: 4}
+      Do we have two bookcases or three? Please count.: bookcase
+      show me two of the beds: {is: bed, count: 2}
     sequence:
-      Start in the living room and work your way up to the attic: living_room
-      find the barrel, and when you're finished there, the wheelchair: barrel
-      I need the fire extinguisher checked first, then the cooker: fire_extinguisher
-      go to the dishwasher, but find the teddy bear before that: teddy_bear
-      guitar, then headphones: guitar
-      First stop the coffee table. Next, the upstairs toilet.: coffee table
+      Go to the washing machine. From there, up to the attic.: washing_machine
+      cake first!! then the teddy bear: birthday_cake
+      Find the radio after you've been to see the piano: piano
+      I'd like to see the kitchen, then the living room, and lastly a bedroom: kitchen
+      check the shower before you go looking for my briefcase: shower
+      wheelchair and then the stairs, thanks: wheelchair
     chinese:
-      去阁楼看看: attic
-      我的公文包落在哪儿了？: briefcase
-      客厅的茶几: coffee table
-      这栋房子有几张床？: bed
-      生日蛋糕放哪了: birthday_cake
-      找一把蓝色的椅子: blue chair
+      奶奶的轮椅收到哪里去了: wheelchair
+      楼下有厕所吗？: {is: [toilet, bathroom], storey: downstairs}
+      冰箱: refrigerator
+      客厅里一共有几把扶手椅: {is: armchair, in: living_room}
+      看完洗碗机以后再去阁楼: dishwasher
+      那张红黄条纹的床在哪儿: striped bed
     european:
-      Ich suche die Sitzbank in der Küche: {is: bench, in: kitchen}
-      va d'abord à l'aquarium, puis au piano: aquarium
-      las plantas del salón: {is: plant, in: living_room}
-      quante poltrone ci sono?: armchair
-      где мои наушники?: headphones
-      hitta brödrosten åt mig: toaster
+      Flieg mal auf den Dachboden: attic
+      Il y a combien de chambres dans cette maison ?: bedroom
+      quiero darme una ducha: shower
+      het paarse bed: purple bed
+      Найди, пожалуйста, плюшевого мишку: teddy_bear
+      onde ficam as escadas?: stairs
 
 absent:
   cat: dog
