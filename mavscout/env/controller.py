@@ -7,7 +7,7 @@ import numpy as np
 from mavscout.core.kernel import kernel
 from mavscout.core.pose import Pose
 from mavscout.core.robot import RESPONSE_TIME, Command, Robot
-from mavscout.env.airframe import DRAG, GRAVITY, MASS, Airframe, BodyState
+from mavscout.env.airframe import DRAG, GRAVITY, MASS, MAX_THRUST, Airframe, BodyState
 
 ATTITUDE_FREQUENCY = 2 / RESPONSE_TIME
 """The natural frequency of the critically damped attitude loop (rad/s), which makes it lag by `RESPONSE_TIME`."""
@@ -70,4 +70,16 @@ def control(airframe: Airframe, state: BodyState, reference: Reference, limit: f
     wrench = np.empty(4)
     wrench[0] = MASS * force[2] / state.rotation[2, 2]
     wrench[1:] = airframe.inertia * angular_acceleration + np.cross(state.rates, airframe.inertia * state.rates)
-    return airframe.thrusts_of_wrench @ wrench
+    return _allocate(airframe, wrench)
+
+
+@kernel
+def _allocate(airframe: Airframe, wrench: np.ndarray) -> np.ndarray:
+    """Rotors turn the heading weakly, so yaw gets only the thrust that height and tilt leave."""
+    turning = airframe.thrusts_of_wrench[:, 3] * wrench[3]
+    holding = airframe.thrusts_of_wrench @ wrench - turning
+    share = 1.0
+    for rotor in range(4):
+        spare = MAX_THRUST - holding[rotor] if turning[rotor] > 0 else holding[rotor]
+        share = min(share, max(spare, 0.0) / (abs(turning[rotor]) + 1e-12))
+    return holding + share * turning

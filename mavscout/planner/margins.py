@@ -9,7 +9,7 @@ _ERROR_PER_STEP = 0.25
 _ERROR_PER_ACCELERATION = 0.009
 """At any frame rate the robot must tilt before it turns, and corners are rounded (s^2)."""
 MOST_ACCELERATION = 4.0
-"""Swings of more than this saturate the rotors, and the robot loses height (m/s^2)."""
+"""Swings of more than this come near to saturating the rotors (m/s^2)."""
 CRAWLING_ERROR = 0.008
 """The tracking error of a `crawling` robot (m)."""
 WIDENING = 0.03

@@ -4,7 +4,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from mavscout.core.errors import InputError
+from mavscout.core.robot import Command, Robot
 from mavscout.env.explore import REWARD_CELL, ExploreEnv
+from mavscout.env.quadrotor import Quadrotor
+from mavscout.scenarios.scene import Start
 from tests.scenarios.buildings import box, room, scene_of, shell, write
 
 SMALL = {"camera": {"width": 64, "height": 48}}
@@ -128,3 +131,10 @@ def test_observed_depth_is_finite_and_the_frames_is_not():
     assert (depth[np.isnan(frame)] == 0).all()
     assert (depth[np.isposinf(frame)] == np.float32(3.8)).all()
     np.testing.assert_array_equal(depth[np.isfinite(frame)], frame[np.isfinite(frame)])
+
+
+def test_reversing_a_fast_turn_while_braking_hard_costs_no_height():
+    quadrotor = Quadrotor(Robot(max_speed=4, max_acceleration=4, max_yaw_rate=3))
+    quadrotor.reset(Start(position=(0, 0, 0)))
+    heights = [quadrotor.step(Command(np.array([sign, 0, 0]), 3.0 * sign)).path[:, 2] for sign in 8 * [1.0, -1.0]]
+    assert np.abs(heights).max() < 0.03
