@@ -27,6 +27,8 @@ _SCRAP, _LARGEST_SCRAP = 0.005, 6.0
 """Unseen space right beside the flyable space is a scrap if it is under this share of that, and under this (m^3)."""
 _LEAST_RADIUS = 1.3
 """Of a roomy node, in voxels. With less, a way could leak through a wall."""
+_SLACK = 0.04, 1.2
+"""A passage counts if it has this much more than the least clearance (m). The lattice may hide this many voxels."""
 _APART = 0.8
 """Openings that begin nearer together than this are one (m)."""
 _FACES = np.r_[np.eye(3, dtype=np.int64), -np.eye(3, dtype=np.int64)]
@@ -99,7 +101,7 @@ def _around_islands(cut_off: np.ndarray, shape: tuple[int, ...], spacing: float)
 def _roomy_nodes(space: FlightSpace) -> np.ndarray:
     """The nodes in bounds that may be next to a place with the least clearance, as far as occupied voxels tell."""
     voxel = space.grid.voxel
-    radius = max(space.least / voxel - 0.4, _LEAST_RADIUS)
+    radius = max((space.least + _SLACK[0]) / voxel - _SLACK[1], _LEAST_RADIUS)
     offsets = box_offsets(int(radius) + 1)
     roomy = np.zeros(space.counts.shape, bool)
     low, high = space.to_voxels(np.array(space.bounds.grown(-space.least)))
