@@ -60,7 +60,7 @@ def test_a_wire_that_was_seen_stays_an_obstacle_when_later_rays_miss_it():
 
 
 def test_it_crawls_through_a_door_that_has_no_room_for_a_route():
-    flight = Flight(two_rooms(doorway=0.52, jamb=((2.97, 0.9, 0), (3.04, 1.02, 2.4))), agent="scout", duration=90)
+    flight = Flight(two_rooms(doorway=0.52, jamb=((2.97, 0.9, 0), (3.04, 1.02, 2.4))), duration=90)
     assert flight.status == "complete"
     assert flight.positions[:, 0].max() > 3.5
     assert flight.clearances.min() > 0.05
