@@ -13,6 +13,8 @@ from mavscout.planner.views import NextBestViewPlanner
 
 _LEAST_MATCHING = 0.15
 """With less frontier than this left to clear around them, the findings are mapped (m^2)."""
+_INTERVAL = 0.6, 0.8
+"""By default it plans this often (s), or once in this distance at full speed (m)."""
 _AHEAD = 1.5
 """Of a tour, this much more than the time to the next plan is turned into a trajectory (s)."""
 
@@ -28,8 +30,9 @@ class ScoutAgent:
         self.pilot = Pilot(briefing.map, briefing.robot, briefing.planner, briefing.bounds)
         self.intent: Intent | None = None
         self.inspected = -np.inf
-        self._config = briefing.planner.scout
-        self._tours = TourPlanner(self.pilot, self._config, briefing.rng)
+        config = briefing.planner.scout
+        self._interval = config.interval or min(_INTERVAL[0], _INTERVAL[1] / briefing.robot.max_speed)
+        self._tours = TourPlanner(self.pilot, config, briefing.rng)
         self._views = NextBestViewPlanner(self.pilot, briefing.planner, briefing.rng)
         self._next_plan = -np.inf
         self._is_touring = False
@@ -65,7 +68,7 @@ class ScoutAgent:
         entry = pilot.entry()
         if entry is None:
             return False
-        self._next_plan = pilot.time + self._config.interval
+        self._next_plan = pilot.time + self._interval
         tour = self._tours.plan(entry, self.briefing.searches)
         if tour is None or tour.matching < _LEAST_MATCHING:
             self.inspected = pilot.time
@@ -73,7 +76,7 @@ class ScoutAgent:
             self._next_plan += _AHEAD
             self._is_done = not self._tours.may_miss_details
             return False
-        set_off(pilot, tour.waypoints, min(self._config.interval, 20) + self.briefing.planner.delay + _AHEAD)
+        set_off(pilot, tour.waypoints, min(self._interval, 20) + self.briefing.planner.delay + _AHEAD)
         path = np.vstack([origin, *(waypoint.way for waypoint in tour.waypoints), tour.onward])
         self.intent = Intent(path, tour.places, tour.yaws, tour.utilities)
         return True

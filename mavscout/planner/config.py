@@ -15,8 +15,8 @@ MAX_BUBBLE = 1.5
 
 
 class ScoutConfig(Config):
-    interval: float = Field(0.6, gt=0)
-    """Between plans in flight (s). It also plans when it arrives or has to brake."""
+    interval: float | None = Field(None, gt=0)
+    """Between plans in flight (s). By default 0.6, or the time to fly 0.8 m if that is less."""
     patience: float = Field(15.0, ge=1, le=600)
     """The time constant of the discount: what a tour shows this much later has 1 / e of the utility (s)."""
     stops: int = Field(20, ge=1, le=200)

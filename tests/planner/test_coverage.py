@@ -80,3 +80,13 @@ def test_scout_flies_along_a_hall_once_and_keeps_its_speed(seed):
     assert x.min() < 5.5 < 24.5 < x.max()
     assert np.abs(np.diff(x)).sum() < 1.7 * np.ptp(x)
     assert np.median(np.linalg.norm(np.diff(flight.positions, axis=0), axis=1)) / 0.2 > 1.3
+
+
+def test_in_a_coarse_map_scout_does_not_end_while_much_is_hidden_behind_things():
+    shelves = {f"shelf{x}{y}": ((x, y, 0), (x + 0.3, y + 1.0, 1.6)) for x in (1.2, 2.6, 4.0) for y in (0.1, 2.9)}
+    boxes = {name: box(*corners) for name, corners in shelves.items()}
+    room = replace(scene_of(wall=shell((5.5, 4, 2.4)), **boxes), start=Start(position=(0.6, 2, 1.2)))
+    flight = Flight(room, agent="scout", map={"voxel": 0.1}, planner={"scout": {"survey_rate": 1.0}})
+    assert flight.status == "complete"
+    bays = np.array([(x, y, 0.8) for x in (2.05, 3.45, 4.9) for y in (0.6, 3.4)])
+    assert (flight.stack.map.grid.state_at(bays) == FREE).all()

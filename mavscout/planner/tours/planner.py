@@ -85,9 +85,10 @@ class TourPlanner:
         self._give_up_on_views_had(entry)
         roadmap, start, earlier = self._roadmap(entry)
         graph, values = self._survey(roadmap, entry, searches)
-        if values.surfaces[graph.yaws.any(1)].sum() < self._config.least_worth:
+        left = float(values.surfaces[graph.yaws.any(1)].sum())
+        if left < self._config.least_worth:
             return None
-        while (tour := self._tour(roadmap, start, earlier, graph, values)) is None and self._price.rise():
+        while (tour := self._tour(roadmap, start, earlier, graph, values)) is None and self._price.rise(left):
             pass
         return tour
 

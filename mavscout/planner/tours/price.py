@@ -8,6 +8,10 @@ from mavscout.planner.pilot import Pilot
 
 _COARSE = 0.075
 """A map with voxels this large holds too little detail to be worth a second pass (m)."""
+_MOST_LEFT = 0.02
+"""The price rises anyway while more than this share of the mapped surface could still be seen..."""
+_RISE = 3.0
+"""...by this factor at a time."""
 
 
 class Price:
@@ -18,7 +22,7 @@ class Price:
         self._config = config
         self.has_details = pilot.map.config.voxel < _COARSE if config.details is None else config.details
         """Whether a second pass follows the survey."""
-        self._is_surveying = True
+        self._rate = config.survey_rate
         self._area_before = self._mapped_area()
 
     def __call__(self) -> float:
@@ -26,13 +30,15 @@ class Price:
         pilot = self._pilot
         time = pilot.time - pilot.take_off_time + 2 * np.pi / pilot.robot.max_yaw_rate
         area = max(self._mapped_area() - self._area_before, pilot.robot.camera.far**2)
-        return time / area / (self._config.survey_rate if self._is_surveying else self._config.detail_rate)
+        return time / area / self._rate
 
-    def rise(self) -> bool:
-        """Begin the second pass. Returns whether it was still to come."""
-        is_due = self._is_surveying and self.has_details
-        self._is_surveying &= not is_due
-        return is_due
+    def rise(self, left: float) -> bool:
+        """Call it when no flight is worth its time, with the surface that is `left` (m^2). Returns whether it rose."""
+        least = self._config.detail_rate
+        if self._rate <= least or not (self.has_details or left > _MOST_LEFT * self._mapped_area()):
+            return False
+        self._rate = least if self.has_details else max(self._rate / _RISE, least)
+        return True
 
     def _mapped_area(self) -> float:
         """By the blocks that hold surface (m^2)."""

@@ -15,7 +15,7 @@ from mavscout.planner.tours.structure import Structure, open_lines
 from mavscout.planner.tours.surface_samples import SurfaceSamples
 from mavscout.planner.tours.visibility import INSIDE, visible
 
-_WINDING = 1.25
+_WINDING = 1.12
 """How much longer than a straight line a way through the unknown is taken to be."""
 _DEEP = 0.5
 """A sample with less free length is in a nook, which no place in the unknown is counted on to show (m)."""

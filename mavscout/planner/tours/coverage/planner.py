@@ -14,7 +14,7 @@ from mavscout.planner.tours.coverage.graph import CoverageGraph
 from mavscout.planner.tours.coverage.search import Covering, best_path
 from mavscout.planner.tours.sets import Layout
 
-_ROUNDS = 60
+_ROUNDS = 150
 _LOYALTY = 4.0
 """Another path must be this much better than the one being flown, or the robot would dither (s)."""
 _COMMITTED = 1.5
