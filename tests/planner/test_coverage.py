@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from mavscout.mapping.volumes.grid import FREE
 from mavscout.planner.tours.coverage import CoverageGraph, CoveragePlanner
 from mavscout.planner.tours.coverage.search import Covering, best_path
 from mavscout.planner.tours.sets import Layout, worth_of
 from mavscout.scenarios.scene import Start
-from tests.scenarios.buildings import scene_of, shell
+from tests.scenarios.buildings import box, scene_of, shell
 from tests.views import Flight
 
 
@@ -89,4 +90,4 @@ def test_in_a_coarse_map_scout_does_not_end_while_much_is_hidden_behind_things()
     flight = Flight(room, agent="scout", map={"voxel": 0.1}, planner={"scout": {"survey_rate": 1.0}})
     assert flight.status == "complete"
     bays = np.array([(x, y, 0.8) for x in (2.05, 3.45, 4.9) for y in (0.6, 3.4)])
-    assert (flight.stack.map.grid.state_at(bays) == FREE).all()
+    assert (flight.map.grid.state_at(bays) == FREE).all()
