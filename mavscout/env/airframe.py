@@ -16,6 +16,8 @@ ROTOR_LAG = 0.008
 """The time constant of a rotor's thrust (s)."""
 MAX_THRUST = 2.5 * MASS * GRAVITY / 4
 """Of one rotor (N)."""
+_AGILE_RADIUS = 0.15
+"""A larger frame keeps its mass near the centre, and so tilts as quickly as this one, as the controller needs (m)."""
 
 
 class Airframe(NamedTuple):
@@ -34,7 +36,7 @@ class Airframe(NamedTuple):
         yaw_torque = 0.1 * radius  # for each newton of thrust
         signs = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [1, -1, 1, -1]])
         mixer = signs * np.c_[[1, arm, arm, yaw_torque]]
-        return Airframe(MASS * radius**2 * np.array([0.1, 0.1, 0.18]), mixer, np.linalg.inv(mixer))
+        return Airframe(MASS * radius * min(radius, _AGILE_RADIUS) * np.array([0.1, 0.1, 0.18]), mixer, np.linalg.inv(mixer))
 
 
 class BodyState(NamedTuple):

@@ -1,4 +1,4 @@
-"""The tracking controller: from a velocity and a yaw rate to four rotor thrusts (geometric control on SO(3))."""
+"""The tracking controller: from a velocity and a yaw rate to four rotor thrusts, by tilt-prioritised control."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ ATTITUDE_FREQUENCY = 2 / RESPONSE_TIME
 """The natural frequency of the critically damped attitude loop (rad/s), which makes it lag by `RESPONSE_TIME`."""
 VELOCITY_GAIN = 6.0
 """1/s."""
+_MOST_HEADING_ERROR = 0.21
+"""More is not acted on, which caps the yaw rate just over the greatest that a robot may have (rad)."""
 
 
 class Reference(NamedTuple):
@@ -64,7 +66,9 @@ def control(airframe: Airframe, state: BodyState, reference: Reference, limit: f
     forward = np.cross(np.array((-np.sin(yaw[0]), np.cos(yaw[0]), 0.0)), up)
     forward /= np.sqrt(forward @ forward)
     R = np.stack((forward, np.cross(up, forward), up)) @ state.rotation  # desired from actual
-    attitude_error = np.array((R[2, 1] - R[1, 2], R[0, 2] - R[2, 0], R[1, 0] - R[0, 1])) / 2
+    # Tilt and heading apart: with one error on SO(3), a heading that lags far behind tilts the robot the wrong way.
+    heading_error = np.arctan2(R[1, 0] - R[0, 1], R[0, 0] + R[1, 1])
+    attitude_error = np.array((R[2, 1], -R[2, 0], min(max(heading_error, -_MOST_HEADING_ERROR), _MOST_HEADING_ERROR)))
     angular_acceleration = -(ATTITUDE_FREQUENCY**2) * attitude_error - 2 * ATTITUDE_FREQUENCY * state.rates
 
     wrench = np.empty(4)
