@@ -8,8 +8,8 @@ from mavscout.planner.pilot import Pilot
 
 _COARSE = 0.075
 """A map with voxels this large holds too little detail to be worth a second pass (m)."""
-_MOST_LEFT = 0.02
-"""The price rises anyway while more than this share of the mapped surface could still be seen..."""
+_MOST_LEFT = 0.02, 0.005
+"""The price rises anyway if the first share of the mapped surface could still be seen, and until only the second..."""
 _RISE = 3.0
 """...by this factor at a time."""
 
@@ -35,7 +35,8 @@ class Price:
     def rise(self, left: float) -> bool:
         """Call it when no flight is worth its time, with the surface that is `left` (m^2). Returns whether it rose."""
         least = self._config.detail_rate
-        if self._rate <= least or not (self.has_details or left > _MOST_LEFT * self._mapped_area()):
+        most_left = _MOST_LEFT[self._rate < self._config.survey_rate] * self._mapped_area()
+        if self._rate <= least or not (self.has_details or left > most_left):
             return False
         self._rate = least if self.has_details else max(self._rate / _RISE, least)
         return True
