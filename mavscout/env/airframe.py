@@ -36,7 +36,8 @@ class Airframe(NamedTuple):
         yaw_torque = 0.1 * radius  # for each newton of thrust
         signs = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [-1, 1, 1, -1], [1, -1, 1, -1]])
         mixer = signs * np.c_[[1, arm, arm, yaw_torque]]
-        return Airframe(MASS * radius * min(radius, _AGILE_RADIUS) * np.array([0.1, 0.1, 0.18]), mixer, np.linalg.inv(mixer))
+        inertia = MASS * radius * min(radius, _AGILE_RADIUS) * np.array([0.1, 0.1, 0.18])
+        return Airframe(inertia, mixer, np.linalg.inv(mixer))
 
 
 class BodyState(NamedTuple):

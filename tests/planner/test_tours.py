@@ -13,11 +13,11 @@ from mavscout.mapping.volumes.grid import FREE, UNKNOWN
 from mavscout.planner.config import PlannerConfig
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.pilot.retreat import retreat, severed
+from mavscout.planner.structure import Structure
 from mavscout.planner.tours.legs import TIME, UTILITY, Problem, profit
 from mavscout.planner.tours.relevance import QueryRelevance
 from mavscout.planner.tours.roadmap import UNIT, Roadmap
 from mavscout.planner.tours.search import best_tour
-from mavscout.planner.tours.structure import Structure
 from mavscout.planner.tours.surface_samples import sample_surface
 from mavscout.planner.tours.visibility import YAWS, visible
 from mavscout.planner.trajectory import Trajectory

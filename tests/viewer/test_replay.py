@@ -29,7 +29,7 @@ def house(settings, tmp_path_factory):
     folder = tmp_path_factory.mktemp("house")
     beds = {"bed.1": box((0.2, 0.2, 0), (1.8, 1.2, 0.5)), "bed.2": box((0.2, 2.8, 2.8), (1.8, 3.8, 3.3))}
     scene = write(folder / "house.glb", wall=shell((6, 4, 5.2)), floor=box((0, 0, 2.6), (3.5, 4, 2.8)), **beds)
-    scene.with_suffix(".json").write_text(json.dumps({"start": {"position": [2.5, 2.5, 1.2], "yaw": 0}}))
+    scene.with_suffix(".json").write_text(json.dumps({"start": {"position": [2.5, 2.5, 1.2], "yaw": -2.2}}))
     observer = EpisodeObserver()
     live = []
 

@@ -11,13 +11,13 @@ from mavscout.mapping.map import Correction
 from mavscout.planner.config import ScoutConfig
 from mavscout.planner.pilot import Pilot
 from mavscout.planner.pilot.caution import glance
+from mavscout.planner.structure import Structure
 from mavscout.planner.tours.coverage import CoverageGraph, CoveragePlanner, Guidance, unknown_places
 from mavscout.planner.tours.legs import WAIT, Problem, Trace, gains, hop, profit
 from mavscout.planner.tours.price import Price
 from mavscout.planner.tours.roadmap import UNIT, Roadmap
 from mavscout.planner.tours.search import best_tour
 from mavscout.planner.tours.sets import Layout
-from mavscout.planner.tours.structure import Structure
 from mavscout.planner.tours.surface_samples import sample_surface
 from mavscout.planner.tours.utility import Utility, Values
 from mavscout.planner.tours.visibility import STEP, YAWS

@@ -15,7 +15,7 @@ from mavscout.core.mesh import Box
 from mavscout.mapping.volumes.grid import FREE, OCCUPIED, UNKNOWN, Grid, frontier_mask
 from mavscout.mapping.volumes.rays import UNLIMITED, Ray, march, point_on, state_on
 from mavscout.mapping.volumes.volume import SIDE
-from mavscout.planner.tours.structure import Structure, is_likely_surface
+from mavscout.planner.structure import Structure, is_likely_surface
 from mavscout.planner.trajectory.space import in_box
 
 _MEAN_DEPTH, _MOST_DEPTH = 1.5, 3.0

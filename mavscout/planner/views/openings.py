@@ -11,7 +11,8 @@ from scipy import ndimage
 
 from mavscout.core.cells import box_offsets
 from mavscout.core.kernel import kernel
-from mavscout.mapping.volumes.grid import OCCUPIED
+from mavscout.mapping.volumes.grid import OCCUPIED, UNKNOWN
+from mavscout.planner.structure import is_in_wall
 from mavscout.planner.trajectory.routes import Routes
 from mavscout.planner.trajectory.space import FlightSpace
 
@@ -109,7 +110,17 @@ def _roomy_nodes(space: FlightSpace) -> np.ndarray:
     end = np.minimum(np.floor((high - 1) / 2) + 1, np.array(roomy.shape) - 1).astype(int)
     roomy[tuple(map(slice, first, np.maximum(end, first), strict=True))] = True
     _close_around_occupied(space.grid.states, offsets[np.linalg.norm(offsets - 0.5, axis=1) < radius], roomy)
+    _close_walls(space.grid.states, voxel, roomy)
     return roomy
+
+
+@kernel
+def _close_walls(states: np.ndarray, voxel: float, roomy: np.ndarray) -> None:
+    """An unseen patch of a wall is no way into what is behind that wall."""
+    for i, j, k in np.ndindex(roomy.shape):
+        if roomy[i, j, k] and states[2 * i + 1, 2 * j + 1, 2 * k + 1] == UNKNOWN:
+            for column in range(4):
+                roomy[i, j, k] &= not is_in_wall(states, 2 * i + (column >> 1), 2 * j + (column & 1), 2 * k + 1, voxel)
 
 
 @kernel

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from mavscout.core.camera import Camera
+from mavscout.planner.structure import Structure, open_lines
 from mavscout.planner.tours.roadmap import FAR, UNIT, Roadmap, all_pairs
-from mavscout.planner.tours.structure import Structure, open_lines
 from mavscout.planner.tours.surface_samples import SurfaceSamples
 from mavscout.planner.tours.visibility import INSIDE, visible
 

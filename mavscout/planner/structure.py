@@ -49,12 +49,18 @@ def is_likely_surface(structure: Structure, point: tuple[float, float, float], i
     x, y, z = point
     if not in_grid(states, x, y, z):
         return False
+    return levels[int(is_rising), int(z)] or is_in_wall(states, int(x), int(y), int(z), voxel)
+
+
+@inline
+def is_in_wall(states: np.ndarray, x: int, y: int, z: int, voxel: float) -> bool:
+    """Whether a voxel is under or over a piece of wall."""
     reach = int(_WALL_REACH / voxel)
     column = states[np.uint64(x), np.uint64(y)]
     occupied = 0
-    for height in range(np.uint64(max(int(z) - reach, 0)), np.uint64(min(int(z) + reach, len(column)))):
+    for height in range(np.uint64(max(z - reach, 0)), np.uint64(min(z + reach, len(column)))):
         occupied += column[height] == OCCUPIED
-    return levels[int(is_rising), int(z)] or occupied * voxel >= _WALL_HEIGHT
+    return occupied * voxel >= _WALL_HEIGHT
 
 
 @kernel
