@@ -65,7 +65,7 @@ def test_after_ctrl_c_the_page_says_so_and_where_the_report_is(cli, quick, tab):
 
 
 def test_a_run_without_a_tab_ends_and_a_recording_of_it_can_be_viewed(cli, quick):
-    code, out, _ = cli("run", *quick, "--duration", 2, "--view", "--port", 0, "--record", "--out", "a")
+    code, out, _ = cli("run", *quick, "--duration", 6, "--view", "--port", 0, "--record", "--out", "a")
     assert code == 0 and out.startswith("View: http://127.0.0.1:")
     assert cli("map", "a/sequence", "--set", "perception.mode=none", "--out", "b")[0] == 0
     process, url = start("view", "b")
