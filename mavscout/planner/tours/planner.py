@@ -96,7 +96,8 @@ class TourPlanner:
         self, roadmap: Roadmap, start: int, earlier: np.ndarray, graph: CoverageGraph, values: Values
     ) -> Tour | None:
         """At the present price."""
-        guidance = self._coverage.plan(graph, self._price() * values.surfaces, start, earlier[:, 0])
+        worths = self._price() * values.surfaces + self._price(self._config.survey_rate) * values.targets
+        guidance = self._coverage.plan(graph, worths, start, earlier[:, 0])
         if guidance is None:
             return None
 

@@ -25,12 +25,15 @@ class Price:
         self._rate = config.survey_rate
         self._area_before = self._mapped_area()
 
-    def __call__(self) -> float:
-        """s / m^2. The first frames show the most, so the time of a full turn is added to theirs."""
+    def __call__(self, rate: float | None = None) -> float:
+        """s / m^2, at this pass's share of the mean rate or at another.
+
+        The first frames show the most, so the time of a full turn is added to theirs.
+        """
         pilot = self._pilot
         time = pilot.time - pilot.take_off_time + 2 * np.pi / pilot.robot.max_yaw_rate
         area = max(self._mapped_area() - self._area_before, pilot.robot.camera.far**2)
-        return time / area / self._rate
+        return time / area / (rate or self._rate)
 
     def rise(self, left: float) -> bool:
         """Call it when no flight is worth its time, with the surface that is `left` (m^2). Returns whether it rose."""

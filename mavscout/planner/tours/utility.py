@@ -35,7 +35,9 @@ class Values(NamedTuple):
     """A row for each sample."""
 
     surfaces: np.ndarray
-    """The unseen surface that it stands for, with a target's counted many times (m^2)."""
+    """The unseen surface that it stands for (m^2)."""
+    targets: np.ndarray
+    """How much more it counts for as a likely part of a target (m^2)."""
     urgencies: np.ndarray
     """What seeing it soon does for the search, by its free length, cue and match; 0 without a query (m^2)."""
     matching: np.ndarray
@@ -65,12 +67,14 @@ class Utility:
         concepts = [concept for search in searches for concept in search.concepts]
         surface = 1 + (samples.free_lengths / _SURVEY) ** 2
         if not concepts:
-            return Values(weights * surface, 0 * weights, 0 * weights)
+            return Values(weights * surface, 0 * weights, 0 * weights, 0 * weights)
         self._relevances = {each: self._relevances.get(each) or QueryRelevance(self._map, each) for each in concepts}
         match, cue = np.max([relevance(grid, samples) for relevance in self._relevances.values()], axis=0)
         promise = (1 + (samples.free_lengths / _SEARCH) ** 2) * np.exp(self._config.cue * cue)
         target = self._config.match * match
-        return Values(weights * (surface + target), weights * (promise + target), samples.areas * (match > _MATCHING))
+        return Values(
+            weights * surface, weights * target, weights * (promise + target), samples.areas * (match > _MATCHING)
+        )
 
     def _trust(self, grid: Grid, samples: SurfaceSamples) -> np.ndarray:
         """A sample that the last frames should have shown cannot be seen: it is glass, a black surface or a chink."""
