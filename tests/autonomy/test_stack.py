@@ -29,7 +29,7 @@ def fly(config, robot=SMALL, stack_robot=None, epoch=0.0, duration=60):
 
 def test_time_stamps_since_1970_serve_for_missions_and_the_way_home():
     config = {"query": "sofa", "mission": {"changes": [{"time": 3, "query": "bed"}], "return_home": True}}
-    stack, stop, path, clearance = fly(config, epoch=1.8e9, duration=25)
+    stack, stop, path, clearance = fly(config, epoch=1.8e9, duration=16)
     assert (stop, stack.ending) == (Stop.COMPLETE, "budget")
     assert list(stack.mission.asked) == ["sofa", "bed"]
     away = np.linalg.norm(path - SCENE.start.position, axis=1)

@@ -181,5 +181,7 @@ def test_a_door_that_has_narrowed_is_passed_along_the_trail_unless_it_is_really_
     way = retreat(pilot, stretch) if is_cut_off else None
     assert (way is not None) == gets_back
     if gets_back:
+        pilot.observe(30, Pose.from_yaw(way.points[-1], 0))  # it flies to the door first, and crawls from there
+        way = retreat(pilot, severed(pilot))
         assert way.points[-1, 0] < 3
         assert two_rooms(doorway).proximity.distance(way.points).min() > 0.2
