@@ -7,7 +7,7 @@ from mavscout.core.frame import Frame
 from mavscout.core.robot import Command, Stop
 from mavscout.planner.intent import Intent
 from mavscout.planner.pilot import Pilot
-from mavscout.planner.tours.planner import TourPlanner
+from mavscout.planner.tours.planner import TourPlanner, Waypoint
 from mavscout.planner.tours.steering import set_off
 from mavscout.planner.views import NextBestViewPlanner
 
@@ -15,6 +15,8 @@ _LEAST_MATCHING = 0.15
 """With less frontier than this left to clear around them, the findings are mapped (m^2)."""
 _INTERVAL = 0.6, 0.8
 """By default it plans this often (s), or once in this distance at full speed (m)."""
+_LINGERING = 2.0, 15.0
+"""After staying within this distance (m) for this long (s), it flies out along its tour without planning again."""
 _AHEAD = 1.5
 """Of a tour, this much more than the time to the next plan is turned into a trajectory (s)."""
 
@@ -35,6 +37,8 @@ class ScoutAgent:
         self._tours = TourPlanner(self.pilot, config, briefing.rng)
         self._views = NextBestViewPlanner(self.pilot, briefing.planner, briefing.rng)
         self._next_plan = -np.inf
+        self._arrival = np.full(3, np.inf), 0.0
+        """Where and when it came to the place that it is still near."""
         self._is_touring = False
         self._is_done = False
         """Whether the last plan found that nothing is worth the flight."""
@@ -65,6 +69,7 @@ class ScoutAgent:
         pilot = self.pilot
         origin = pilot.start.lead[-1]
         self._is_done = False
+        self._next_plan = pilot.time
         entry = pilot.entry()
         if entry is None:
             return False
@@ -76,7 +81,21 @@ class ScoutAgent:
             self._next_plan += _AHEAD
             self._is_done = not self._tours.may_miss_details
             return False
-        set_off(pilot, tour.waypoints, min(self._interval, 20) + self.briefing.planner.delay + _AHEAD)
+        self._set_off(tour.waypoints)
         path = np.vstack([origin, *(waypoint.way for waypoint in tour.waypoints), tour.onward])
         self.intent = Intent(path, tour.places, tour.yaws, tour.utilities)
         return True
+
+    def _set_off(self, waypoints: list[Waypoint]) -> None:
+        """A roadmap is coarse far from the robot, so the plans from two places may each send it to the other."""
+        pilot = self.pilot
+        radius, patience = _LINGERING
+        here = pilot.T_world_body.position
+        if np.linalg.norm(here - self._arrival[0]) > radius:
+            self._arrival = here, pilot.time
+        if pilot.time - self._arrival[1] < patience:
+            set_off(pilot, waypoints, min(self._interval, 20) + self.briefing.planner.delay + _AHEAD)
+            return
+        is_out = [np.linalg.norm(waypoint.way[-1] - here) > radius for waypoint in waypoints]
+        set_off(pilot, waypoints[: [*is_out, True].index(True) + 1], np.inf)
+        self._next_plan = np.inf

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from mavscout.mapping.volumes.grid import FREE
 from mavscout.planner.tours.coverage import CoverageGraph, CoveragePlanner
 from mavscout.planner.tours.coverage.search import Covering, best_path
+from mavscout.planner.tours.planner import Tour, TourPlanner, Waypoint
 from mavscout.planner.tours.sets import Layout, worth_of
 from mavscout.scenarios.scene import Start
 from tests.scenarios.buildings import box, scene_of, shell
@@ -91,3 +92,20 @@ def test_in_a_coarse_map_scout_does_not_end_while_much_is_hidden_behind_things()
     assert flight.status == "complete"
     bays = np.array([(x, y, 0.8) for x in (2.05, 3.45, 4.9) for y in (0.6, 3.4)])
     assert (flight.map.grid.state_at(bays) == FREE).all()
+
+
+def test_plans_that_contradict_each_other_do_not_hold_scout_in_one_place(monkeypatch):
+    def to_the_far_end(_, entry, searches):
+        goal = np.array([[1.5 if entry[0] > 4.01 else 6.5, 2, 1.2]])
+        return Tour([Waypoint(goal, 0.0, 0.0)], goal, 0.0, goal, np.zeros(1), np.ones(1))
+
+    def once_all_is_seen(planner, entry, searches):
+        return (plan if planner._pilot.time < 5 else to_the_far_end)(planner, entry, searches)
+
+    plan = TourPlanner.plan
+    monkeypatch.setattr(TourPlanner, "plan", once_all_is_seen)
+    room = replace(scene_of(wall=shell((8, 4, 2.4))), start=Start(position=(4, 2, 1.2)))
+    flight = Flight(room, agent="scout", duration=45)
+    off_centre = np.abs(flight.positions[60:, 0] - 4)
+    assert np.median(off_centre) < 1.5
+    assert off_centre.max() > 2.2
