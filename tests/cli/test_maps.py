@@ -14,7 +14,7 @@ def flown(cli, quick):
 
 def test_a_recorded_episode_maps_to_the_same_mesh(cli, flown):
     assert cli("map", "a/sequence", "--set", "perception.mode=none", "--out", "b")[0] == 0
-    assert json.loads(Path("b/result.json").read_text())["frames"] == 61
+    assert json.loads(Path("b/result.json").read_text())["frames"] == round(5 * flown["sim_seconds"]) + 1
     assert trimesh.load("b/mesh.ply").area == pytest.approx(trimesh.load("a/mesh.ply").area, rel=0.005)
     assert cli("map", "a/sequence", "--set", "perception.mode=none", "--out", "a", "--force")[0] == 0
     assert Path("a/sequence/depth.txt").is_file()

@@ -46,10 +46,11 @@ def test_commands_do_not_depend_on_the_true_pose(cli, quick, monkeypatch):
     actions, step = [], ExploreEnv.step
     monkeypatch.setattr(ExploreEnv, "step", lambda env, action: actions.append(action) or step(env, action))
     cli("run", *quick, "--poses", "slam", "--duration", 10, "--out", "a")
+    count = len(actions)
     tamper(monkeypatch, lambda frame: replace(frame, T_world_camera=Pose.from_yaw((frame.time, 0, 0), 1)))
     cli("run", *quick, "--poses", "slam", "--duration", 10, "--out", "b")
     assert np.abs(np.array(actions)[:, :3]).max() > 0.1
-    np.testing.assert_array_equal(actions[:50], actions[50:])
+    np.testing.assert_array_equal(actions[:count], actions[count:])
 
 
 def test_a_drone_that_goes_blind_coasts_and_then_ends_as_lost(cli, quick, monkeypatch):
