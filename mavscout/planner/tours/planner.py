@@ -114,8 +114,8 @@ class TourPlanner:
             return None
 
         cleared = float(values.matching[layout.members(trace.seen[-1])].sum())
-        onward = self._coverage.points[len(guidance.stops) - guidance.time_to_go.any() :]
-        return Tour(_waypoints(problem, trace, points), onward, cleared, points, shown.argmax(1) * STEP, shown.max(1))
+        waypoints = _waypoints(problem, trace, points)
+        return Tour(waypoints, guidance.onward, cleared, points, shown.argmax(1) * STEP, shown.max(1))
 
     @property
     def _pace(self) -> float:

@@ -215,11 +215,10 @@ def best_tour(
     count = _improve(problem, views, best, count, tries // 3, rng)
     for is_guided in (True, False):
         rival = _new_trace(problem)
-        size = (
-            _follow(problem, guide[: problem.most_stops], rival)
-            if is_guided
-            else _extend(problem, views, rival, 0, rng)
-        )
+        if is_guided:
+            size = _follow(problem, guide[: problem.most_stops], rival)
+        else:
+            size = _extend(problem, views, rival, 0, rng)
         size = _improve(problem, views, rival, size, tries // 6, rng)
         if size and (not count or profit(problem, rival, size) > profit(problem, best, count) + _HYSTERESIS):
             best, count = rival, size

@@ -42,6 +42,8 @@ class Guidance(NamedTuple):
     """The roadmap's places that the path goes by first."""
     time_to_go: np.ndarray
     """From each of the roadmap's places to where the path goes on (s). All 0 if it ends within this tour."""
+    onward: np.ndarray
+    """(n, 3): the path's stops from there on."""
 
 
 class CoveragePlanner:
@@ -89,7 +91,7 @@ def _guidance(graph: CoverageGraph, path: np.ndarray, worths: np.ndarray) -> Gui
     arrivals = np.cumsum(graph.times[path[:-1], stops] + _DWELL)
     near = int(np.append((stops >= graph.known) | (arrivals > _HORIZON), True).argmax())
     if near == len(stops):
-        return Guidance(worths, stops, np.zeros(graph.known))
+        return Guidance(worths, stops, np.zeros(graph.known), np.zeros((0, 3)))
     shown = graph.yaws[:, stops] > 0
     early = min(_EARLY * arrivals[-1] / worths[shown.any(1)].sum(), 1)
     prices = worths * np.where(shown[:, near:].any(1), early, 1)
@@ -98,9 +100,8 @@ def _guidance(graph: CoverageGraph, path: np.ndarray, worths: np.ndarray) -> Gui
         sample = gate - len(graph.points)
         prices[sample] = max(prices[sample], _GATE)
     last = graph.times[gate, : graph.known].argmin()
-    return Guidance(
-        prices, np.append(stops[:near], last), _PULL * graph.times[stops[near], : graph.known].astype(float)
-    )
+    time_to_go = _PULL * graph.times[stops[near], : graph.known].astype(float)
+    return Guidance(prices, np.append(stops[:near], last), time_to_go, graph.points[stops[near:]])
 
 
 def _gate(graph: CoverageGraph, start: int, goal: int) -> int:
